@@ -1,0 +1,1 @@
+"""Training and export: all that needs torch. Nothing here runs on the robot."""

@@ -1,0 +1,110 @@
+"""The card: what a bundle is, how well it did, and where to doubt it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from headway.core.profile import Subgoal
+from headway.evaluation.metrics import Figures, Verdict, summarise
+from headway.evaluation.promise import card_section
+from headway.evaluation.report import rows
+from headway.runtime.bundle import CARD, Bundle
+from headway_export.demonstration import Demonstration
+from headway_export.fidelity import Fidelity
+from headway_export.settings import Settings
+
+PICTURE = "subgoals.png"
+
+
+@dataclass(frozen=True)
+class Findings:
+    verdicts: list[Verdict]
+    clock: Figures
+    fidelity: Fidelity
+    subgoals_marked: bool
+
+
+def write_card(
+    folder: Path,
+    bundle: Bundle,
+    findings: Findings,
+    demos: Sequence[Demonstration],
+    settings: Settings,
+) -> None:
+    profile, fidelity = bundle.profile, findings.fidelity
+    figures = rows(summarise(findings.verdicts), findings.clock)
+    cameras = [[c.name, ", ".join(f"{edge:.2f}" for edge in c.crop)] for c in bundle.cameras]
+    subgoals = [[subgoal.name, f"{subgoal.progress:.2f}"] for subgoal in profile.subgoals]
+    origin = "marked in the data" if findings.subgoals_marked else "model-labelled"
+    # A folder's path says more about the trainer's machine than about the encoder.
+    encoder = Path(settings.encoder).name if Path(settings.encoder).is_dir() else settings.encoder
+    text = f"""\
+# {_plain(bundle.task)}
+
+A Headway bundle, trained on {len(demos)} successful demonstrations that typically take \
+{profile.duration:.1f} s. It has seen no failure, so its rate of false successes is unmeasured: \
+run `headway eval` on episodes of both kinds before you rely on it.
+
+{card_section(bundle)}
+## Cross-validated figures
+
+Each demonstration was followed by an int8 network that never trained on it. The bundle holds \
+the mean of those networks. The alarms were fitted to these same episodes, so their count here \
+is no test of the rate. The clock is a baseline that sees nothing.
+
+{_table(["Figure", "Headway", "Clock"], figures)}
+{_doubts(findings.verdicts)}
+## Subgoals
+
+The subgoals are {origin}. Each row shows one demonstration as the network sees it.
+
+![The start and each subgoal, in three demonstrations]({PICTURE})
+
+{_table(["Subgoal", "Done at progress"], subgoals)}
+## Network
+
+{_table(["Camera", "Crop (left, top, right, bottom)"], cameras)}
+The encoder is {_plain(encoder)} to its third stage, in int8, at {bundle.size} px; the seed is \
+{settings.seed}. On {fidelity.frames} training frames, the int8 network differs from the float \
+one by a mean of {fidelity.progress:.3f} in progress and {fidelity.success:.3f} in success.
+"""
+    (folder / CARD).write_text(text, "utf-8")
+    _draw_subgoals(folder / PICTURE, profile.subgoals, demos)
+
+
+def _doubts(verdicts: Sequence[Verdict]) -> str:
+    odd = [v for v in verdicts if v.outcome != "success" or v.order < 0.8 or v.ever_blind]
+    if not odd:
+        return ""
+    cells = [[v.episode, v.outcome, f"{v.order:.2f}", "yes" if v.ever_blind else "no"] for v in odd]
+    return (
+        "These demonstrations are unlike the rest. Watch them: leaving a bad one out tightens "
+        "the alarms.\n\n" + _table(["Episode", "Called", "Order", "Ever blind"], cells)
+    )
+
+
+def _table(header: list[str], cells: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *([_plain(cell) for cell in row] for row in cells)]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def _plain(text: str) -> str:
+    """Users' text, safe from being read as Markdown or HTML."""
+    return "".join(f"&#{ord(c)};" if c in "\\`*[]<>|&~$#" else c for c in " ".join(text.split()))
+
+
+def _draw_subgoals(path: Path, subgoals: Sequence[Subgoal], demos: Sequence[Demonstration]) -> None:
+    stages = [Subgoal("start", 0.0), *subgoals]
+    shown = [demos[0], demos[len(demos) // 2], demos[-1]]
+    cameras = demos[0].views.shape[1]
+    figure = Figure(figsize=(1.7 * len(stages), 1.7 * len(shown) * cameras + 0.3), layout="constrained")
+    for row, demo in zip(figure.subplots(len(shown), len(stages)), shown, strict=True):
+        for axes, stage in zip(row, stages, strict=True):
+            axes.imshow(np.vstack(demo.views[np.abs(demo.progress - stage.progress).argmin()]))
+            axes.set_axis_off()
+            if demo is shown[0]:
+                axes.set_title(stage.name[:24], fontsize=9, parse_math=False)
+    figure.savefig(path, dpi=90)

@@ -1,0 +1,64 @@
+"""A task's subgoals: the data's own, or the stages into which its scenes fall."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from headway.arrays import Array
+from headway.core.profile import Subgoal
+from headway_export.survey import Survey
+
+log = logging.getLogger(__name__)
+
+STEPS = 20
+SHORTEST = 3
+MOST = 5
+WORTHWHILE = 0.06
+"""The share of the scenes' variation that one more subgoal must explain."""
+
+
+def marked_subgoals(surveys: Sequence[Survey]) -> tuple[Subgoal, ...]:
+    """The subgoals that most marked episodes share, each at its median share of the work."""
+    marked = [each for each in surveys if each.episode.subgoals]
+    if not marked:
+        return ()
+    sequences = [tuple(name for name, _ in each.episode.subgoals) for each in marked]
+    names, count = Counter(sequences).most_common(1)[0]
+    if count < len(surveys):
+        log.warning(
+            "Only %d of %d episodes mark the subgoals %s. The others are taken to keep their pace.",
+            *(count, len(surveys), ", ".join(names)),
+        )
+    shares = [
+        [(t - each.begins) / (each.done - each.begins) for _, t in each.episode.subgoals]
+        for each, sequence in zip(marked, sequences, strict=True)
+        if sequence == names
+    ]
+    # Marks can fall in the idle ends, or together. Each subgoal still needs room of its own.
+    spans = np.diff([0, *np.median(shares, axis=0)[:-1].clip(0, 1), 1]).clip(min=0.03)
+    levels = np.cumsum(spans) / spans.sum()
+    return tuple(Subgoal(n, round(float(level), 3)) for n, level in zip(names, levels, strict=True))
+
+
+def discover_subgoals(scenes: Array, progress: Array) -> tuple[Subgoal, ...]:
+    """Cut the task where its scenes change most. `scenes` has a row of features a frame."""
+    step = np.minimum(progress * STEPS, STEPS - 1).astype(int)
+    seen = np.unique(step)
+    means = np.array([scenes[step == each].mean(axis=0) for each in seen])
+    means = means[np.abs(np.arange(STEPS)[:, None] - seen).argmin(axis=1)]
+    spread = {
+        (a, b): float(np.square(means[a:b] - means[a:b].mean(axis=0)).sum())
+        for a, b in combinations(range(STEPS + 1), 2)
+        if b - a >= SHORTEST
+    }
+
+    def cost(cuts: tuple[int, ...]) -> float:
+        stages = pairwise((0, *cuts, STEPS))
+        penalty = WORTHWHILE * spread[0, STEPS] * len(cuts)
+        return penalty + sum(spread.get(stage, np.inf) for stage in stages)
+
+    cuts = min((c for n in range(1, MOST) for c in combinations(range(1, STEPS), n)), key=cost)
+    return tuple(Subgoal(f"subgoal_{n}", cut / STEPS) for n, cut in enumerate((*cuts, STEPS), 1))

@@ -1,0 +1,8 @@
+"""Task progress, success, stall and failure from a robot's cameras."""
+
+from headway.core.reading import Event, Reading
+from headway.errors import HeadwayError
+from headway.runtime.monitor import Monitor
+
+__all__ = ["Event", "HeadwayError", "Monitor", "Reading"]
+__version__ = "0.1.0"

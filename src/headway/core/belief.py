@@ -1,0 +1,77 @@
+"""A filter that turns each frame's evidence into a belief about progress."""
+
+from math import ceil
+
+import numpy as np
+
+from headway.arrays import Array
+from headway.core.observation import Evidence
+
+# Rates are per typical episode, so that one setting serves quick tasks and slow ones.
+DRIFT = 1.0
+SPREAD = 0.012
+JUMPS = 0.02
+LOOKS = 30.0
+"""Neighbouring frames share their errors, so an episode is worth only so many fresh looks."""
+LONGEST_LOOK = 0.3
+"""However slow the task, this many seconds are worth one look."""
+STILL = 6.0
+"""The grey levels by which no part of a still scene changes."""
+NEAR = 0.2
+
+
+class Belief:
+    """A distribution over progress that can wait, advance, jump and fall back.
+
+    It moves only when the scene does. Seeing the same picture again is no new evidence, and
+    without this rule the expected pace would carry a stopped robot forward.
+    """
+
+    def __init__(self, duration: float) -> None:
+        self._duration = duration
+        self._look = min(duration / LOOKS, LONGEST_LOOK)
+        self._levels: Array = np.zeros(1)
+        self._mass: Array = np.ones(1)
+        self._scene: Array | None = None
+        self._unused = 0.0
+
+    @property
+    def progress(self) -> float:
+        return min(float(self._mass @ self._levels), 1.0)
+
+    def mass_beyond(self, level: float) -> float:
+        return min(float(self._mass[self._levels >= level].sum()), 1.0)
+
+    def update(self, evidence: Evidence, dt: float) -> None:
+        if self._scene is None:
+            self._levels = np.linspace(0, 1, len(evidence.progress))
+            self._mass = np.exp(-self._levels / 0.02) + 1e-4
+            self._weigh(evidence, looks=0.5)
+            return
+        self._unused = min(self._unused + dt, max(dt, self._look))
+        moved = np.abs(evidence.thumbnail - self._scene).max() > STILL
+        if moved or self._contradicted_by(evidence):
+            self._predict(self._unused / self._duration)
+            self._weigh(evidence, looks=min(self._unused / self._look, 2.0))
+
+    def _contradicted_by(self, evidence: Evidence) -> bool:
+        """True after a sudden change, such as a passing occlusion, that left the scene still."""
+        return bool(evidence.progress[np.abs(self._levels - self.progress) < NEAR].sum() < 0.1)
+
+    def _predict(self, episodes: float) -> None:
+        steps = len(self._mass) - 1
+        back = SPREAD * steps**2 / 2 * episodes
+        forward = back + DRIFT * steps * episodes
+        rounds = max(ceil(2 * (forward + back)), 1)
+        mass = self._mass
+        for _ in range(rounds):
+            flow = (forward * mass[:-1] - back * mass[1:]) / rounds
+            mass[:-1] -= flow
+            mass[1:] += flow
+        self._mass = mass + JUMPS * episodes / len(mass)
+
+    def _weigh(self, evidence: Evidence, looks: float) -> None:
+        mass = self._mass * (evidence.progress + 1e-4) ** looks
+        self._mass = mass / mass.sum()
+        self._scene = evidence.thumbnail
+        self._unused = 0.0

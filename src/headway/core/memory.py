@@ -1,0 +1,46 @@
+"""Episodic memory: which subgoals are done, when, and what the scene looked like."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from headway.arrays import Views
+from headway.core.profile import Subgoal
+from headway.core.reading import Event
+
+SLACK = 0.12
+"""How far progress must fall below a subgoal to undo it."""
+
+
+@dataclass(frozen=True)
+class Milestone:
+    """A completed subgoal."""
+
+    name: str
+    t: float
+    keyframe: Views | None = field(repr=False, compare=False)
+
+
+class Memory:
+    def __init__(self, subgoals: Sequence[Subgoal]) -> None:
+        self._subgoals = subgoals
+        self.milestones: list[Milestone] = []
+
+    @property
+    def current(self) -> str | None:
+        remaining = self._subgoals[len(self.milestones) :]
+        return remaining[0].name if remaining else None
+
+    def update(self, t: float, progress: float, succeeded: bool, views: Views | None) -> list[Event]:
+        kept = len(self.milestones)
+        count = len(self._subgoals)
+        if not succeeded:
+            count = sum(
+                progress >= subgoal.progress - (SLACK if index < kept else 0)
+                for index, subgoal in enumerate(self._subgoals[:-1])
+            )
+        undone, done = self.milestones[count:], self._subgoals[kept:count]
+        self.milestones[count:] = [Milestone(subgoal.name, t, views) for subgoal in done]
+        return [
+            *(Event(t, "subgoal_undone", milestone.name) for milestone in reversed(undone)),
+            *(Event(t, "subgoal_done", subgoal.name) for subgoal in done),
+        ]

@@ -1,0 +1,26 @@
+"""What the cameras and the network make of one moment, before anything is concluded."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from headway.arrays import Array, Views
+
+Problem = Literal["absent", "dark", "frozen", "unrecognised", "repeated"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One frame's testimony. It knows nothing of the time or of other frames."""
+
+    progress: Array
+    """A distribution over equal steps from 0 to 1. It may have several peaks."""
+    success: float
+    """How much the scene looks like the task's result, from 0 to 1."""
+    novelty: float
+    """The distance to the most similar training frame."""
+    thumbnail: Array
+    """A few hundred colour averages, enough to tell movement from noise."""
+    views: Views | None = None
+
+
+Observation = Evidence | Problem

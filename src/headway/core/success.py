@@ -1,0 +1,34 @@
+"""Whether the task's result stands."""
+
+from headway.core.belief import Belief
+
+LATE = 0.75
+"""The progress from which a scene that looks like the result is taken for it."""
+RISE_AFTER = 0.1
+FALL_AFTER = 0.5
+
+
+class Success:
+    """Debounced both ways. To begin, it needs the work to have been seen; then only the result.
+
+    An arm on its way home looks like an earlier stage of the task, so progress has no say in
+    whether a success lasts.
+    """
+
+    def __init__(self, threshold: float) -> None:
+        self._threshold = threshold
+        self._disputed: float | None = None
+        self.probability = 0.0
+        self.holds = False
+        self.reached = False
+
+    def update(self, looks_done: float, belief: Belief, dt: float) -> None:
+        self.probability = looks_done * (1.0 if self.reached else belief.mass_beyond(LATE))
+        bar = self._threshold / 2 if self.holds else self._threshold
+        if (self.probability >= bar) == self.holds:
+            self._disputed = None
+            return
+        # Timed from the first frame that disagrees, so that one frame never decides.
+        self._disputed = 0.0 if self._disputed is None else self._disputed + dt
+        if self._disputed >= (FALL_AFTER if self.holds else RISE_AFTER) - 1e-3:
+            self.holds, self.reached, self._disputed = not self.holds, True, None

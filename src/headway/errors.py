@@ -1,0 +1,13 @@
+"""Errors that a user can mend. Each message names the input, the cause and the remedy."""
+
+
+class HeadwayError(Exception):
+    """The base of every error that Headway raises on purpose."""
+
+
+class RecordingError(HeadwayError):
+    """A recording or an image cannot be used."""
+
+
+class BundleError(HeadwayError):
+    """A bundle cannot be used."""

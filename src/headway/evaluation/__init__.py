@@ -1,0 +1,1 @@
+"""Replays recordings through the monitor, and measures what it said."""

@@ -1,0 +1,53 @@
+"""Spoiled versions of a successful episode. A clock passes the order test; it fails these."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from headway.arrays import Image
+from headway.core.calibration import Trace
+from headway.evaluation.replay import Observed, observe
+from headway.recordings.episode import Frame
+from headway.runtime.bundle import Bundle
+from headway.runtime.network import Network
+
+NOISE = 2.0
+
+
+@dataclass(frozen=True)
+class Controls:
+    half: Trace
+    held: Trace
+    """What follows `half` if the robot stops: its last frame for two episode lengths."""
+
+    @property
+    def rewound(self) -> Trace:
+        """What follows `half` if it is played backwards from there."""
+        middle = self.half[-1][0]
+        return [(2 * middle - t, seen) for t, seen in reversed(self.half[:-1])]
+
+
+def make_controls(
+    observed: Observed, bundle: Bundle, network: Network, most_frames: int | None = None
+) -> Controls:
+    """`most_frames` thins the held frames out, to save time."""
+    trace = observed.trace
+    half = trace[: len(trace) // 2 + 1]
+    middle, length = half[-1][0], trace[-1][0]
+    images = next(f.images for f in observed.episode.frames(observed.cameras) if f.t >= middle)
+    count = min(2 * (len(trace) - 1), most_frames or 2 * len(trace))
+
+    def held() -> Iterator[Frame]:
+        cv2.setRNGSeed(0)
+        for t in np.linspace(middle, middle + 2 * length, count + 1)[1:]:
+            yield Frame(float(t), images and tuple(_noisy(image) for image in images))
+
+    return Controls(half, observe(held(), bundle, network))
+
+
+def _noisy(image: Image) -> Image:
+    noise = np.empty(image.shape, np.int16)
+    cv2.randn(noise, np.zeros(3), np.full(3, NOISE))
+    return cv2.add(image, noise, dtype=cv2.CV_8U)

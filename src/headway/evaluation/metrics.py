@@ -1,0 +1,152 @@
+"""Figures that say how good a monitor is."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from headway.arrays import Array
+from headway.core.calibration import Trace
+from headway.core.reading import Reading
+from headway.evaluation.controls import Controls
+
+Follower = Callable[[Trace], Sequence[Reading]]
+MARGIN = 0.05
+"""The progress that a stopped episode may not gain, and a rewound one must lose."""
+
+
+class Share(NamedTuple):
+    hits: int
+    of: int
+
+    @classmethod
+    def true(cls, flags: Iterable[bool]) -> "Share":
+        found = list(flags)
+        return cls(sum(found), len(found))
+
+
+@dataclass(frozen=True)
+class Case:
+    """An episode of known outcome. A success comes with its controls."""
+
+    name: str
+    trace: Trace
+    controls: Controls | None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What one follower made of one episode."""
+
+    episode: str
+    truth: str
+    outcome: str
+    order: float
+    success_probability: float
+    ever_succeeded: bool
+    ever_blind: bool
+    alarm_at: float | None
+    """The first stall or failure, as a share of the episode's length."""
+    half_succeeded: bool | None = None
+    stopped_gain: float | None = None
+    stopped_stalled: bool | None = None
+    rewound_loss: float | None = None
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A figure that the episodes cannot give is None, or a share of none."""
+
+    order: float | None
+    successes_called: Share
+    failures_called: Share
+    balanced_accuracy: float | None
+    false_successes: Share
+    calibration_error: float | None
+    false_alarms: Share
+    failures_found: Share
+    alarm_time: float | None
+    half_is_no_success: Share
+    stopped_holds: Share
+    stopped_stalls: Share
+    rewound_falls: Share
+
+
+def clock(duration: float) -> Follower:
+    """The baseline that sees nothing: it takes every episode to go as the typical one did."""
+
+    def reading(t: float) -> Reading:
+        done = t >= duration
+        return Reading(t, min(t / duration, 1), success_probability=float(done), succeeded=done)
+
+    return lambda trace: [reading(t) for t, _ in trace]
+
+
+def judge(case: Case, follow: Follower) -> Verdict:
+    readings = follow(case.trace)
+    alarm = next((r.t for r in readings if r.stalled or r.failing), None)
+    verdict = Verdict(
+        episode=case.name,
+        truth="success" if case.controls else "failure",
+        outcome=readings[-1].outcome,
+        order=order([reading.progress for reading in readings]),
+        success_probability=readings[-1].success_probability,
+        ever_succeeded=any(reading.succeeded for reading in readings),
+        ever_blind=any(reading.blind for reading in readings),
+        alarm_at=None if alarm is None else alarm / readings[-1].t,
+    )
+    if case.controls is None:
+        return verdict
+    half, middle = case.controls.half, len(case.controls.half) - 1
+    stopped = follow([*half, *case.controls.held])[middle:]
+    rewound = follow([*half, *case.controls.rewound])[middle:]
+    return replace(
+        verdict,
+        half_succeeded=any(reading.succeeded for reading in readings[: middle + 1]),
+        stopped_gain=max(reading.progress for reading in stopped) - stopped[0].progress,
+        stopped_stalled=any(reading.stalled for reading in stopped),
+        rewound_loss=rewound[0].progress - rewound[-1].progress,
+    )
+
+
+def summarise(verdicts: Sequence[Verdict]) -> Figures:
+    good = [verdict for verdict in verdicts if verdict.truth == "success"]
+    bad = [verdict for verdict in verdicts if verdict.truth == "failure"]
+    called = [Share.true(v.outcome == v.truth for v in group) for group in (good, bad)]
+    both = bool(good and bad)
+    return Figures(
+        order=_mean([v.order for v in good]),
+        successes_called=called[0],
+        failures_called=called[1],
+        balanced_accuracy=_mean([share.hits / share.of for share in called]) if both else None,
+        false_successes=Share.true(v.ever_succeeded for v in bad),
+        calibration_error=_calibration_error(verdicts) if both else None,
+        false_alarms=Share.true(v.ever_blind or v.alarm_at is not None for v in good),
+        failures_found=Share.true(v.alarm_at is not None for v in bad),
+        alarm_time=_mean([1.0 if v.alarm_at is None else v.alarm_at for v in bad]),
+        half_is_no_success=Share.true(not v.half_succeeded for v in good),
+        stopped_holds=Share.true((v.stopped_gain or 0) < MARGIN for v in good),
+        stopped_stalls=Share.true(bool(v.stopped_stalled) for v in good),
+        rewound_falls=Share.true((v.rewound_loss or 0) > MARGIN for v in good),
+    )
+
+
+def order(progress: Sequence[float]) -> float:
+    """Spearman's correlation of progress with time; 0 if progress never moves."""
+    _, level, counts = np.unique(progress, return_inverse=True, return_counts=True)
+    if len(counts) < 2:
+        return 0.0
+    ranks: Array = (np.cumsum(counts) - counts / 2)[level]
+    return float(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1])
+
+
+def _calibration_error(verdicts: Sequence[Verdict], bins: int = 10) -> float:
+    stated = np.array([verdict.success_probability for verdict in verdicts])
+    errors = stated - [verdict.truth == "success" for verdict in verdicts]
+    by_bin = np.bincount(np.minimum(stated * bins, bins - 1).astype(int), errors)
+    return float(np.abs(by_bin).sum() / len(verdicts))
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return float(np.mean(values)) if values else None

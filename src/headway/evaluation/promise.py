@@ -1,0 +1,88 @@
+"""The false-alarm rate that a bundle promises, and what it takes to promise one."""
+
+import logging
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from headway.core.alarms import alarm_limits
+from headway.core.calibration import episodes_needed, supported_rate
+from headway.errors import HeadwayError
+from headway.outputs import staged
+from headway.recordings.episode import Episode
+from headway.runtime.bundle import CARD, Bundle, Calibration
+
+log = logging.getLogger(__name__)
+
+FEWEST_EPISODES = 5
+_HEADING = "## Alarms\n"
+
+
+def successes_among(episodes: Iterable[Episode]) -> list[Episode]:
+    """The episodes to learn from. One with no outcome is taken for a success."""
+    episodes = list(episodes)
+    kept = [episode for episode in episodes if episode.outcome in ("success", None)]
+    if left_out := len(episodes) - len(kept):
+        log.warning("Leaving out %d episode(s) whose outcome is failure or unknown.", left_out)
+    unlabelled = [episode.name for episode in kept if episode.outcome is None]
+    if 0 < len(unlabelled) < len(episodes):
+        log.warning(
+            "Taking %d episode(s) with no outcome for successes, such as %s.",
+            *(len(unlabelled), unlabelled[0]),
+        )
+    return kept
+
+
+def require_enough(count: int, where: str) -> None:
+    if count < FEWEST_EPISODES:
+        raise HeadwayError(
+            f"{where} has only {count} usable successful episode(s). Give at least "
+            f"{FEWEST_EPISODES}; {episodes_needed(0.05)} support a false-alarm rate of 5%."
+        )
+
+
+def promise(rate: float, episodes: int, *, cross_validated: bool) -> Calibration:
+    supported = supported_rate(rate, episodes)
+    if supported > rate:
+        log.warning(
+            "%d episodes support a false-alarm rate of %s, not %s, which takes %d.",
+            *(episodes, _percent(supported), _percent(rate), episodes_needed(rate)),
+        )
+    return Calibration(supported, rate, episodes, cross_validated)
+
+
+def statement(bundle: Bundle) -> str:
+    calibration = bundle.calibration
+    rate, count = _percent(calibration.false_alarm_rate), calibration.episodes
+    if calibration.cross_validated:
+        return (
+            f"The false-alarm rate is about {rate} of successful episodes, by cross-validation "
+            f"on {count}. `headway calibrate` on fresh successes makes that a guarantee."
+        )
+    return (
+        f"The false-alarm rate is at most {rate} of successful episodes, for as long as they "
+        f"resemble the {count} that it was calibrated on."
+    )
+
+
+def card_section(bundle: Bundle) -> str:
+    shortest, longest, setback = alarm_limits(bundle.profile)
+    return (
+        f"{_HEADING}\n{statement(bundle)}\n\n"
+        f"A stall is {shortest:.1f} to {longest:.1f} s without headway, by the part of the task. "
+        f"A failure is a loss of more than {setback:.2f} in progress.\n"
+    )
+
+
+def update_card(folder: Path, bundle: Bundle) -> None:
+    """Rewrite the card's section on alarms, and leave the rest as the user may have edited it."""
+    card = folder / CARD
+    old = card.read_text("utf-8", "surrogateescape") if card.is_file() else ""
+    section = card_section(bundle) + "\n"
+    new, found = re.subn(rf"(?ms)^{_HEADING}.*?(?=^## |\Z)", lambda _: section, old, count=1)
+    with staged(card) as path:
+        path.write_text(new if found else f"{old}\n{section}", "utf-8", "surrogateescape")
+
+
+def _percent(rate: float) -> str:
+    return f"{100 * rate:.3g}%"

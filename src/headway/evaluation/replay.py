@@ -1,0 +1,81 @@
+"""Feeds recorded episodes to the monitor, or to its two halves."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+
+from headway.core.calibration import Trace
+from headway.core.observation import Evidence, Observation
+from headway.core.profile import Profile
+from headway.core.reading import Reading
+from headway.core.tracker import Tracker
+from headway.errors import HeadwayError
+from headway.evaluation.fingerprint import Fingerprint
+from headway.recordings.episode import Episode, Frame
+from headway.runtime.bundle import Bundle
+from headway.runtime.monitor import Monitor
+from headway.runtime.network import Network
+from headway.runtime.observer import Observer
+
+
+def match_cameras(
+    episode: Episode, needed: Sequence[str], chosen: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """The episode's cameras for those that a bundle needs, by name unless the user chose."""
+    if chosen and len(chosen) != len(needed):
+        raise HeadwayError(
+            f"The bundle takes {len(needed)} camera(s): {', '.join(needed)}. "
+            "Give --camera once for each, in that order."
+        )
+    if chosen:
+        return episode.find_cameras(chosen)
+    if len(needed) == 1 and needed[0] not in episode.source.cameras:
+        return episode.find_cameras([])
+    return episode.find_cameras(needed)
+
+
+def replay(monitor: Monitor, frames: Iterable[Frame]) -> Iterator[tuple[float, Reading]]:
+    """What the robot would have said at each frame."""
+    monitor.reset()
+    for t, images in frames:
+        yield t, monitor.step(images and dict(zip(monitor.cameras, images, strict=True)), t)
+
+
+@dataclass(frozen=True)
+class Observed:
+    """An episode after the network, so that it can be followed again at no cost."""
+
+    episode: Episode
+    cameras: tuple[str, ...]
+    fingerprint: str
+    trace: Trace
+
+
+def observe_episode(
+    episode: Episode, cameras: tuple[str, ...], bundle: Bundle, network: Network
+) -> Observed:
+    fingerprint = Fingerprint()
+
+    def frames() -> Iterator[Frame]:
+        for frame in episode.frames(cameras):
+            fingerprint.add(frame.images or ())
+            yield frame
+
+    trace = observe(frames(), bundle, network)
+    return Observed(episode, cameras, str(fingerprint), trace)
+
+
+def observe(frames: Iterable[Frame], bundle: Bundle, network: Network) -> Trace:
+    observer = Observer(network, bundle.cameras, bundle.size, bundle.frozen_after)
+    trace: list[tuple[float, Observation]] = []
+    last = -inf
+    for t, images in frames:
+        if t > last:
+            seen, last = observer.observe(images, t), t
+            trace.append((t, replace(seen, views=None) if isinstance(seen, Evidence) else seen))
+    return trace
+
+
+def follow(profile: Profile, trace: Trace) -> list[Reading]:
+    tracker = Tracker(profile)
+    return [tracker.step(observation, t) for t, observation in trace]

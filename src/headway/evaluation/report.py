@@ -1,0 +1,44 @@
+"""Figures in words, for a terminal and for a card."""
+
+from dataclasses import asdict
+from typing import Any
+
+from headway.evaluation.metrics import MARGIN, Figures, Share
+
+LABELS = {
+    "order": "Order (Spearman of progress and time)",
+    "successes_called": "Successes called",
+    "failures_called": "Failures called",
+    "balanced_accuracy": "Success balanced accuracy",
+    "false_successes": "Failures ever called a success",
+    "calibration_error": "Calibration error of success",
+    "false_alarms": "Successes with any alarm",
+    "failures_found": "Failures with a stall or failure alarm",
+    "alarm_time": "Alarm time over length (a miss is 1)",
+    "half_is_no_success": "Cut at half: no success",
+    "stopped_holds": f"Stopped at half: gains under {MARGIN}",
+    "stopped_stalls": "Stopped at half: stalls",
+    "rewound_falls": f"Rewound from half: loses over {MARGIN}",
+}
+
+
+def rows(*columns: Figures) -> list[list[str]]:
+    """A label and a cell a column, for each figure that was measured."""
+    table = [
+        [label, *(_cell(getattr(figures, name)) for figures in columns)]
+        for name, label in LABELS.items()
+    ]
+    return [row for row in table if any(row[1:])]
+
+
+def as_json(figures: Figures) -> dict[str, Any]:
+    return {
+        name: {"count": value.hits, "of": value.of} if isinstance(value, Share) else value
+        for name, value in asdict(figures).items()
+    }
+
+
+def _cell(value: Share | float | None) -> str:
+    if isinstance(value, Share):
+        return f"{value.hits} of {value.of}" if value.of else ""
+    return "" if value is None else f"{value:.3f}"

@@ -1,0 +1,36 @@
+"""Outputs that appear whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from headway.errors import HeadwayError
+
+
+def refuse_existing(path: Path) -> None:
+    """Raise unless `path` is free: absent, or an empty folder."""
+    if os.path.lexists(path) and not (path.is_dir() and not any(path.iterdir())):
+        raise HeadwayError(f"{path} already exists. Choose another name, or remove it first.")
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """Yield a place to write a file or folder, which becomes `path` if the block finishes."""
+    target = path.resolve()
+    try:
+        nearest = next(parent for parent in target.parents if parent.exists())
+        stage = Path(tempfile.mkdtemp(prefix=".headway-", dir=nearest))
+        try:
+            yield stage / target.name
+            target.parent.mkdir(parents=True, exist_ok=True)
+            os.replace(stage / target.name, target)
+        finally:
+            shutil.rmtree(stage, ignore_errors=True)
+    except OSError as error:
+        raise HeadwayError(
+            f"Cannot write {path}: {error.strerror or error}. "
+            "Choose a place that you may write to and that has room."
+        ) from error

@@ -1,0 +1,1 @@
+"""LeRobot datasets, ROS bags and videos as one streamed `Episode` type."""

@@ -1,0 +1,101 @@
+"""ROS image messages as RGB arrays, for the node and the bag reader alike."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from headway.arrays import Array, Image
+from headway.errors import RecordingError
+
+# Samples a pixel, and the conversion to RGB. OpenCV names a Bayer pattern by its second row.
+_PACKED: dict[str, tuple[int, int | None]] = {
+    "rgb": (3, None),
+    "bgr": (3, cv2.COLOR_BGR2RGB),
+    "rgba": (4, cv2.COLOR_RGBA2RGB),
+    "bgra": (4, cv2.COLOR_BGRA2RGB),
+    "mono": (1, cv2.COLOR_GRAY2RGB),
+    "bayer_rggb": (1, cv2.COLOR_BayerBG2RGB),
+    "bayer_bggr": (1, cv2.COLOR_BayerRG2RGB),
+    "bayer_gbrg": (1, cv2.COLOR_BayerGR2RGB),
+    "bayer_grbg": (1, cv2.COLOR_BayerGB2RGB),
+}
+_LAYOUTS = {
+    **{f"{name}{bits}": (bits // 8, *how) for name, how in _PACKED.items() for bits in (8, 16)},
+    "8uc1": (1, *_PACKED["mono"]),
+    "8uc3": (1, *_PACKED["bgr"]),
+    "8uc4": (1, *_PACKED["bgra"]),
+    "yuv422": (1, 2, cv2.COLOR_YUV2RGB_UYVY),
+    "uyvy": (1, 2, cv2.COLOR_YUV2RGB_UYVY),
+    "yuv422_yuy2": (1, 2, cv2.COLOR_YUV2RGB_YUY2),
+    "yuyv": (1, 2, cv2.COLOR_YUV2RGB_YUY2),
+    "nv12": (1, 1, cv2.COLOR_YUV2RGB_NV12),
+    "nv21": (1, 1, cv2.COLOR_YUV2RGB_NV21),
+}
+
+
+def encoding_of(message: Any) -> str:
+    return str(message.encoding if hasattr(message, "encoding") else message.format)
+
+
+def refuse_depth(message: Any, topic: str) -> None:
+    encoding = encoding_of(message)
+    if any(mark in encoding.lower() for mark in ("16uc1", "32fc1", "compresseddepth")):
+        raise RecordingError(
+            f"{topic} carries depth images ({encoding}). Use a colour or grey camera's topic."
+        )
+
+
+def doubt_about(message: Any, topic: str) -> str | None:
+    """A warning if the message leaves its channel order to be guessed."""
+    if encoding_of(message).lower() in ("8uc3", "8uc4"):
+        return f"{topic} is {message.encoding}, which names no channel order. Taking it as BGR."
+    return None
+
+
+def decode(message: Any, topic: str) -> Image:
+    """The pixels of a `sensor_msgs/Image` or `CompressedImage`."""
+    refuse_depth(message, topic)
+    data = np.frombuffer(message.data, np.uint8)
+    if not hasattr(message, "encoding"):
+        return decode_compressed(data, topic)
+    try:
+        return _decode_raw(message, data, topic)
+    except (ValueError, cv2.error) as error:
+        raise RecordingError(
+            f"{topic} sent {data.size} bytes that do not make a {message.width}x{message.height} "
+            f"{message.encoding} image with a step of {message.step}. Check the camera's driver."
+        ) from error
+
+
+def decode_compressed(data: Array, origin: str) -> Image:
+    """The pixels of a JPEG, PNG or the like. Drivers spell the format freely, so the bytes rule."""
+    try:
+        bgr = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    except cv2.error:
+        bgr = None
+    if bgr is None:
+        raise RecordingError(
+            f"{origin} holds an image that is damaged, or neither JPEG nor PNG. Check its source."
+        )
+    return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
+
+
+def _decode_raw(message: Any, data: Array, topic: str) -> Image:
+    encoding = message.encoding.lower()
+    if encoding not in _LAYOUTS:
+        raise RecordingError(
+            f"{topic} has the encoding '{message.encoding}', which Headway cannot read. "
+            "Set the camera's driver to rgb8 or bgr8."
+        )
+    size, samples, conversion = _LAYOUTS[encoding]
+    rows = message.height * 3 // 2 if encoding in ("nv12", "nv21") else message.height
+    row_bytes = message.width * samples * size
+    step = message.step or row_bytes
+    if not rows or not row_bytes or step < row_bytes:
+        raise ValueError("no pixels, or overlapping rows")
+    lines = data[: rows * step].reshape(rows, step)[:, :row_bytes]
+    if size == 2:
+        lines = lines[:, 0 if message.is_bigendian else 1 :: 2]
+    pixels = np.ascontiguousarray(lines).reshape(rows, message.width, samples)
+    return pixels if conversion is None else cv2.cvtColor(pixels, conversion)

@@ -1,0 +1,122 @@
+"""One attempt at a task, whatever it was recorded with."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+from typing import NamedTuple, Protocol, TypeVar
+
+from headway.arrays import Image
+from headway.core.reading import Outcome
+from headway.errors import RecordingError
+
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+Stream = Iterator[tuple[float, Image]]
+"""One camera's images, each with its seconds since the recording began."""
+
+STALE_AFTER = 1.0
+"""Seconds after which a camera's last image no longer stands for what it sees."""
+
+
+class Source(Protocol):
+    """A recording on disk. It touches no file until it is asked for something."""
+
+    @property
+    def path(self) -> Path: ...
+
+    @property
+    def cameras(self) -> tuple[str, ...]:
+        """The names of the cameras that are not depth cameras; at least one."""
+
+    def stream(self, camera: str, start: float, end: float) -> Stream: ...
+
+
+class Frame(NamedTuple):
+    t: float
+    images: tuple[Image, ...] | None
+    """One image a camera, or None when one of the cameras has gone silent."""
+
+
+@dataclass(frozen=True)
+class Episode:
+    name: str
+    source: Source
+    start: float = 0.0
+    end: float = inf
+    task: str | None = None
+    outcome: Outcome | None = None
+    subgoals: tuple[tuple[str, float], ...] = ()
+    """Each subgoal's name, and the seconds into the episode at which it is done."""
+
+    def find_cameras(self, names: Sequence[str]) -> tuple[str, ...]:
+        """The cameras that `names` stand for, in full or in part; for no name, the only one."""
+        cameras = self.source.cameras
+        found = []
+        for name in names or [""]:
+            matches = [camera for camera in cameras if camera.strip("/") == name.strip("/")]
+            matches = matches or [camera for camera in cameras if name.lower() in camera.lower()]
+            if len(matches) != 1 or matches[0] in found:
+                problem = "several cameras" if matches else "no camera"
+                problem += f" named like '{name}'" if name else ""
+                raise RecordingError(
+                    f"{self.source.path} has {problem}. "
+                    f"Give --camera once for each one to use: {', '.join(cameras)}."
+                )
+            found.append(matches[0])
+        return tuple(found)
+
+    def frames(self, cameras: Sequence[str]) -> Iterator[Frame]:
+        """Stream the frames, from t = 0. The first camera sets the pace."""
+        lead, *rest = (self.source.stream(camera, self.start, self.end) for camera in cameras)
+        followers = [_Follower(stream) for stream in rest]
+        origin = None
+        for t, image in lead:
+            others = [found for each in followers if (found := each.image_at(t)) is not None]
+            complete = len(others) == len(followers)
+            if origin is None and complete:
+                origin = t
+            if origin is not None:
+                yield Frame(t - origin, (image, *others) if complete else None)
+        if origin is None:
+            raise RecordingError(
+                f"{self.source.path} has no frames from {' and '.join(cameras)} in episode "
+                f"{self.name}. Check the recording, and any start and end in episodes.csv."
+            )
+
+
+class _Follower:
+    """Keeps a second camera in step with the first."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._next = next(stream, None)
+        self._newest = self._next
+
+    def image_at(self, t: float) -> Image | None:
+        # The slack pairs cameras that were triggered together but stamped a moment apart.
+        while self._next is not None and self._next[0] <= t + 0.005:
+            self._newest, self._next = self._next, next(self._stream, None)
+        if self._newest is None or abs(t - self._newest[0]) > STALE_AFTER:
+            return None
+        return self._newest[1]
+
+
+def read_each(episodes: Iterable[Episode], read: Callable[[Episode], Result]) -> Iterator[Result]:
+    """Read every episode, warning of those that cannot be read. If none can, raise instead."""
+    unreported: list[tuple[str, RecordingError]] = []
+    any_read = False
+    for episode in episodes:
+        try:
+            result = read(episode)
+        except RecordingError as error:
+            unreported.append((episode.name, error))
+        else:
+            any_read = True
+            yield result
+        while any_read and unreported:
+            log.warning("Skipping episode %s. %s", *unreported.pop(0))
+    if unreported:
+        raise unreported[0][1]

@@ -1,0 +1,79 @@
+"""Applies the rows of episodes.csv to the recordings beside it."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath, PureWindowsPath
+
+from headway.errors import HeadwayError
+from headway.recordings.episode import Episode
+from headway.recordings.sheet import Entry
+
+log = logging.getLogger(__name__)
+
+
+def apply_entries(recordings: Sequence[Episode], entries: Sequence[Entry]) -> list[Episode]:
+    """Label the recordings, and split those whose rows give a start or an end."""
+    by_key: dict[str, list[str]] = {}
+    for recording in recordings:
+        for key in {_key(recording.name), _key(PurePath(recording.name).stem)}:
+            by_key.setdefault(key, []).append(recording.name)
+
+    rows: dict[str, list[Entry]] = {recording.name: [] for recording in recordings}
+    strays = []
+    for entry in entries:
+        written = entry.file or entry.episode
+        names = [written] if written in rows else by_key.get(_key(written), [])
+        if len(names) > 1:
+            raise HeadwayError(
+                f"{entry.place}: '{written}' could be {' or '.join(names)}. Write the whole name."
+            )
+        if names:
+            rows[names[0]].append(entry if entry.file else replace(entry, episode=""))
+        elif entry.span and len(recordings) == 1 and not entry.file:
+            rows[recordings[0].name].append(entry)
+        else:
+            strays.append(entry)
+    if strays:
+        log.warning(
+            "%s: there is no recording named '%s'. Ignoring %d such row(s).",
+            strays[0].place,
+            strays[0].file or strays[0].episode,
+            len(strays),
+        )
+    return [episode for each in recordings for episode in _episodes(each, rows[each.name])]
+
+
+def _key(name: str) -> str:
+    key = unicodedata.normalize("NFC", PureWindowsPath(name).name).casefold()
+    number = re.fullmatch(r"(?:episode_)?(\d+)(?:[.,]0+)?", key)
+    return str(int(number[1])) if number else key
+
+
+def _episodes(recording: Episode, entries: Sequence[Entry]) -> list[Episode]:
+    episodes: dict[tuple[float, float] | None, Episode] = {}
+    for entry in entries:
+        start, end = entry.span or (recording.start, recording.end)
+        episode = replace(
+            recording,
+            name=entry.episode if entry.span and entry.episode else recording.name,
+            start=start,
+            end=end,
+            task=entry.task or recording.task,
+            outcome=entry.outcome or recording.outcome,
+            subgoals=entry.subgoals or (() if start else recording.subgoals),
+        )
+        if episodes.setdefault(entry.span, episode) != episode:
+            raise HeadwayError(
+                f"{entry.place} contradicts an earlier row about {episode.name}. Remove one."
+            )
+    if len(episodes) < 2:
+        return list(episodes.values()) or [recording]
+    return [
+        replace(episode, name=f"{episode.name}#{number}")
+        if episode.name == recording.name
+        else episode
+        for number, episode in enumerate(episodes.values(), start=1)
+    ]

@@ -1,0 +1,129 @@
+"""episodes.csv, as people type it and spreadsheets save it."""
+
+import codecs
+import csv
+import io
+import re
+import unicodedata
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+
+from headway.core.reading import Outcome
+from headway.errors import HeadwayError
+
+_OUTCOMES: dict[Outcome, tuple[str, ...]] = {
+    "success": ("success", "succeeded", "successful", "pass", "ok", "yes", "y", "true", "1", "1.0"),
+    "failure": ("failure", "failed", "fail", "no", "n", "false", "0", "0.0"),
+    "unknown": ("unknown", "unsure", "?", "n/a", "na", "-"),
+}
+_ALIASES = {
+    "episode": ("episode", "episode_index", "episode_id", "episode_name"),
+    "file": ("file", "filename", "file_name", "recording"),
+    "outcome": ("outcome", "success", "result"),
+    "start": ("start", "start_s", "start_time"),
+    "end": ("end", "end_s", "end_time"),
+    "task": ("task",),
+}
+_COLUMNS = {alias: column for column, aliases in _ALIASES.items() for alias in aliases}
+_SUBGOAL = "subgoal:"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row. What it leaves empty, the recording itself decides."""
+
+    place: str
+    episode: str
+    file: str
+    outcome: Outcome | None
+    task: str | None
+    span: tuple[float, float] | None
+    subgoals: tuple[tuple[str, float], ...]
+
+
+def read_sheet(path: Path) -> list[Entry]:
+    text = _text(path)
+    for delimiter in ",;\t|":
+        lines = io.StringIO(text, newline=None)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        try:
+            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        except csv.Error:
+            continue
+        for index, (_, cells) in enumerate(rows):
+            header = [_column(cell) for cell in cells]
+            named = [column for column in header if column]
+            if len(named) > 1 and {"episode", "file", "start"} & set(named):
+                if len(set(named)) < len(named):
+                    raise HeadwayError(f"{path} has two columns of one meaning. Remove one.")
+                return [
+                    _entry(f"{path}, line {line}", header, cells)
+                    for line, cells in rows[index + 1 :]
+                    if any(cells) and not cells[0].startswith("#") and cells != rows[index][1]
+                ]
+    raise HeadwayError(
+        f"{path} has no header row. It needs a column named episode, and at least one of "
+        "outcome, task, start, end and subgoal:NAME."
+    )
+
+
+def _text(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise HeadwayError(f"Cannot read {path}: {error.strerror}. Check its rights.") from error
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    return unicodedata.normalize("NFC", text).replace("\ufeff", "").rstrip("\x1a")
+
+
+def _column(cell: str) -> str:
+    if cell.lower().startswith(_SUBGOAL):
+        return _SUBGOAL + cell[len(_SUBGOAL) :].strip()
+    return _COLUMNS.get("_".join(re.findall(r"[a-z0-9]+", cell.lower())), "")
+
+
+def _entry(place: str, header: list[str], cells: list[str]) -> Entry:
+    row = {column: cell for column, cell in zip(header, cells, strict=False) if column and cell}
+    if {"start", "end"} & set(row) and any(cells[len(header) :]):
+        raise HeadwayError(f"{place} has more cells than the header. Write decimals as 1.5.")
+    span = None
+    if "start" in row or "end" in row:
+        start = _seconds(place, row.get("start", "0"))
+        span = start, _seconds(place, row["end"]) if "end" in row else inf
+        if span[1] <= start:
+            raise HeadwayError(f"{place}: the end is not after the start. Correct one of them.")
+    subgoals = [
+        (column.removeprefix(_SUBGOAL), _seconds(place, cell))
+        for column, cell in row.items()
+        if column.startswith(_SUBGOAL)
+    ]
+    return Entry(
+        place=place,
+        episode=row.get("episode", ""),
+        file=row.get("file", ""),
+        outcome=_outcome(place, row["outcome"]) if "outcome" in row else None,
+        task=row.get("task"),
+        span=span,
+        subgoals=tuple(sorted(subgoals, key=lambda subgoal: subgoal[1])),
+    )
+
+
+def _outcome(place: str, cell: str) -> Outcome:
+    for outcome, spellings in _OUTCOMES.items():
+        if cell.lower() in spellings:
+            return outcome
+    raise HeadwayError(f"{place}: '{cell}' is not an outcome. Write success, failure or unknown.")
+
+
+def _seconds(place: str, cell: str) -> float:
+    match = re.fullmatch(r"\+?(?:(?:(\d+):)?(\d+):)?(\d+[.,]?\d*|[.,]\d+)\s*s?", cell)
+    # 1,200 is twenty minutes in one country and just over a second in the next.
+    if not match or re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
+        raise HeadwayError(f"{place}: cannot read '{cell}' as a time. Write 62.5 or 1:02.5.")
+    hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
+    return 3600 * hours + 60 * minutes + seconds

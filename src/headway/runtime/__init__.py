@@ -1,0 +1,1 @@
+"""Bundles, image preparation and the network: what it takes to run the core on real pixels."""

@@ -1,0 +1,140 @@
+"""A bundle: one task's network, and all that is needed to run it."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from headway.core.profile import Profile, Subgoal, Thresholds
+from headway.errors import BundleError
+from headway.outputs import staged
+from headway.runtime.images import Camera
+from headway.runtime.network import Network
+
+FORMAT_VERSION = 1
+MANIFEST = "bundle.json"
+MODEL = "model.onnx"
+CARD = "card.md"
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The promise, and what it rests on."""
+
+    false_alarm_rate: float
+    requested_rate: float
+    episodes: int
+    cross_validated: bool
+    """True after `train`, when the rate is approximate; false after `calibrate`."""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    task: str
+    cameras: tuple[Camera, ...]
+    size: int
+    frozen_after: float
+    profile: Profile
+    calibration: Calibration
+    trained_on: tuple[str, ...]
+    """Fingerprints of the training episodes, which figures and calibration must leave out."""
+    model: bytes = field(repr=False)
+
+    @property
+    def camera_names(self) -> tuple[str, ...]:
+        return tuple(camera.name for camera in self.cameras)
+
+    def save_manifest(self, folder: Path) -> None:
+        manifest = {"format_version": FORMAT_VERSION, **asdict(self)}
+        manifest["checksums"] = {MODEL: hashlib.sha256(manifest.pop("model")).hexdigest()}
+        with staged(folder / MANIFEST) as path:
+            path.write_text(json.dumps(manifest, indent=2, allow_nan=False) + "\n", "utf-8")
+
+
+def open_bundle(folder: Path) -> tuple[Bundle, Network]:
+    """Read and check a bundle, and warm its network up."""
+    if folder.name == MANIFEST:
+        folder = folder.parent
+    try:
+        if not (folder / MANIFEST).is_file():
+            inner = ", ".join(str(path.parent) for path in sorted(folder.glob(f"*/{MANIFEST}")))
+            remedy = f"one of {inner}" if inner else "a folder that `headway train` wrote"
+            raise BundleError(f"{folder} is not a bundle: there is no {MANIFEST}. Give {remedy}.")
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise BundleError(
+                f"{folder} is a newer bundle (format {manifest['format_version']}) than this "
+                f"Headway reads (format {FORMAT_VERSION}). Upgrade Headway."
+            )
+        model = (folder / MODEL).read_bytes()
+        if hashlib.sha256(model).hexdigest() != manifest["checksums"][MODEL]:
+            raise ValueError(f"{MODEL} does not match its checksum")
+        bundle = _parse(manifest, model)
+    except KeyError as error:
+        raise _damaged(folder, f"{MANIFEST} lacks {error}") from error
+    except json.JSONDecodeError as error:
+        raise _damaged(folder, f"{MANIFEST} is not JSON at line {error.lineno}") from error
+    except (OSError, ValueError, TypeError) as error:
+        raise _damaged(folder, str(error)) from error
+    try:
+        network = Network(model)
+        network(np.zeros((len(bundle.cameras), bundle.size, bundle.size, 3), np.uint8))
+    except Exception as error:  # ONNX Runtime's errors have no common base.
+        raise _damaged(folder, f"{MODEL} does not run as {MANIFEST} describes") from error
+    return bundle, network
+
+
+def _damaged(folder: Path, cause: str) -> BundleError:
+    return BundleError(f"The bundle {folder} is damaged: {cause}. Copy or train it again.")
+
+
+def _parse(manifest: dict[str, Any], model: bytes) -> Bundle:
+    profile, calibration = manifest["profile"], manifest["calibration"]
+    bundle = Bundle(
+        task=str(manifest["task"]),
+        cameras=tuple(_camera(camera) for camera in manifest["cameras"]),
+        size=int(_number(manifest["size"], "size", least=1, most=4096)),
+        frozen_after=_number(manifest["frozen_after"], "frozen_after"),
+        profile=Profile(
+            duration=_number(profile["duration"], "duration", least=1e-2),
+            subgoals=tuple(
+                Subgoal(str(each["name"]), _number(each["progress"], "progress", most=1))
+                for each in profile["subgoals"]
+            ),
+            usual_wait=tuple(_number(s, "usual_wait", least=1e-3) for s in profile["usual_wait"]),
+            usual_setback=_number(profile["usual_setback"], "usual_setback", least=1e-3),
+            thresholds=Thresholds(
+                success=_number(profile["thresholds"]["success"], "success", least=1e-3, most=1),
+                alarm=_number(profile["thresholds"]["alarm"], "alarm"),
+                novelty=_number(profile["thresholds"]["novelty"], "novelty"),
+            ),
+        ),
+        calibration=Calibration(
+            false_alarm_rate=_number(calibration["false_alarm_rate"], "false_alarm_rate", most=1),
+            requested_rate=_number(calibration["requested_rate"], "requested_rate", 1e-9, 1),
+            episodes=int(_number(calibration["episodes"], "episodes")),
+            cross_validated=bool(calibration["cross_validated"]),
+        ),
+        trained_on=tuple(map(str, manifest["trained_on"])),
+        model=model,
+    )
+    if not bundle.profile.subgoals or not bundle.profile.usual_wait:
+        raise ValueError(f"subgoals or usual_wait is empty in {MANIFEST}")
+    return bundle
+
+
+def _camera(entry: dict[str, Any]) -> Camera:
+    left, top, right, bottom = (_number(edge, "crop", most=1) for edge in entry["crop"])
+    if left >= right or top >= bottom:
+        raise ValueError(f"a crop in {MANIFEST} is empty")
+    return Camera(str(entry["name"]), (left, top, right, bottom))
+
+
+def _number(value: Any, name: str, least: float = 0.0, most: float = 1e9) -> float:
+    if not isinstance(value, int | float) or not isfinite(value) or not least <= value <= most:
+        raise ValueError(f"{name} in {MANIFEST} cannot be {value!r}")
+    return float(value)
