@@ -30,7 +30,12 @@ class Bank:
 
 
 def fill_bank(
-    demos: Sequence[Demonstration], each: int, encoder: bytes, scale: float, seed: int, bar: Progress
+    demos: Sequence[Demonstration],
+    each: int,
+    encoder: bytes,
+    scale: float,
+    seed: int,
+    bar: Progress,
 ) -> Bank:
     """Encode `each` examples of every demonstration."""
     session = open_session(encoder)

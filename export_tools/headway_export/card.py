@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from headway.core.profile import Subgoal
-from headway.evaluation.metrics import Figures, Verdict, summarise
+from headway.evaluation.metrics import Verdict
 from headway.evaluation.promise import card_section
 from headway.evaluation.report import rows
 from headway.runtime.bundle import CARD, Bundle
@@ -22,9 +22,14 @@ PICTURE = "subgoals.png"
 @dataclass(frozen=True)
 class Findings:
     verdicts: list[Verdict]
-    clock: Figures
+    clock: list[Verdict]
     fidelity: Fidelity
     subgoals_marked: bool
+
+    @property
+    def odd(self) -> list[Verdict]:
+        """Demonstrations that the others did not prepare the network for."""
+        return [v for v in self.verdicts if v.outcome != "success" or v.order < 0.8 or v.ever_blind]
 
 
 def write_card(
@@ -35,7 +40,7 @@ def write_card(
     settings: Settings,
 ) -> None:
     profile, fidelity = bundle.profile, findings.fidelity
-    figures = rows(summarise(findings.verdicts), findings.clock)
+    figures = rows(findings.verdicts, findings.clock)
     cameras = [[c.name, ", ".join(f"{edge:.2f}" for edge in c.crop)] for c in bundle.cameras]
     subgoals = [[subgoal.name, f"{subgoal.progress:.2f}"] for subgoal in profile.subgoals]
     origin = "marked in the data" if findings.subgoals_marked else "model-labelled"
@@ -56,7 +61,7 @@ the mean of those networks. The alarms were fitted to these same episodes, so th
 is no test of the rate. The clock is a baseline that sees nothing.
 
 {_table(["Figure", "Headway", "Clock"], figures)}
-{_doubts(findings.verdicts)}
+{_doubts(findings.odd)}
 ## Subgoals
 
 The subgoals are {origin}. Each row shows one demonstration as the network sees it.
@@ -75,8 +80,7 @@ one by a mean of {fidelity.progress:.3f} in progress and {fidelity.success:.3f} 
     _draw_subgoals(folder / PICTURE, profile.subgoals, demos)
 
 
-def _doubts(verdicts: Sequence[Verdict]) -> str:
-    odd = [v for v in verdicts if v.outcome != "success" or v.order < 0.8 or v.ever_blind]
+def _doubts(odd: Sequence[Verdict]) -> str:
     if not odd:
         return ""
     cells = [[v.episode, v.outcome, f"{v.order:.2f}", "yes" if v.ever_blind else "no"] for v in odd]
@@ -100,7 +104,9 @@ def _draw_subgoals(path: Path, subgoals: Sequence[Subgoal], demos: Sequence[Demo
     stages = [Subgoal("start", 0.0), *subgoals]
     shown = [demos[0], demos[len(demos) // 2], demos[-1]]
     cameras = demos[0].views.shape[1]
-    figure = Figure(figsize=(1.7 * len(stages), 1.7 * len(shown) * cameras + 0.3), layout="constrained")
+    figure = Figure(
+        figsize=(1.7 * len(stages), 1.7 * len(shown) * cameras + 0.3), layout="constrained"
+    )
     for row, demo in zip(figure.subplots(len(shown), len(stages)), shown, strict=True):
         for axes, stage in zip(row, stages, strict=True):
             axes.imshow(np.vstack(demo.views[np.abs(demo.progress - stage.progress).argmin()]))

@@ -45,10 +45,14 @@ def draw_examples(demo: Demonstration, count: int, rng: np.random.Generator) -> 
 def _distort(view: Image, rng: np.random.Generator) -> Image:
     size = len(view)
     if rng.random() < 0.8:
-        warp = cv2.getRotationMatrix2D((size / 2, size / 2), rng.normal(0, 2), rng.uniform(0.92, 1.08))
+        warp = cv2.getRotationMatrix2D(
+            (size / 2, size / 2), rng.normal(0, 2), rng.uniform(0.92, 1.08)
+        )
         warp[:, 2] += rng.uniform(-0.06, 0.06, 2) * size
         method = cv2.INTER_CUBIC if rng.random() < 0.6 else cv2.INTER_LINEAR
-        view = cv2.warpAffine(view, warp, (size, size), flags=method, borderMode=cv2.BORDER_REPLICATE)
+        view = cv2.warpAffine(
+            view, warp, (size, size), flags=method, borderMode=cv2.BORDER_REPLICATE
+        )
     gain = rng.uniform(0.7, 1.2) * rng.uniform(0.93, 1.07, 3)
     noise = rng.standard_normal(view.shape, np.float32) * np.float32(rng.uniform(0, 3))
     lit: Image = view * gain.astype(np.float32) + np.float32(rng.uniform(-10, 10)) + noise

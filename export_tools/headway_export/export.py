@@ -71,7 +71,9 @@ class _Samples:
         return None if views is None else {INPUT: views}
 
 
-def _export(module: nn.Module, example: Tensor, name: str, outputs: Sequence[str]) -> onnx.ModelProto:
+def _export(
+    module: nn.Module, example: Tensor, name: str, outputs: Sequence[str]
+) -> onnx.ModelProto:
     with _quiet():
         program = torch.onnx.export(
             module.eval(),

@@ -56,7 +56,7 @@ class Committee(nn.Module):
         progress, success = zip(*(head(features[None]) for head in self.heads), strict=True)
         likeness = (self.scenes * describe(features)).sum(dim=-1).amax(dim=0)
         return (
-            torch.stack(progress).softmax(dim=-1).mean(dim=0),
+            torch.stack(progress).mean(dim=0).softmax(dim=-1),
             torch.stack(success).sigmoid().mean(dim=0),
             (1 - likeness).amax(dim=0, keepdim=True),
         )

@@ -55,7 +55,7 @@ def train_networks(
 
     folds = min(settings.folds, len(demos))
     fold_of = torch.from_numpy(rng.permutation(len(demos)) % folds)
-    steps = max(settings.passes * count // BATCH, 10)
+    steps = max(settings.passes * count // BATCH, settings.fewest_steps)
     advance = partial(bar.advance, bar.add_task("Training", total=folds * steps))
     like = bank.features(torch.tensor([0]))[0]
 
@@ -66,7 +66,9 @@ def train_networks(
     for fold in range(folds):
         rows = torch.nonzero(fold_of[bank.episode] != fold).ravel()
         heads.append(fit_head(bank, rows, steps, advance))
-        models.append(attach_head(int8_encoder, export_head(Committee(heads[-1:], known(rows)), like)))
+        models.append(
+            attach_head(int8_encoder, export_head(Committee(heads[-1:], known(rows)), like))
+        )
     committee = export_head(Committee(heads, known(torch.arange(count))), like)
     return Networks(
         shipped=attach_head(int8_encoder, committee),

@@ -20,3 +20,4 @@ class Settings:
     """The most distorted and pieced-together images made from them."""
     passes: int = 4
     """How often each head sees each example."""
+    fewest_steps: int = 400

@@ -12,10 +12,9 @@ from rich.progress import Progress
 from headway.core.calibration import fit_scales, fit_thresholds
 from headway.core.profile import Profile
 from headway.evaluation.controls import make_controls
-from headway.evaluation.metrics import Case, clock, judge, summarise
+from headway.evaluation.metrics import Case, clock, judge
 from headway.evaluation.promise import promise, require_enough
 from headway.evaluation.replay import follow, observe_episode
-from headway.outputs import staged
 from headway.recordings.episode import Episode, read_each
 from headway.runtime.bundle import MODEL, Bundle
 from headway.runtime.network import Network
@@ -37,49 +36,53 @@ HELD_FRAMES = 40
 
 
 def train(
-    episodes: Sequence[Episode], task: str, out: Path, settings: Settings, bar: Progress
+    episodes: Sequence[Episode], task: str, folder: Path, settings: Settings, bar: Progress
 ) -> tuple[Bundle, Findings]:
-    # Staged from the start, so that a place we cannot write to is found before the work is done.
-    with staged(out) as folder:
-        surveys = _survey_all(episodes, task, settings, bar)
-        encoder = load_encoder(settings.encoder)
-        cameras = find_workspace(surveys)
-        marked = marked_subgoals(surveys)
-        count = int(np.clip(settings.frames // len(surveys) // len(cameras), *FRAMES_AN_EPISODE))
-        crop = partial(sample, cameras=cameras, size=settings.size, count=count, subgoals=marked)
-        demos = run_all(crop, surveys, bar, "Cropping")
-        networks = train_networks(demos, encoder, settings, bar)
-        fidelity = check_fidelity(networks, demos)
+    surveys = _survey_all(episodes, task, settings, bar)
+    encoder = load_encoder(settings.encoder)
+    cameras = find_workspace(surveys)
+    marked = marked_subgoals(surveys)
+    count = int(np.clip(settings.frames // len(surveys) // len(cameras), *FRAMES_AN_EPISODE))
+    crop = partial(sample, cameras=cameras, size=settings.size, count=count, subgoals=marked)
+    demos = run_all(crop, surveys, bar, "Cropping")
+    networks = train_networks(demos, encoder, settings, bar)
+    fidelity = check_fidelity(networks, demos)
 
-        profile = Profile(
-            duration=float(np.median([each.done - each.begins for each in surveys])),
-            subgoals=marked or discover_subgoals(networks.scenes, networks.progress),
+    profile = Profile(
+        duration=float(np.median([each.done - each.begins for each in surveys])),
+        subgoals=marked or discover_subgoals(networks.scenes, networks.progress),
+    )
+    bundle = Bundle(
+        task=task,
+        cameras=cameras,
+        size=settings.size,
+        frozen_after=_frozen_after(surveys, settings),
+        profile=profile,
+        calibration=promise(settings.false_alarm_rate, len(surveys), cross_validated=True),
+        trained_on=tuple(each.fingerprint for each in surveys),
+        model=networks.shipped,
+    )
+    pairs = list(zip(surveys, networks.held_out, strict=True))
+    cases = run_all(lambda pair: _held_out_case(*pair, bundle), pairs, bar, "Calibrating")
+    traces = [case.trace for case in cases]
+    profile = fit_thresholds(fit_scales(profile, traces), traces, settings.false_alarm_rate)
+    bundle = replace(bundle, profile=profile)
+    findings = Findings(
+        verdicts=[judge(case, partial(follow, profile)) for case in cases],
+        clock=[judge(case, clock(profile.duration)) for case in cases],
+        fidelity=fidelity,
+        subgoals_marked=bool(marked),
+    )
+    if findings.odd:
+        log.warning(
+            "These demonstrations are unlike the rest, and may slacken the alarms: %s. "
+            "Watch them, and leave any bad ones out.",
+            ", ".join(verdict.episode for verdict in findings.odd),
         )
-        bundle = Bundle(
-            task=task,
-            cameras=cameras,
-            size=settings.size,
-            frozen_after=_frozen_after(surveys, settings),
-            profile=profile,
-            calibration=promise(settings.false_alarm_rate, len(surveys), cross_validated=True),
-            trained_on=tuple(each.fingerprint for each in surveys),
-            model=networks.shipped,
-        )
-        pairs = list(zip(surveys, networks.held_out, strict=True))
-        cases = run_all(lambda pair: _held_out_case(*pair, bundle), pairs, bar, "Calibrating")
-        traces = [case.trace for case in cases]
-        profile = fit_thresholds(fit_scales(profile, traces), traces, settings.false_alarm_rate)
-        bundle = replace(bundle, profile=profile)
-        findings = Findings(
-            verdicts=[judge(case, partial(follow, profile)) for case in cases],
-            clock=summarise([judge(case, clock(profile.duration)) for case in cases]),
-            fidelity=fidelity,
-            subgoals_marked=bool(marked),
-        )
-        folder.mkdir()
-        (folder / MODEL).write_bytes(bundle.model)
-        bundle.save_manifest(folder)
-        write_card(folder, bundle, findings, demos, settings)
+    folder.mkdir(parents=True)
+    (folder / MODEL).write_bytes(bundle.model)
+    bundle.save_manifest(folder)
+    write_card(folder, bundle, findings, demos, settings)
     return bundle, findings
 
 
@@ -92,7 +95,9 @@ def _survey_all(
         # A copy would be scored by a network that trained on its twin.
         twin = surveys.setdefault(each.fingerprint, each)
         if twin is not each:
-            log.warning("Skipping episode %s: it is a copy of %s.", each.episode.name, twin.episode.name)
+            log.warning(
+                "Skipping episode %s: it is a copy of %s.", each.episode.name, twin.episode.name
+            )
     require_enough(len(surveys), f"'{task}'")
     return list(surveys.values())
 

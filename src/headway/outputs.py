@@ -26,7 +26,7 @@ def staged(path: Path) -> Iterator[Path]:
         try:
             yield stage / target.name
             target.parent.mkdir(parents=True, exist_ok=True)
-            os.replace(stage / target.name, target)
+            (stage / target.name).replace(target)
         finally:
             shutil.rmtree(stage, ignore_errors=True)
     except OSError as error:

@@ -8,10 +8,10 @@ from headway.arrays import Array
 from headway.core.observation import Evidence
 
 # Rates are per typical episode, so that one setting serves quick tasks and slow ones.
-DRIFT = 1.0
-SPREAD = 0.012
+DRIFT = 0.8
+SPREAD = 0.015
 JUMPS = 0.02
-LOOKS = 30.0
+LOOKS = 60.0
 """Neighbouring frames share their errors, so an episode is worth only so many fresh looks."""
 LONGEST_LOOK = 0.3
 """However slow the task, this many seconds are worth one look."""

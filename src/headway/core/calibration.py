@@ -16,6 +16,7 @@ Trace = Sequence[tuple[float, Observation]]
 """An episode's observations, each with its time."""
 
 NOVELTY_MARGIN = 2.0
+LEAST_NOVELTY = 0.03
 """Blindness is for another scene altogether, not for an unusual moment in this one."""
 
 
@@ -54,11 +55,13 @@ def fit_scales(profile: Profile, traces: Sequence[Trace]) -> Profile:
 def fit_thresholds(profile: Profile, traces: Sequence[Trace], rate: float) -> Profile:
     """Set the alarms so that about `rate` of such successes raise any."""
     peaks = [max(max(s.scores(profile)) for s in _symptoms(profile, trace)) for trace in traces]
-    novelties = [seen.novelty for trace in traces for _, seen in trace if isinstance(seen, Evidence)]
+    novelties = [
+        seen.novelty for trace in traces for _, seen in trace if isinstance(seen, Evidence)
+    ]
     thresholds = replace(
         profile.thresholds,
         alarm=conformal_threshold(peaks, supported_rate(rate, len(traces))),
-        novelty=NOVELTY_MARGIN * float(np.quantile(novelties, 0.99)),
+        novelty=max(NOVELTY_MARGIN * float(np.quantile(novelties, 0.99)), LEAST_NOVELTY),
     )
     return replace(profile, thresholds=thresholds)
 

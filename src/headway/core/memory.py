@@ -30,7 +30,9 @@ class Memory:
         remaining = self._subgoals[len(self.milestones) :]
         return remaining[0].name if remaining else None
 
-    def update(self, t: float, progress: float, succeeded: bool, views: Views | None) -> list[Event]:
+    def update(
+        self, t: float, progress: float, succeeded: bool, views: Views | None
+    ) -> list[Event]:
         kept = len(self.milestones)
         count = len(self._subgoals)
         if not succeeded:

@@ -11,19 +11,23 @@ FALL_AFTER = 0.5
 class Success:
     """Debounced both ways. To begin, it needs the work to have been seen; then only the result.
 
-    An arm on its way home looks like an earlier stage of the task, so progress has no say in
-    whether a success lasts.
+    A scene that looks finished from the first frame was not reset, and is no success. An arm on
+    its way home looks like an earlier stage, so progress has no say in whether a success lasts.
     """
 
     def __init__(self, threshold: float) -> None:
         self._threshold = threshold
         self._disputed: float | None = None
+        self._seen_undone = 0.0
         self.probability = 0.0
         self.holds = False
         self.reached = False
 
     def update(self, looks_done: float, belief: Belief, dt: float) -> None:
-        self.probability = looks_done * (1.0 if self.reached else belief.mass_beyond(LATE))
+        if looks_done < self._threshold / 2:
+            self._seen_undone += dt
+        earned = belief.mass_beyond(LATE) if self._seen_undone >= RISE_AFTER else 0.0
+        self.probability = looks_done * (1.0 if self.reached else earned)
         bar = self._threshold / 2 if self.holds else self._threshold
         if (self.probability >= bar) == self.holds:
             self._disputed = None

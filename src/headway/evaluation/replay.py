@@ -11,7 +11,7 @@ from headway.core.reading import Reading
 from headway.core.tracker import Tracker
 from headway.errors import HeadwayError
 from headway.evaluation.fingerprint import Fingerprint
-from headway.recordings.episode import Episode, Frame
+from headway.recordings.episode import Episode, Frame, read_each
 from headway.runtime.bundle import Bundle
 from headway.runtime.monitor import Monitor
 from headway.runtime.network import Network
@@ -49,6 +49,16 @@ class Observed:
     cameras: tuple[str, ...]
     fingerprint: str
     trace: Trace
+
+
+def observe_all(
+    episodes: Iterable[Episode], chosen: Sequence[str], bundle: Bundle, network: Network
+) -> Iterator[Observed]:
+    def read(episode: Episode) -> Observed:
+        cameras = match_cameras(episode, bundle.camera_names, chosen)
+        return observe_episode(episode, cameras, bundle, network)
+
+    return read_each(episodes, read)
 
 
 def observe_episode(

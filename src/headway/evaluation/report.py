@@ -1,9 +1,10 @@
 """Figures in words, for a terminal and for a card."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from headway.evaluation.metrics import MARGIN, Figures, Share
+from headway.evaluation.metrics import MARGIN, Share, Verdict, summarise
 
 LABELS = {
     "order": "Order (Spearman of progress and time)",
@@ -22,20 +23,22 @@ LABELS = {
 }
 
 
-def rows(*columns: Figures) -> list[list[str]]:
+def rows(*columns: Sequence[Verdict]) -> list[list[str]]:
     """A label and a cell a column, for each figure that was measured."""
+    summaries = [summarise(verdicts) for verdicts in columns]
     table = [
-        [label, *(_cell(getattr(figures, name)) for figures in columns)]
+        [label, *(_cell(getattr(figures, name)) for figures in summaries)]
         for name, label in LABELS.items()
     ]
     return [row for row in table if any(row[1:])]
 
 
-def as_json(figures: Figures) -> dict[str, Any]:
-    return {
+def as_json(verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    figures = {
         name: {"count": value.hits, "of": value.of} if isinstance(value, Share) else value
-        for name, value in asdict(figures).items()
+        for name, value in asdict(summarise(verdicts)).items()
     }
+    return {**figures, "verdicts": [asdict(verdict) for verdict in verdicts]}
 
 
 def _cell(value: Share | float | None) -> str:

@@ -157,7 +157,9 @@ class _Source:
     def _rows(self, *columns: str) -> Iterator[Row]:
         with _reading(self._table), pq.ParquetFile(self._table, buffer_size=1 << 20) as file:
             index = self.meta["episode_index"]
-            wanted = [name for name in (*columns, "episode_index") if name in file.schema_arrow.names]
+            wanted = [
+                name for name in (*columns, "episode_index") if name in file.schema_arrow.names
+            ]
             groups = [
                 group
                 for group in range(file.num_row_groups)

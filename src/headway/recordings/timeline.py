@@ -22,10 +22,7 @@ class Timeline:
 
     def place(self, stamp: float, arrival: float) -> float:
         """The time of the next message, which starts from the first one's arrival."""
-        if self._arrival is None:
-            t = arrival
-        else:
-            t = self._t + max(arrival - self._arrival, 1e-6)
+        t = arrival if self._arrival is None else self._t + max(arrival - self._arrival, 1e-6)
         if stamp:
             if self._offset is None or abs(stamp + self._offset - t) > _LEAP:
                 self._offset = t - stamp

@@ -57,8 +57,6 @@ class Bundle:
 
 def open_bundle(folder: Path) -> tuple[Bundle, Network]:
     """Read and check a bundle, and warm its network up."""
-    if folder.name == MANIFEST:
-        folder = folder.parent
     try:
         if not (folder / MANIFEST).is_file():
             inner = ", ".join(str(path.parent) for path in sorted(folder.glob(f"*/{MANIFEST}")))

@@ -50,7 +50,11 @@ def _script(world: World, rng: np.random.Generator, fault: Fault | None) -> list
     carry = [_Move(over_tray, 1.3, True)]
     if fault == "drop":
         slipped = on_the_way + 0.1 * (over_tray - lifted)
-        carry = [_Move(on_the_way, 0.4, True), _Move(slipped, 0.15, False), _Move(over_tray, 0.9, True)]
+        carry = [
+            _Move(on_the_way, 0.4, True),
+            _Move(slipped, 0.15, False),
+            _Move(over_tray, 0.9, True),
+        ]
     return [
         *pick,
         *carry,

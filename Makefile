@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+# The release that the documented figures were measured with.
+TORCH ?= torch==2.13.0
+DATA ?= ../shared/data
+BIN := $(VENV)/bin
+
+.PHONY: demo test setup lint models benchmark
+
+demo: $(VENV)/.demo
+	$(BIN)/headway demo
+
+test: setup
+	$(BIN)/pytest
+
+setup: $(VENV)/.setup
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+models: setup
+	$(BIN)/python models/remake.py
+	rm -f docs/demo.png
+	$(BIN)/headway demo --out docs/demo.png
+
+benchmark: setup
+	$(BIN)/python benchmarks/accuracy.py $(DATA)
+	$(BIN)/python benchmarks/live.py bundles/cube $(DATA)/cube/runs
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.demo: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[ros]'
+	touch $@
+
+$(VENV)/.setup: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet '$(TORCH)' --editable '.[ros,train,sim,dev]'
+	touch $@ $(VENV)/.demo

@@ -1,0 +1,24 @@
+"""Remake the demo's clips and bundle from the simulator: `make models`."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from headway.cli.main import main
+from headway.sim.recording import Take, record
+
+DEMONSTRATIONS = [Take(f"demo{seed}", seed) for seed in range(100, 140)]
+CLIPS = [Take("success", 0), Take("stall", 1, "stall"), Take("dropped_object", 2, "drop")]
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        print(f"Simulating {len(DEMONSTRATIONS) + len(CLIPS)} episodes...", file=sys.stderr)
+        record(work / "demos", DEMONSTRATIONS)
+        record(work / "clips", CLIPS)
+        if code := main(["train", str(work / "demos"), "--out", str(work / "bundle")]):
+            sys.exit(code)
+        for name in ("bundle", "clips"):
+            shutil.rmtree(Path(__file__).with_name(name), ignore_errors=True)
+            shutil.move(work / name, Path(__file__).with_name(name))

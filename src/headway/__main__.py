@@ -1,0 +1,5 @@
+import sys
+
+from headway.cli.main import main
+
+sys.exit(main())

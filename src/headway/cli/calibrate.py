@@ -1,0 +1,39 @@
+"""Refit a bundle's thresholds on new successes, such as the policy's own."""
+
+import argparse
+
+from headway.cli import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_bundle(parser)
+    options.add_data(parser)
+    options.add_rate(parser, "the bundle's")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from headway.cli.terminal import Bars, print_table
+    from headway.core.alarms import alarm_limits
+    from headway.evaluation.promise import statement, successes_among, update_card
+    from headway.evaluation.recalibration import recalibrate
+    from headway.evaluation.replay import observe_all
+    from headway.recordings.discovery import find_episodes
+    from headway.recordings.tasks import of_task
+    from headway.runtime.bundle import open_bundle
+
+    old, network = open_bundle(arguments.bundle)
+    episodes = successes_among(of_task(find_episodes(arguments.data, arguments.episodes), old.task))
+    with Bars() as bars:
+        tracked = bars.track(episodes, description="Calibrating")
+        observed = list(observe_all(tracked, arguments.camera, old, network))
+    rate = arguments.false_alarm_rate or old.calibration.requested_rate
+    new = recalibrate(old, observed, rate, " and ".join(map(str, arguments.data)))
+    new.save_manifest(arguments.bundle)
+    update_card(arguments.bundle, new)
+
+    limits = [("Before", *alarm_limits(old.profile)), ("Now", *alarm_limits(new.profile))]
+    print_table(
+        ["", "Stall after", "Failure at a loss of"],
+        [[when, f"{a:.1f} to {b:.1f} s", f"{setback:.2f}"] for when, a, b, setback in limits],
+    )
+    print(f"\n{statement(new)}")

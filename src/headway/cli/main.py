@@ -1,0 +1,91 @@
+"""Parses the command line, and turns bad input into one message and exit code 2."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from headway import __version__
+from headway.cli import calibrate, demo, evaluate, node, play, score, train
+from headway.errors import HeadwayError
+
+COMMANDS = {
+    "demo": demo,
+    "train": train,
+    "calibrate": calibrate,
+    "score": score,
+    "eval": evaluate,
+    "node": node,
+    "play": play,
+}
+_TRAIN = "Install the `train` extra: `make setup`, or `pip install '.[train]'`, in the checkout."
+_ROS = "Source your ROS 2 setup file. Without ROS, run `pip install '.[ros]'` in the checkout."
+_REMEDIES = {
+    **dict.fromkeys(("torch", "onnx", "onnxscript", "safetensors", "huggingface_hub"), _TRAIN),
+    **dict.fromkeys(
+        ("rclpy", "rcl_interfaces", "sensor_msgs", "std_srvs", "diagnostic_msgs"), _ROS
+    ),
+    **{
+        name: f"Run `pip install {name}`."
+        for name in ("av", "pyarrow", "rosbags", "rich", "matplotlib")
+    },
+}
+
+
+class _Warnings(logging.Handler):
+    """Says each thing once, on whatever standard error is now: a progress bar redirects it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._said:
+            self._said.add(message)
+            print(f"warning: {message}", file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    split = words.index("--ros-args") if "--ros-args" in words else len(words)
+    arguments = _parser().parse_args(words[:split], argparse.Namespace(ros_args=words[split:]))
+    for package in ("headway", "headway_export"):
+        logging.getLogger(package).handlers = [_Warnings()]
+        logging.getLogger(package).propagate = False
+    # Being told to stop, in either way, unwinds: half-written outputs are removed.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    try:
+        COMMANDS[arguments.command].run(arguments)
+        sys.stdout.flush()
+    except HeadwayError as error:
+        return _refuse(str(error))
+    except ModuleNotFoundError as error:
+        if error.name not in _REMEDIES:
+            raise
+        return _refuse(f"`headway {arguments.command}` needs {error.name}. {_REMEDIES[error.name]}")
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # Whoever read our output, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _refuse(message: str) -> int:
+    print(f"error: {message}", file=sys.stderr)
+    return 2
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="headway", description="Progress, success, stall and failure from a robot's cameras."
+    )
+    parser.add_argument("--version", action="version", version=f"headway {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        module.add_arguments(
+            commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        )
+    return parser

@@ -1,0 +1,20 @@
+"""Run the ROS 2 node: headway node --ros-args -p bundle:=PATH -p cameras:=[TOPIC]"""
+
+import argparse
+from contextlib import suppress
+
+import cv2
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s --ros-args -p bundle:=PATH [-p NAME:=VALUE]..."
+    parser.epilog = "Parameters: bundle, cameras, task, backend, frozen_after, autostart."
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from headway.ros.context import ros_context
+    from headway.ros.node import spin
+
+    cv2.setNumThreads(1)  # The robot's other cores belong to its controller.
+    with suppress(KeyboardInterrupt), ros_context(arguments.ros_args):
+        spin()

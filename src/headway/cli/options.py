@@ -1,0 +1,70 @@
+"""Arguments that several commands share."""
+
+import argparse
+import os
+from collections.abc import Callable
+from math import inf, isfinite
+from pathlib import Path
+
+
+def path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib's raises for an unknown user)
+
+
+def number(what: str, accepts: Callable[[float], bool]) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            value = float(text)
+        except ValueError:
+            value = inf
+        if not isfinite(value) or not accepts(value):
+            raise argparse.ArgumentTypeError(f"'{text}' is not {what}")
+        return value
+
+    return parse
+
+
+def add_bundle(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("bundle", type=path, metavar="BUNDLE", help="a folder from `headway train`")
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data",
+        type=path,
+        nargs="+",
+        metavar="DATA",
+        help="a LeRobot dataset, a bag, a video, or a folder of bags or videos",
+    )
+    parser.add_argument(
+        "--episodes", metavar="LIST", help="numbers, ranges or names, such as 10-35,40 or 'take*'"
+    )
+    parser.add_argument(
+        "--camera",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a camera to use, by its name or a part of it; repeat for several",
+    )
+
+
+def add_rate(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--false-alarm-rate",
+        type=number("a share between 0 and 1, such as 0.05", lambda rate: 1e-6 <= rate < 1),
+        metavar="RATE",
+        help=f"the share of successful episodes that may raise an alarm (default: {default})",
+    )
+
+
+def add_frozen_after(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--frozen-after",
+        type=number("0 or more seconds", lambda seconds: 0 <= seconds < 1e6),
+        metavar="SECONDS",
+        help="how long identical pixels take to mean a frozen camera; 0 for a noiseless simulator",
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON and nothing else")

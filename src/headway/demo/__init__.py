@@ -1,0 +1,1 @@
+"""`headway demo`: the shipped clips, through the node, on screen and in a picture."""

@@ -1,0 +1,52 @@
+"""Judges a bundle, and a clock beside it, on episodes of known outcome."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from headway.errors import HeadwayError
+from headway.evaluation.controls import make_controls
+from headway.evaluation.metrics import Case, Verdict, clock, judge
+from headway.evaluation.replay import follow, observe_all
+from headway.recordings.episode import Episode
+from headway.runtime.bundle import Bundle
+from headway.runtime.network import Network
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Assessment:
+    verdicts: list[Verdict] = field(default_factory=list)
+    clock: list[Verdict] = field(default_factory=list)
+    trained_on: int = 0
+
+
+def judgeable(episodes: Sequence[Episode]) -> list[Episode]:
+    known = [episode for episode in episodes if episode.outcome != "unknown"]
+    if not known:
+        raise HeadwayError("Every outcome is unknown. Mark successes and failures in episodes.csv.")
+    if unknown := len(episodes) - len(known):
+        log.warning("Leaving out %d episode(s) whose outcome is unknown.", unknown)
+    if unlabelled := sum(episode.outcome is None for episode in known):
+        log.warning("Taking %d episode(s) with no outcome for successes.", unlabelled)
+    return known
+
+
+def assess(
+    episodes: Iterable[Episode], cameras: Sequence[str], bundle: Bundle, network: Network
+) -> Assessment:
+    result = Assessment()
+    for observed in observe_all(episodes, cameras, bundle, network):
+        failed = observed.episode.outcome == "failure"
+        controls = None if failed else make_controls(observed, bundle, network)
+        case = Case(observed.episode.name, observed.trace, controls)
+        result.verdicts.append(judge(case, partial(follow, bundle.profile)))
+        result.clock.append(judge(case, clock(bundle.profile.duration)))
+        result.trained_on += observed.fingerprint in bundle.trained_on
+    if result.trained_on:
+        log.warning(
+            "The bundle was trained on %d of these, so the figures flatter it.", result.trained_on
+        )
+    return result

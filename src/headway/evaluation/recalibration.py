@@ -1,0 +1,46 @@
+"""Refits a bundle's thresholds, on those episodes that can vouch for them."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from headway.core.calibration import fit_thresholds
+from headway.errors import HeadwayError
+from headway.evaluation.promise import promise, require_enough
+from headway.evaluation.replay import Observed, follow
+from headway.runtime.bundle import Bundle
+
+log = logging.getLogger(__name__)
+
+
+def recalibrate(bundle: Bundle, observed: Sequence[Observed], rate: float, where: str) -> Bundle:
+    distinct = {each.fingerprint: each.trace for each in observed}
+    traces = [trace for key, trace in distinct.items() if key not in bundle.trained_on]
+    if observed and not traces:
+        raise HeadwayError(
+            f"The bundle was trained on every episode in {where}, so they cannot vouch for it. "
+            "Calibrate on new successes."
+        )
+    if stale := len(observed) - len(traces):
+        log.warning("Leaving out %d episode(s) that are copies or were trained on.", stale)
+    require_enough(len(traces), where)
+
+    runs = [follow(bundle.profile, trace) for trace in traces]
+    blind = [sum(reading.blind for reading in run) / len(run) for run in runs]
+    if sum(blind) > len(runs) / 2:
+        raise HeadwayError(
+            f"The bundle is blind for most of {where}. Check that it shows '{bundle.task}' "
+            "from the same camera, or train a new bundle on it."
+        )
+    profile = fit_thresholds(bundle.profile, traces, rate)
+    runs = [follow(profile, trace) for trace in traces]
+    if count := sum(any(reading.blind for reading in run) for run in runs):
+        log.warning("%d of %d episodes go blind, which the rate does not cover.", count, len(runs))
+    if count := sum(run[-1].outcome != "success" for run in runs):
+        log.warning(
+            "The bundle does not call %d of these %d episodes a success. Failures among them "
+            "would slacken the alarms: check them with `headway score`.",
+            *(count, len(runs)),
+        )
+    calibration = promise(rate, len(traces), cross_validated=False)
+    return replace(bundle, profile=profile, calibration=calibration)

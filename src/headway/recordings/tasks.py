@@ -1,0 +1,42 @@
+"""Keeps the tasks of a data set apart."""
+
+import logging
+from collections.abc import Sequence
+
+from headway.errors import HeadwayError
+from headway.recordings.episode import Episode
+from headway.task_names import task_key
+
+log = logging.getLogger(__name__)
+
+
+def by_task(episodes: Sequence[Episode]) -> dict[str, list[Episode]]:
+    """The episodes of each task, under its first spelling. With no task at all, under ""."""
+    spellings: dict[str, str] = {}
+    tasks: dict[str, list[Episode]] = {}
+    for episode in episodes:
+        text = episode.task or ""
+        tasks.setdefault(spellings.setdefault(task_key(text), text), []).append(episode)
+    if len(tasks) > 1 and (unnamed := tasks.pop("", [])):
+        if len(tasks) > 1:
+            log.warning("Leaving out %d episode(s) that name no task.", len(unnamed))
+            return tasks
+        [task] = tasks
+        log.warning("Taking %d episode(s) that name no task for '%s'.", len(unnamed), task)
+        return {task: list(episodes)}
+    return tasks
+
+
+def of_task(episodes: Sequence[Episode], task: str) -> list[Episode]:
+    """The episodes of `task` among several tasks. A lone task is taken to be that one."""
+    tasks = by_task(episodes)
+    if len(tasks) <= 1:
+        return list(episodes)
+    for text, chosen in tasks.items():
+        if task_key(text) == task_key(task):
+            log.warning("Leaving out %d episode(s) of other tasks.", len(episodes) - len(chosen))
+            return chosen
+    raise HeadwayError(
+        f"None of the data's tasks is '{task}'. They are {', '.join(map(repr, tasks))}. "
+        "Name one of them, or choose episodes with --episodes."
+    )

@@ -1,0 +1,1 @@
+"""The ROS 2 node, and a player that feeds it recordings."""

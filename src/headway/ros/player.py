@@ -1,0 +1,111 @@
+"""Publishes recorded episodes as live cameras, and tells the node where each begins and ends."""
+
+import array
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import cv2
+import rclpy
+from rclpy.exceptions import NameValidationException
+from rclpy.node import Node
+from sensor_msgs.msg import CompressedImage, Image
+from std_srvs.srv import Trigger
+
+from headway import arrays
+from headway.errors import HeadwayError
+from headway.recordings.episode import Frame
+
+REPLY_WITHIN = 10.0
+
+
+@dataclass(frozen=True)
+class Playback:
+    monitor: str = "headway"
+    speed: float = 1.0
+    size: tuple[int, int] | None = None
+    compressed: bool = False
+
+
+class Player:
+    def __init__(self, node: Node, topics: Sequence[str], playback: Playback) -> None:
+        self._node = node
+        self._playback = playback
+        kind = CompressedImage if playback.compressed else Image
+        try:
+            self._cameras = [node.create_publisher(kind, topic, 5) for topic in topics]
+            self._start = node.create_client(Trigger, f"{playback.monitor}/start")
+            self._stop = node.create_client(Trigger, f"{playback.monitor}/stop")
+        except NameValidationException as error:
+            raise HeadwayError(f"{str(error).splitlines()[0]} Check --topic and --node.") from error
+        self._found = False
+        self.published = 0
+
+    def wait_for_monitor(self, seconds: float) -> str | None:
+        """Wait until the node is listening. If it is not, say what is missing."""
+        deadline = time.monotonic() + seconds
+        while True:
+            self._found = self._start.service_is_ready() and self._stop.service_is_ready()
+            unheard = [c.topic_name for c in self._cameras if not c.get_subscription_count()]
+            if self._found and not unheard:
+                # The node's side of a match can finish a moment after ours.
+                self._spin_until(time.monotonic() + 0.5)
+                return None
+            if time.monotonic() > deadline:
+                if self._found:
+                    return f"Nothing subscribes to {unheard[0]}. Give --topic the node's cameras."
+                return f"No node {self._playback.monitor} answers, so episodes get no outcome."
+            self._spin_until(time.monotonic() + 0.05)
+
+    def play(self, frames: Iterator[Frame]) -> str | None:
+        """Play one episode, and return the node's outcome."""
+        first = next(frames)
+        self._call(self._start)
+        try:
+            began, origin = time.monotonic(), time.time_ns()
+            for t, images in chain([first], frames):
+                # Stamps keep the recorded intervals at any speed, so that verdicts do too.
+                messages = [self._message(image, origin + round(t * 1e9)) for image in images or ()]
+                self._spin_until(began + t / self._playback.speed)
+                # The first camera goes last: its frame is the node's cue to read the others.
+                for camera, message in reversed(list(zip(self._cameras, messages, strict=False))):
+                    camera.publish(message)
+                self.published += bool(messages)
+            self._spin_until(time.monotonic() + 0.1)
+        finally:
+            outcome = self._call(self._stop)
+        return outcome
+
+    def _message(self, image: arrays.Image, nanoseconds: int) -> Any:
+        if self._playback.size:
+            image = cv2.resize(image, self._playback.size)
+        if self._playback.compressed:
+            message = CompressedImage(format="rgb8; jpeg compressed bgr8")
+            data = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1].tobytes()
+        else:
+            height, width = image.shape[:2]
+            message = Image(height=height, width=width, encoding="rgb8", step=3 * width)
+            data = image.tobytes()
+        # Any other type is checked byte by byte in Python.
+        message.data = array.array("B", data)
+        message.header.stamp.sec, message.header.stamp.nanosec = divmod(nanoseconds, 10**9)
+        return message
+
+    def _call(self, client: Any) -> str | None:
+        if not self._found:
+            return None
+        future = client.call_async(Trigger.Request())
+        rclpy.spin_until_future_complete(self._node, future, timeout_sec=REPLY_WITHIN)
+        reply = future.result() if future.done() else None
+        if reply is None or not reply.success:
+            self._found = False
+            cause = reply.message if reply else "There was no reply. Check that the node runs."
+            raise HeadwayError(f"{client.srv_name} failed. {cause}")
+        return str(reply.message)
+
+    def _spin_until(self, deadline: float) -> None:
+        """Wait, and let whatever else is on this node hear its messages."""
+        while (remaining := deadline - time.monotonic()) > 0:
+            rclpy.spin_once(self._node, timeout_sec=remaining)

@@ -1,0 +1,45 @@
+"""The bundles that a node has loaded."""
+
+from pathlib import Path
+
+from headway.errors import HeadwayError
+from headway.ros.names import default_topics
+from headway.ros.parameters import Parameters
+from headway.runtime.bundle import MANIFEST
+from headway.runtime.monitor import Monitor
+from headway.task_names import task_key
+
+
+class Tasks:
+    def __init__(self, parameters: Parameters) -> None:
+        if not parameters.bundle:
+            raise HeadwayError("The node has no bundle. Give one: --ros-args -p bundle:=PATH.")
+        path = Path(parameters.bundle).expanduser()
+        inner = sorted(manifest.parent for manifest in path.glob(f"[!.]*/{MANIFEST}"))
+        frozen_after = None if parameters.frozen_after < 0 else parameters.frozen_after
+        self._monitors = {
+            folder: Monitor.load(folder, parameters.backend, frozen_after=frozen_after)
+            for folder in (inner if inner and not (path / MANIFEST).exists() else [path])
+        }
+        self.current = next(iter(self._monitors.values()))
+        if parameters.task:
+            self.current = self.find(parameters.task)
+        self.topics = parameters.cameras or tuple(default_topics(self.current.cameras))
+        for folder, monitor in self._monitors.items():
+            if len(monitor.cameras) != len(self.topics):
+                raise HeadwayError(
+                    f"{folder} takes {len(monitor.cameras)} camera(s), but the node has "
+                    f"{len(self.topics)} topic(s). Set the parameter cameras to a topic for each "
+                    f"of {', '.join(monitor.cameras)}."
+                )
+
+    def find(self, name: str) -> Monitor:
+        """The monitor whose folder or task is called `name`."""
+        key, loaded = task_key(name), self._monitors.items()
+        matches = [monitor for folder, monitor in loaded if task_key(folder.name) == key]
+        matches = matches or [monitor for _, monitor in loaded if task_key(monitor.task) == key]
+        if len(matches) != 1:
+            choices = ", ".join(f"'{monitor.task}' ({folder.name})" for folder, monitor in loaded)
+            problem = "Several bundles have" if matches else "No bundle has"
+            raise HeadwayError(f"{problem} the task '{name}'. Choose from {choices}.")
+        return matches[0]

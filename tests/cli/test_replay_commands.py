@@ -1,0 +1,130 @@
+import json
+import shutil
+import sys
+
+import numpy as np
+import pytest
+
+from headway.recordings.video import write_video
+from headway.runtime.bundle import open_bundle
+from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
+from tests.recordings.writers import raw, write_bag
+from tests.scenes import clip, held, noisy, write_toy
+
+
+def test_score_prints_what_the_monitor_says(headway, monitor):
+    code, out, err = headway("score", DEMO_BUNDLE, DEMO_CLIPS, "--json")
+    runs = {run["episode"]: run for run in map(json.loads, out.splitlines())}
+    assert (code, err, len(runs)) == (0, "", 3)
+    readings = [monitor.step(image, t) for t, image in clip("stall")]
+    assert runs["stall.mp4"] == {
+        "episode": "stall.mp4",
+        "outcome": "failure",
+        "t": pytest.approx([reading.t for reading in readings], abs=1e-6),
+        "progress": pytest.approx([reading.progress for reading in readings], abs=1e-6),
+        "events": [
+            {"t": pytest.approx(event.t, abs=1e-6), "kind": event.kind, "cause": event.cause}
+            for reading in readings
+            for event in reading.events
+        ],
+    }
+
+
+def test_a_bad_episode_is_skipped_and_names_stay_text(headway, tmp_path):
+    (tmp_path / "a.mp4").write_bytes(b"cut")
+    shutil.copy(DEMO_CLIPS / "success.mp4", tmp_path / "[bold]b:smile:.mp4")
+    code, out, err = headway("score", DEMO_BUNDLE, tmp_path)
+    assert code == 0
+    assert out.splitlines()[-1].split()[:2] == ["[bold]b:smile:.mp4", "success"]
+    assert err.startswith("warning: Skipping episode a.mp4")
+
+
+def test_eval_reports_figures_controls_and_the_clock(headway):
+    report = json.loads(headway("eval", DEMO_BUNDLE, DEMO_CLIPS, "--json").out)
+    assert (report["episodes"], report["trained_on"], report["balanced_accuracy"]) == (3, 0, 1)
+    assert report["failures_found"] == {"count": 2, "of": 2}
+    for control in ("stopped_holds", "stopped_stalls", "rewound_falls"):
+        assert (report[control]["count"], report["clock"][control]["count"]) == (1, 0)
+
+
+def test_eval_leaves_out_what_it_cannot_measure(headway):
+    out = headway("eval", DEMO_BUNDLE, DEMO_CLIPS / "stall.mp4").out
+    assert "Failures called" in out
+    assert "balanced accuracy" not in out
+
+
+@pytest.mark.parametrize("command", ["score", "eval", "calibrate", "train"])
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("absent.mp4", "does not exist"),
+        ("cut.mp4", "cut off"),
+        ("notes.txt", "not a recording"),
+        ("empty", "no recordings"),
+        ("depth.bag", "depth images"),
+        ("two.bag", "several cameras"),
+    ],
+)
+def test_bad_data_gets_one_message(headway, bundle, tmp_path, command, name, cause):
+    (tmp_path / "cut.mp4").write_bytes((DEMO_CLIPS / "success.mp4").read_bytes()[:20000])
+    (tmp_path / "notes.txt").touch()
+    (tmp_path / "empty").mkdir()
+    depth, colour = raw(np.zeros((4, 4), np.uint16), "16UC1"), raw(clip("success")[0][1])
+    write_bag(tmp_path / "depth.bag", "ros1", [("/depth", 0, 0, depth)])
+    write_bag(tmp_path / "two.bag", "ros1", [(f"/camera{n}", 0, 0, colour) for n in (1, 2)])
+    data, out = tmp_path / name, tmp_path / "out"
+    result = headway(command, *([data, "--out", out] if command == "train" else [bundle, data]))
+    assert name in result.refusal()
+    assert cause in result.refusal()
+    assert len(result.err.splitlines()) == 1
+    assert not out.exists()
+
+
+def test_a_missing_extra_is_named(headway, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rclpy", None)
+    assert "needs rclpy. Source your ROS 2" in headway("play", DEMO_CLIPS).refusal()
+
+
+@pytest.fixture(scope="module")
+def hesitant(tmp_path_factory):
+    """Successes by a policy that stops to think half way."""
+    folder, frames = tmp_path_factory.mktemp("hesitant"), [image for _, image in clip("success")]
+    middle = len(frames) // 2
+    for seed in range(5):
+        pause = [image for _, image in held(frames[middle], 0, 3 + seed / 5)]
+        before = [noisy(image, seed) for image in frames[:middle]]
+        write_video(folder / f"{seed}.mp4", before + pause + frames[middle:], 15, quality=15)
+    return folder
+
+
+def test_calibrate_learns_a_policys_pauses(headway, bundle, hesitant):
+    assert "stall at" in headway("score", bundle, hesitant, "--episodes", "0").out
+    code, out, err = headway("calibrate", bundle, hesitant)
+    assert code == 0
+    assert "support a false-alarm rate of 16.7%, not 5%" in err
+    assert "stall at" not in headway("score", bundle, hesitant).out
+    card = (bundle / "card.md").read_text()
+    assert out.splitlines()[-1] in card
+    assert (card.count("## Alarms"), card.count("## Subgoals")) == (1, 1)
+    assert open_bundle(bundle)[0].calibration.cross_validated is False
+
+
+def test_calibrate_refuses_too_few_or_foreign_episodes_and_changes_nothing(
+    headway, bundle, hesitant, tmp_path
+):
+    before = {file: file.read_bytes() for file in bundle.iterdir()}
+    assert "only 4" in headway("calibrate", bundle, hesitant, "--episodes", "0-3").refusal()
+    assert "blind" in headway("calibrate", bundle, write_toy(tmp_path / "toy", range(5))).refusal()
+    assert {file: file.read_bytes() for file in bundle.iterdir()} == before
+
+
+def test_the_demo_runs_without_ros_and_overwrites_nothing(headway, monkeypatch, tmp_path):
+    monkeypatch.setattr("headway.cli.demo.find_spec", lambda name: None)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "headway-demo.png").write_text("mine")
+    code, out, err = headway("demo")
+    assert (code, out.count("outcome success"), out.count("outcome failure")) == (0, 1, 2)
+    assert "without the node" in err
+    assert (tmp_path / "headway-demo-2.png").read_bytes().startswith(b"\x89PNG")
+    assert "already exists" in headway("demo", "--out", "headway-demo.png").refusal()

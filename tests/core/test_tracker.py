@@ -1,0 +1,177 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from headway.core.buffer import FrameBuffer
+from headway.core.tracker import Tracker
+from headway.evaluation.replay import follow
+from tests.core.evidence import PROFILE, moving, seeing, timed
+
+HALF, WHOLE = moving(0, 0.5, 3), moving(0, 1, 6)
+
+
+def run(observations, rate=30, profile=PROFILE):
+    return follow(profile, timed(observations, rate))
+
+
+def events(readings):
+    return [(event.kind, event.cause) for reading in readings for event in reading.events]
+
+
+def test_a_success_completes_each_subgoal_once_and_in_order():
+    readings = run(WHOLE)
+    assert events(readings) == [
+        ("subgoal_done", "grasp"),
+        ("subgoal_done", "carry"),
+        ("subgoal_done", "place"),
+        ("success", "goal_reached"),
+    ]
+    assert (readings[0].subgoal, readings[-1].subgoal) == ("grasp", None)
+    assert readings[-1].completed == ("grasp", "carry", "place")
+
+
+@pytest.mark.parametrize("rate", [5, 15, 60])
+@pytest.mark.parametrize("seconds", [3, 6, 12])
+def test_progress_follows_the_evidence_at_any_rate_and_pace(rate, seconds):
+    readings = run(moving(0, 0.8, 0.8 * seconds, rate), rate)
+    assert readings[-1].progress == pytest.approx(0.8, abs=0.07)
+
+
+def test_a_still_scene_gains_nothing_and_stalls_until_it_moves_on():
+    readings = run(HALF + [seeing(0.5)] * 120 + moving(0.5, 0.65, 1))
+    assert readings[209].progress == readings[89].progress
+    assert not readings[120].stalled
+    assert readings[160].stalled
+    assert events(readings)[-2:] == [("stall", "no_headway"), ("cleared", "stall")]
+
+
+def test_moving_without_headway_is_a_stall():
+    dithering = [seeing(0.5, scene=n) for n in range(150)]
+    readings = run(HALF + dithering)
+    assert readings[-1].stalled
+    assert readings[-1].progress == pytest.approx(0.5, abs=0.05)
+
+
+def test_going_back_fails_undoes_subgoals_and_clears_on_recovery():
+    readings = run(moving(0, 0.6, 3) + moving(0.6, 0.1, 0.7) + moving(0.1, 0.68, 1))
+    told = events(readings)
+    assert ("subgoal_undone", "grasp") in told
+    assert told.index(("failure", "regressed")) < told.index(("cleared", "failure"))
+    assert readings[-1].completed == ("grasp",)
+
+
+def test_belief_catches_up_with_a_cut_to_a_still_scene():
+    assert run(HALF + [seeing(0.05)] * 45)[-1].progress < 0.25
+
+
+def test_an_end_that_looks_like_the_start_is_told_apart_by_history():
+    def alike(scene):
+        return seeing(0.0, 1.0, success=0.6, scene=scene)
+
+    readings = run(
+        [alike(n) for n in range(20)] + moving(0, 0.92, 5) + [alike(n) for n in range(20)]
+    )
+    assert readings[19].progress < 0.1
+    assert not any(reading.succeeded for reading in readings[:150])
+    assert readings[-1].succeeded
+
+
+@pytest.mark.parametrize("rate", [1, 30])
+def test_one_frame_decides_no_success(rate):
+    late = moving(0, 0.9, 6, rate)
+    readings = run([*late, seeing(0.9, success=1.0), seeing(0.9, success=0.0)], rate)
+    assert not any(reading.succeeded for reading in readings)
+
+
+def test_a_scene_that_was_never_reset_is_no_success():
+    assert not any(reading.succeeded for reading in run([seeing(1, scene=n) for n in range(200)]))
+
+
+def test_success_survives_the_arms_retreat():
+    retreat = [seeing(progress, success=0.9) for progress in np.linspace(1, 0, 200)]
+    last = run(WHOLE + retreat)[-1]
+    assert (last.succeeded, last.progress, last.failing, last.stalled) == (True, 1, False, False)
+
+
+def test_success_falls_when_the_result_is_undone():
+    readings = run(WHOLE + [seeing(0.1)] * 45)
+    assert {("cleared", "success"), ("failure", "undone")} <= set(events(readings))
+    assert readings[-1].completed == ()
+
+
+@pytest.mark.parametrize(
+    ("observation", "cause"),
+    [
+        *((problem, problem) for problem in ("absent", "dark", "frozen")),
+        (seeing(1, novelty=2), "unrecognised"),
+    ],
+)
+def test_blindness_holds_progress_and_stops_the_stall_clock(observation, cause):
+    readings = run(HALF + [observation] * 300 + [seeing(0.5)] * 10)
+    assert {reading.progress for reading in readings[89:390]} == {readings[89].progress}
+    assert readings[389].outcome == "unknown"
+    assert events(readings)[1:] == [("blind", cause), ("cleared", "blind")]
+
+
+def test_a_dropped_frame_is_not_blindness():
+    assert not any(reading.blind for reading in run([*HALF, "absent", "dark", seeing(0.5)]))
+
+
+def test_a_blind_monitor_claims_no_success():
+    readings = run(WHOLE + ["dark"] * 15 + [seeing(1.0)])
+    assert (readings[-2].succeeded, readings[-1].succeeded) == (False, True)
+
+
+def test_a_gap_between_frames_is_not_a_stall():
+    assert not follow(PROFILE, [*timed(HALF), (60.0, seeing(0.5))])[-1].stalled
+
+
+def test_a_stall_may_take_longer_where_the_task_is_slow():
+    profile = replace(PROFILE, usual_wait=(2.0, 10.0, 2.0))
+    assert not run(HALF + [seeing(0.5)] * 150, profile=profile)[-1].stalled
+    assert run([seeing(0.0)] * 150, profile=profile)[-1].stalled
+
+
+def test_a_pause_holds_progress_and_stops_the_stall_clock():
+    tracker = Tracker(PROFILE)
+    before = [tracker.step(seen, t) for t, seen in timed(HALF)][-1]
+    during = [tracker.step(seen, 3 + t, paused=True) for t, seen in timed(WHOLE)]
+    assert {(reading.progress, reading.reward) for reading in during} == {(before.progress, 0)}
+    assert not tracker.step(seeing(0.5), 9.0).stalled
+
+
+observations = st.one_of(
+    st.sampled_from(["absent", "dark", "frozen", "repeated"]),
+    st.builds(seeing, st.floats(0, 1), success=st.floats(0, 1), novelty=st.floats(0, 1.2)),
+)
+
+
+@given(st.lists(st.tuples(observations, st.floats(1e-4, 3), st.integers(1, 12)), min_size=1))
+def test_readings_are_consistent_whatever_is_seen(spells):
+    steps = [(seen, dt) for seen, dt, count in spells for _ in range(count)]
+    times = np.cumsum([dt for _, dt in steps])
+    readings = follow(PROFILE, [(t, seen) for t, (seen, _) in zip(times, steps, strict=True)])
+    on = set()
+    for reading in readings:
+        assert 0 <= reading.progress <= 1
+        assert 0 <= reading.success_probability <= 1
+        assert not (reading.succeeded and (reading.stalled or reading.failing or reading.blind))
+        assert not (reading.blind and reading.reward)
+        for event in reading.events:
+            if not event.kind.startswith("subgoal"):
+                on ^= {event.cause if event.kind == "cleared" else event.kind}
+        flags = reading.succeeded, reading.stalled, reading.failing, reading.blind
+        assert flags == tuple(kind in on for kind in ("success", "stall", "failure", "blind"))
+    first = next((reading.progress for reading in readings if reading.progress), 0)
+    assert sum(r.reward for r in readings) == pytest.approx(readings[-1].progress - first)
+
+
+@pytest.mark.parametrize(("seconds", "max_bytes", "kept"), [(2.0, 1000, 3), (100.0, 50, 5)])
+def test_the_buffer_is_bounded_in_seconds_and_bytes(seconds, max_bytes, kept):
+    buffer = FrameBuffer(seconds, max_bytes)
+    for t in range(20):
+        buffer.add(t, np.zeros(10, np.uint8))
+    assert [t for t, _ in buffer.clip()] == list(range(20 - kept, 20))

@@ -1,0 +1,103 @@
+import ast
+import os
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+import headway
+from headway.ros.parameters import Parameters
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, cwd=ROOT, **variables):
+    # The ROS wheels set these for their own environment, which is not the one under test.
+    inherited = ("_ROS_WHEELS_BOOTSTRAP_COMPLETE", "LD_LIBRARY_PATH", "PYTHONPATH")
+    env = {name: value for name, value in os.environ.items() if name not in inherited} | variables
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="session")
+def venv(tmp_path_factory):
+    """The wheel with the `ros` extra, and beside it what pip makes of the git repository."""
+    folder = tmp_path_factory.mktemp("installed")
+    run(sys.executable, "-m", "build", "--outdir", folder / "dist")
+    run(sys.executable, "-m", "venv", folder)
+    run(folder / "bin/pip", "install", f"{next(folder.glob('dist/*.whl'))}[ros]")
+    if (ROOT / ".git").exists():
+        run(
+            folder / "bin/pip",
+            "install",
+            "--no-deps",
+            "--target",
+            folder / "git",
+            f"git+{ROOT.as_uri()}",
+        )
+    return folder
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_runs_outside_the_checkout_without_torch(venv, loopback, tmp_path, source):
+    if source == "git" and not (venv / "git").exists():
+        pytest.skip("this copy of the source is not a git repository")
+    assert not list(venv.glob("lib/*/site-packages/torch"))
+    first = {"PYTHONPATH": str(venv / "git")} if source == "git" else {}
+    out = run(venv / "bin/headway", "demo", cwd=tmp_path, **first)
+    assert "through the ROS 2 node" in out
+    assert "success: outcome success, succeeded at" in out
+    assert "stall: outcome failure, stalled at" in out
+    assert "failing at" in out.splitlines()[-2]
+    assert (tmp_path / "headway-demo.png").stat().st_size > 20_000
+
+
+def test_colcon_builds_a_package_that_runs(tmp_path):
+    install, tools = tmp_path / "install", Path(sys.executable).parent
+    path = f"{tools}{os.pathsep}{os.environ['PATH']}"
+    run(
+        *(tools / "colcon", "--log-base", tmp_path / "log", "build"),
+        *("--build-base", tmp_path / "build", "--install-base", install),
+        cwd=ROOT / "ros2_ws",
+        AMENT_PREFIX_PATH=sys.prefix,
+        PATH=path,
+    )
+    script = (
+        f". {install}/setup.sh && headway --version && {install}/headway/lib/headway/monitor --help"
+        " && python3 -c 'from headway.shipped import *; print(DEMO_BUNDLE)'"
+    )
+    lines = run("sh", "-c", script, cwd=tmp_path, PATH=path).splitlines()
+    assert lines[0] == f"headway {headway.__version__}"
+    assert lines[1].startswith("usage: headway node")
+    assert (Path(lines[-1]) / "model.onnx").resolve(strict=True).is_relative_to(install)
+    assert (install / "headway/share/headway/launch/monitor.yaml").is_file()
+
+
+def test_the_ros_package_has_the_python_packages_version():
+    assert ElementTree.parse(ROOT / "package.xml").findtext("version") == headway.__version__
+
+
+def test_the_launch_files_name_only_what_exists():
+    declared = {field.name for field in fields(Parameters)}
+    example = yaml.safe_load((ROOT / "launch/monitor.yaml").read_text())
+    assert set(example["/**"]["ros__parameters"]) <= declared
+
+    tree = ast.parse((ROOT / "launch/monitor.launch.py").read_text())
+    given = {node.arg: node.value for node in ast.walk(tree) if isinstance(node, ast.keyword)}
+    assert {key.value for key in given["parameters"].elts[1].keys} <= declared
+    assert os.access(ROOT / "scripts" / given["executable"].value, os.X_OK)
+    assert given["package"].value == ElementTree.parse(ROOT / "package.xml").findtext("name")
+
+
+def test_the_manual_lists_every_parameter():
+    manual = (ROOT / "docs/ros.md").read_text()
+    assert [field.name for field in fields(Parameters) if f"| `{field.name}` |" not in manual] == []
+
+
+def test_the_shipped_models_stay_small():
+    assert sum(file.stat().st_size for file in (ROOT / "models").rglob("*")) < 10e6

@@ -1,0 +1,123 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+
+from headway import HeadwayError
+from headway.recordings.discovery import find_episodes
+from tests.recordings.writers import png, raw, write_bag
+from tests.scenes import number_of, numbered
+
+STORAGES = pytest.mark.parametrize("storage", ["ros1", "sqlite3", "mcap"])
+DEPTH = raw(np.zeros((4, 4), np.uint16), "16UC1")
+
+
+def frames_of(path, *names):
+    [episode] = find_episodes([path])
+    return list(episode.frames(episode.find_cameras(names)))
+
+
+def camera(topic="/camera", count=20, wrap=raw):
+    return [(topic, n / 10, n / 10, wrap(numbered(n))) for n in range(count)]
+
+
+@STORAGES
+def test_a_bag_gives_its_frames_at_their_stamps_and_ignores_depth(tmp_path, storage):
+    stamps = [0.0, 0.08, 0.21, 0.3]
+    messages = [("/colour", n / 10, stamp, raw(numbered(n))) for n, stamp in enumerate(stamps)]
+    frames = frames_of(write_bag(tmp_path / "a.bag", storage, [*messages, ("/depth", 0, 0, DEPTH)]))
+    assert [frame.t for frame in frames] == pytest.approx(stamps, abs=1e-5)
+    assert [number_of(frame.images[0]) for frame in frames] == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(("storage", "suffix"), [("mcap", "mcap"), ("sqlite3", "db3")])
+def test_a_storage_file_opens_without_its_folder(tmp_path, storage, suffix):
+    bag = write_bag(tmp_path / "a", storage, camera())
+    assert len(frames_of(next(bag.glob(f"*.{suffix}")).rename(tmp_path / f"b.{suffix}"))) == 20
+
+
+def test_cameras_are_paired_by_time_until_one_dies(tmp_path):
+    slow = [("/wrist/compressed", n / 5, n / 5, png(numbered(n))) for n in range(3)]
+    frames = frames_of(write_bag(tmp_path / "a", "mcap", camera("/front") + slow), "front", "wrist")
+    assert [tuple(map(number_of, f.images)) for f in frames[:4]] == [(0, 0), (1, 0), (2, 1), (3, 1)]
+    assert frames[-1].images is None
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"), [((), "several"), (("cam",), "several"), (("top",), "no")]
+)
+def test_an_ambiguous_or_unknown_camera_lists_the_choices(tmp_path, names, cause):
+    bag = write_bag(tmp_path / "a", "mcap", camera("/cam_a") + camera("/cam_b"))
+    with pytest.raises(HeadwayError, match=f"{cause} camera.*/cam_a, /cam_b"):
+        frames_of(bag, *names)
+
+
+def test_a_bag_of_depth_is_refused(tmp_path):
+    with pytest.raises(HeadwayError, match=r"/depth carries depth images \(16UC1\)"):
+        frames_of(write_bag(tmp_path / "a", "mcap", [("/depth", 0, 0, DEPTH)]))
+
+
+def test_one_corrupt_frame_is_left_out(tmp_path, caplog):
+    corrupt = (
+        "/camera",
+        0.55,
+        0.55,
+        ("sensor_msgs/msg/CompressedImage", {"format": "", "data": b"?"}),
+    )
+    assert len(frames_of(write_bag(tmp_path / "a", "mcap", [*camera(wrap=png), corrupt]))) == 20
+    assert "1 unreadable frame" in caplog.text
+
+
+@STORAGES
+@pytest.mark.parametrize("kept", [0, 0.6])
+def test_a_cut_off_bag_says_so(tmp_path, storage, kept):
+    bag = write_bag(tmp_path / "a.bag", storage, camera())
+    file = bag if bag.is_file() else max(bag.iterdir(), key=lambda path: path.stat().st_size)
+    file.write_bytes(file.read_bytes()[: int(kept * file.stat().st_size)])
+    with pytest.raises(HeadwayError, match=r"a\.bag is cut off"):
+        frames_of(bag)
+
+
+@STORAGES
+def test_a_long_bag_splits_into_episodes(tmp_path, storage):
+    write_bag(tmp_path / "day.bag", storage, camera())
+    (tmp_path / "episodes.csv").write_text("episode,start,end\nday.bag,0,0.5\nday.bag,1.2,1.5\n")
+    split = [list(episode.frames(["/camera"])) for episode in find_episodes([tmp_path])]
+    assert [[number_of(f.images[0]) for f in each] for each in split] == [
+        [0, 1, 2, 3, 4],
+        [12, 13, 14],
+    ]
+    assert split[1][0].t == 0
+
+
+def foxglove(data, codec):
+    name = {"libx264": "h264", "libx265": "h265"}[codec]
+    return "foxglove_msgs/msg/CompressedVideo", {"format": name, "data": data}
+
+
+def ffmpeg(data, codec):
+    fields = {"width": 64, "height": 48, "pts": 0, "flags": 0, "is_bigendian": False}
+    return "ffmpeg_image_transport_msgs/msg/FFMPEGPacket", {
+        **fields,
+        "encoding": codec,
+        "data": data,
+    }
+
+
+@pytest.mark.parametrize("wrap", [foxglove, ffmpeg])
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+@pytest.mark.parametrize("missed", [0, 3])
+def test_video_in_a_bag_decodes_from_its_first_keyframe(tmp_path, wrap, codec, missed):
+    encoder = av.CodecContext.create(codec, "w")
+    encoder.width, encoder.height, encoder.pix_fmt = 64, 48, "yuv420p"
+    encoder.time_base = Fraction(1, 10)
+    terms = "keyint=10:min-keyint=10:scenecut=0:repeat-headers=1:open-gop=0"
+    encoder.options = {"crf": "5", "tune": "zerolatency", f"{codec[3:]}-params": terms}
+    frames = [av.VideoFrame.from_ndarray(numbered(n), format="rgb24") for n in range(20)]
+    packets = [bytes(packet) for frame in (*frames, None) for packet in encoder.encode(frame)]
+    messages = [("/video", n / 10, n / 10, wrap(data, codec)) for n, data in enumerate(packets)]
+    decoded = frames_of(write_bag(tmp_path / "a", "mcap", messages[missed:]))
+    first = 10 if missed else 0
+    assert [number_of(frame.images[0]) for frame in decoded] == list(range(first, 20))
+    assert decoded[-1].t == pytest.approx((19 - first) / 10, abs=1e-5)

@@ -1,0 +1,33 @@
+"""The whole path on real recordings. benchmarks/live.py adds the rate."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.ros.test_node import outcomes_through_ros
+
+RUNS = {
+    "policy1_layout02.mp4": "success",
+    "policy2_layout12.mp4": "failure",
+    "policy3_layout12.mp4": "failure",
+}
+
+
+@pytest.fixture(scope="session")
+def cube_bundle(real_data, tmp_path_factory):
+    """Session-wide, so that it is made before the network, and the encoder, are out of reach."""
+    out = tmp_path_factory.mktemp("cube") / "bundle"
+    subprocess.run(
+        [sys.executable, "-m", "headway", "train", real_data / "cube/demos", "--out", out],
+        check=True,
+    )
+    return out
+
+
+def test_real_runs_get_the_same_outcomes_live_as_in_replay(cube_bundle, real_data, launch, headway):
+    data = [real_data / "cube/runs", "--episodes", ",".join(RUNS)]
+    live = outcomes_through_ros(launch(bundle=cube_bundle), data, "--size", "640x480")
+    scored = map(json.loads, headway("score", cube_bundle, *data, "--json").out.splitlines())
+    assert live == {run["episode"]: run["outcome"] for run in scored} == RUNS

@@ -1,0 +1,220 @@
+import array
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from itertools import count
+
+import cv2
+import numpy as np
+import pytest
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CompressedImage
+from std_msgs.msg import String
+
+from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
+from tests.ros.peer import image_message
+from tests.scenes import clip, held, noisy
+
+HEADWAY = [sys.executable, "-m", "headway"]
+
+
+def messages(frames):
+    return [image_message(image, t) for t, image in frames]
+
+
+def streaming(publisher, make):
+    """Something to do while waiting: publish another frame."""
+    numbers = count()
+    return lambda: publisher.publish(make(next(numbers)))
+
+
+def start_frame(n):
+    return image_message(noisy(clip("success")[0][1], n), n / 30)
+
+
+def connected(peer, **options):
+    """A camera whose frames are known to arrive."""
+    camera = peer.camera(**options)
+    peer.until(lambda: peer.heard["progress"], streaming(camera, start_frame))
+    peer.until_level("blind", True)
+    peer.heard["progress"].clear()
+    return camera
+
+
+def test_the_node_says_what_the_monitor_says_and_no_success_outlives_its_episode(launch, monitor):
+    peer = launch()
+    camera = connected(peer)
+    assert peer.call("start").success
+    peer.feed(camera, messages(clip("success")))
+    expected = [monitor.step(image, t).progress for t, image in clip("success")]
+    assert np.abs(np.subtract(peer.heard["progress"], expected)).mean() < 0.01
+    peer.until_level("succeeded", True)
+    assert peer.call("stop").message == "success"
+    peer.until_level("succeeded", False)
+    assert not peer.call("stop").success
+
+
+def test_an_idle_or_paused_robot_is_not_stalled_and_start_resets(launch):
+    peer = launch()
+    camera = connected(peer)
+    first = clip("success")[0][1]
+    peer.feed(camera, messages(held(first, 0, 6, rate=5)))
+    assert not peer.call("pause").success
+    peer.call("start")
+    peer.call("pause")
+    peer.feed(camera, messages(held(first, 6, 6, rate=5)))
+    peer.call("resume")
+    assert not any(peer.heard["stalled"])
+    peer.feed(camera, messages(held(first, 12, 6, rate=5)))
+    peer.until_level("stalled", True)
+    peer.call("start")
+    peer.until_level("stalled", False)
+
+
+def test_a_silent_camera_is_blind_and_the_levels_keep_beating(launch):
+    peer = launch(use_sim_time=True)
+    peer.until_told("Nothing publishes")
+    camera = connected(peer)
+    peer.call("start")
+    peer.feed(camera, messages(clip("success")[:20]))
+    peer.until_told("No frames arrive")
+    beats = len(peer.heard["failing"])
+    peer.until(lambda: len(peer.heard["failing"]) >= beats + 2)
+    assert peer.call("stop").message == "unknown"
+    assert not any(peer.heard["stalled"])
+
+
+def test_a_best_effort_compressed_camera_is_matched_whatever_its_name(launch):
+    def jpeg(n):
+        data = cv2.imencode(".jpg", noisy(clip("success")[0][1], n)[..., ::-1])[1].tobytes()
+        return CompressedImage(format="jpg", data=array.array("B", data))
+
+    peer = launch(cameras=["eye"])
+    qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+    peer.until_told("Watching", streaming(peer.camera("eye", CompressedImage, qos), jpeg))
+    assert peer.health["backend"] == "cpu"
+
+
+def test_bad_messages_blind_the_node_but_do_not_end_it(launch):
+    peer = launch()
+    camera = peer.camera()
+    depth = np.zeros((8, 8), np.uint16)
+    peer.until_told(
+        "depth images (16UC1)", streaming(camera, lambda n: image_message(depth, n, "16UC1"))
+    )
+    peer.until_told("do not make", streaming(camera, lambda n: image_message(depth, n, "rgb8")))
+    peer.until_level("blind", False, streaming(camera, start_frame))
+
+
+def test_the_newest_frame_wins(launch):
+    peer = launch()
+    camera = connected(peer)
+    peer.process.send_signal(signal.SIGSTOP)
+    small = [(t, cv2.resize(image, (96, 72))) for t, image in clip("success")[:40]]
+    for message in messages(small):
+        camera.publish(message)
+    peer.process.send_signal(signal.SIGCONT)
+    peer.until(lambda: peer.heard["progress"])
+    peer.health = {}
+    peer.until_told("No frames arrive")
+    assert len(peer.heard["progress"]) < 40
+
+
+def test_two_cameras_are_both_needed(launch, two_camera_bundle):
+    peer = launch(bundle=two_camera_bundle, cameras=["left", "right"])
+    left, right = (streaming(peer.camera(topic), start_frame) for topic in ("left", "right"))
+    peer.until_level("blind", False, lambda: (right(), left()))
+    peer.until_told(f"No frames arrive on {peer.namespace}/right", left)
+    peer.until_level("blind", True, left)
+
+
+def test_the_task_topic_chooses_among_bundles(launch, tmp_path):
+    for name in ("a", "b"):
+        manifest = shutil.copytree(DEMO_BUNDLE, tmp_path / "all" / name) / "bundle.json"
+        manifest.write_text(
+            json.dumps({**json.loads(manifest.read_text()), "task": f"Task {name}."})
+        )
+    peer = launch(bundle=tmp_path / "all", task="b")
+    peer.until(lambda: peer.health.get("task") == "Task b.")
+    tasks = peer.camera("headway/task", String)
+    peer.until(
+        lambda: "No bundle has the task 'c'" in peer.log,
+        streaming(tasks, lambda n: String(data="c")),
+    )
+    peer.until(
+        lambda: peer.health["task"] == "Task a.", streaming(tasks, lambda n: String(data="TASK A"))
+    )
+
+
+def test_the_lifecycle_can_be_driven_round_and_round(launch, bundle):
+    peer = launch(autostart=False, bundle=bundle)
+    assert "not active" in peer.call("start").message
+    for _ in range(2):
+        assert peer.change_state("configure")
+        assert peer.change_state("activate")
+        camera = peer.camera()
+        peer.until_level("blind", False, streaming(camera, start_frame))
+        assert peer.change_state("deactivate")
+        peer.until_level("blind", True)
+        peer.until(lambda camera=camera: not camera.get_subscription_count())
+        assert peer.change_state("cleanup")
+    (bundle / "model.onnx").write_bytes(b"")
+    assert not peer.change_state("configure")
+    assert "is damaged" in peer.log
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_node_cleanly(launch, stop):
+    peer = launch()
+    peer.until_told("Nothing publishes")
+    peer.process.send_signal(stop)
+    assert peer.process.wait(30) == 0
+    assert "Traceback" not in peer.log
+
+
+@pytest.mark.usefixtures("loopback")
+@pytest.mark.parametrize(
+    ("parameter", "cause"),
+    [
+        ("bundle:=nowhere", "not a bundle"),
+        ("cameras:=[a,b]", "takes 1 camera"),
+        ("cameras:=['no spaces']", "not a topic's name"),
+        ("frozen_after:=soon", "frozen_after cannot be 'soon'"),
+        ("task:=juggle", "No bundle has"),
+        ("oops", "name:=value"),
+    ],
+)
+def test_a_bad_parameter_ends_the_node_with_one_message(parameter, cause):
+    command = [*HEADWAY, "node", "--ros-args", "-p", f"bundle:={DEMO_BUNDLE}", "-p", parameter]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    assert done.returncode == 2
+    assert cause in done.stderr.splitlines()[-1]
+    assert "Traceback" not in done.stderr
+
+
+def outcomes_through_ros(peer, data, *options):
+    """Play in a third process, and return each episode's outcome."""
+    command = [
+        *HEADWAY,
+        "play",
+        *data,
+        *options,
+        "--json",
+        "--ros-args",
+        "-r",
+        f"__ns:={peer.namespace}",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as player:
+        peer.until(lambda: player.poll() is not None)
+        return {run["episode"]: run["outcome"] for run in map(json.loads, player.stdout)}
+
+
+@pytest.mark.parametrize("options", [["--size", "640x480"], ["--compressed"]], ids=" ".join)
+def test_played_clips_get_their_true_outcomes(launch, options):
+    peer = launch()
+    outcomes = outcomes_through_ros(peer, [DEMO_CLIPS, "--episodes", "success,dropped*"], *options)
+    assert outcomes == {"dropped_object.mp4": "failure", "success.mp4": "success"}
+    assert any(peer.heard["failing"])
+    assert any(peer.heard["succeeded"])

@@ -1,0 +1,85 @@
+import json
+from functools import reduce
+
+import pytest
+
+from headway import HeadwayError, Monitor
+from headway.outputs import staged
+from headway.runtime.bundle import open_bundle
+from headway.shipped import DEMO_BUNDLE
+
+MANIFEST = json.loads((DEMO_BUNDLE / "bundle.json").read_text())
+
+
+def numbers(value, path=()):
+    """The path to each number in the manifest, with only the first item of a list."""
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else [0]:
+            yield from numbers(value[key], (*path, key))
+    elif not isinstance(value, str | bool):
+        yield path
+
+
+def rewrite(bundle, path, value):
+    manifest = json.loads(json.dumps(MANIFEST))
+    reduce(lambda part, key: part[key], path[:-1], manifest)[path[-1]] = value
+    (bundle / "bundle.json").write_text(json.dumps(manifest))
+
+
+def test_a_saved_manifest_reads_back_the_same(bundle):
+    before, _ = open_bundle(bundle)
+    before.save_manifest(bundle)
+    assert open_bundle(bundle)[0] == before
+
+
+def test_a_manifest_saved_by_a_windows_editor_opens(bundle):
+    (bundle / "bundle.json").write_text(json.dumps(MANIFEST, indent=1), "utf-8-sig", newline="\r\n")
+    assert Monitor.load(bundle).task == MANIFEST["task"]
+
+
+@pytest.mark.parametrize("name", ["bundle.json", "model.onnx"])
+@pytest.mark.parametrize("kept", [0, 0.5, None])
+def test_a_missing_or_cut_off_file_is_named(bundle, name, kept):
+    data = (bundle / name).read_bytes()
+    (bundle / name).unlink()
+    if kept is not None:
+        (bundle / name).write_bytes(data[: int(kept * len(data))])
+    with pytest.raises(HeadwayError, match=name):
+        Monitor.load(bundle)
+
+
+@pytest.mark.parametrize("path", list(numbers(MANIFEST)), ids=str)
+@pytest.mark.parametrize("value", ["high", None, float("nan"), -1])
+def test_no_number_in_the_manifest_may_be_nonsense(bundle, path, value):
+    rewrite(bundle, path, value)
+    with pytest.raises(HeadwayError, match="damaged"):
+        Monitor.load(bundle)
+
+
+@pytest.mark.parametrize(("key", "value"), [("size", 100), ("cameras", []), ("profile", [])])
+def test_a_manifest_that_does_not_fit_its_network_is_refused(bundle, key, value):
+    rewrite(bundle, [key], value)
+    with pytest.raises(HeadwayError, match="damaged"):
+        Monitor.load(bundle)
+
+
+def test_a_newer_bundle_asks_for_an_upgrade(bundle):
+    rewrite(bundle, ["format_version"], 99)
+    with pytest.raises(HeadwayError, match=r"newer.*Upgrade"):
+        Monitor.load(bundle)
+
+
+def test_a_folder_of_bundles_lists_them(bundle):
+    with pytest.raises(HeadwayError, match=f"one of {bundle}"):
+        Monitor.load(bundle.parent)
+
+
+def test_an_interrupted_output_leaves_nothing_behind(tmp_path):
+    def write():
+        with staged(tmp_path / "new/out.txt") as path:
+            path.write_text("half")
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write()
+    assert not list(tmp_path.iterdir())

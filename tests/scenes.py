@@ -1,0 +1,62 @@
+"""Frames for tests: the demo's clips, and a toy task that is quick to draw."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from headway.recordings.discovery import find_episodes
+from headway.recordings.video import write_video
+from headway.shipped import DEMO_CLIPS
+
+
+@cache
+def clip(name):
+    """A demo clip as (t, image) pairs."""
+    [episode] = find_episodes([DEMO_CLIPS / f"{name}.mp4"])
+    return [(t, images[0]) for t, images in episode.frames(["camera"])]
+
+
+def noisy(image, seed):
+    noise = np.random.default_rng(seed).normal(0, 2, image.shape)
+    return (image + noise).clip(0, 255).astype(np.uint8)
+
+
+def held(image, since, seconds, rate=15):
+    return [(since + n / rate, noisy(image, n)) for n in range(1, round(seconds * rate) + 1)]
+
+
+def numbered(number):
+    """A frame that tells its number even after lossy encoding."""
+    return np.full((48, 64, 3), 20 + 5 * number, np.uint8)
+
+
+def number_of(image):
+    return round((float(image.mean()) - 20) / 5)
+
+
+def toy_episode(seed, frames=30, idle=0, flip=False):
+    """A white hand fetches a red block and puts it in a blue tray, in the image's right half."""
+    rng = np.random.default_rng(seed)
+    home, block, tray = np.array([[125, 15], [100, 85], [140, 80]]) + rng.uniform(-4, 4, (3, 2))
+    route = np.array([home, block, tray, (tray + home) / 2])
+    images = []
+    for share in [*[0.0] * idle, *np.linspace(0, 1, frames), *[1.0] * idle]:
+        hand = np.array([np.interp(share, [0, 0.4, 0.8, 1], axis) for axis in route.T])
+        place = block if share < 0.4 else hand if share < 0.8 else tray
+        image = np.full((120, 160, 3), (110, 100, 80), np.uint8)
+        for centre, radius, colour in (
+            (tray, 12, (30, 60, 220)),
+            (hand - [0, 10], 9, (240, 240, 240)),
+            (place, 6, (220, 30, 30)),
+        ):
+            cv2.circle(image, tuple(int(x) for x in centre), radius, colour, -1)
+        images.append(noisy(image[::-1] if flip else image, rng.integers(1 << 30)))
+    return images
+
+
+def write_toy(folder, seeds, **options):
+    folder.mkdir(exist_ok=True)
+    for seed in seeds:
+        write_video(folder / f"take{seed}.mp4", toy_episode(seed, **options), 10, quality=12)
+    return folder

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from headway import HeadwayError
+from headway.recordings.discovery import find_episodes
+from headway.recordings.video import write_video
+from headway.runtime.images import Camera, prepare
+from headway_export.counterfactuals import lasting_changes, paste
+from headway_export.demonstration import Demonstration
+from headway_export.subgoals import discover_subgoals
+from headway_export.survey import survey
+from tests.scenes import noisy, toy_episode
+
+
+def demonstration(images):
+    views = np.array([prepare([image], [Camera("camera")], 160) for image in images])
+    return Demonstration(views, np.linspace(0, 1, len(views)))
+
+
+def red_left_of_the_tray(views):
+    area = views[0, :, :115].astype(int)
+    return int(((area[..., 0] > 180) & (area[..., 1] < 80)).sum())
+
+
+def test_pasting_puts_the_object_back_and_leaves_the_arm():
+    demo = demonstration(toy_episode(0))
+    first, last = demo.views[0], demo.views[-1]
+    undone = paste(last, first, lasting_changes(demo))
+    assert red_left_of_the_tray(last) == 0
+    assert red_left_of_the_tray(undone) > 0.9 * red_left_of_the_tray(first) > 0
+    assert np.array_equal(undone[0, :70], last[0, :70])
+
+
+def test_a_moving_camera_gives_no_counterfactuals():
+    wall = (
+        np.random.default_rng(0).integers(0, 255, (12, 40, 3), np.uint8).repeat(10, 0).repeat(10, 1)
+    )
+    shifts = [0] * 5 + list(range(0, 200, 10)) + [200] * 5
+    assert lasting_changes(demonstration([wall[:, x : x + 160] for x in shifts])) == []
+
+
+@pytest.mark.parametrize("cuts", [[0.5], [0.25, 0.7], [0.2, 0.4, 0.8]])
+def test_subgoals_are_found_where_the_scene_changes(cuts):
+    progress = np.linspace(0, 1, 400)
+    scenes = np.eye(4)[np.searchsorted(cuts, progress)] + np.random.default_rng(0).normal(
+        0, 0.1, (400, 4)
+    )
+    assert [subgoal.progress for subgoal in discover_subgoals(scenes, progress)] == [*cuts, 1]
+
+
+@pytest.mark.parametrize(
+    ("frames", "cause"),
+    [
+        (toy_episode(0, frames=3), "only 3 lit"),
+        ([image // 30 for image in toy_episode(0)], "only 0 lit"),
+        ([noisy(toy_episode(0)[0], n) for n in range(20)], "Nothing moves"),
+    ],
+)
+def test_a_demonstration_that_shows_no_task_is_refused(tmp_path, frames, cause):
+    write_video(tmp_path / "a.mp4", frames, 10)
+    with pytest.raises(HeadwayError, match=cause):
+        survey(find_episodes([tmp_path])[0], [])

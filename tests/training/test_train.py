@@ -1,0 +1,166 @@
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import onnx
+import pytest
+
+from headway import HeadwayError, Monitor
+from headway.runtime.bundle import open_bundle
+from headway_export.settings import Settings
+from tests.recordings.writers import raw, write_bag
+from tests.scenes import toy_episode, write_toy
+
+TASK = "Put <b>it</b> in | the tray"
+
+
+@pytest.fixture(scope="module")
+def demos(tmp_path_factory):
+    return write_toy(tmp_path_factory.mktemp("demos"), range(6), idle=8)
+
+
+@pytest.fixture(scope="module")
+def trained(demos, tmp_path_factory):
+    """A bundle with default settings, from a folder with a cut-off file and a copy in it."""
+    folder = shutil.copytree(demos, tmp_path_factory.mktemp("untidy") / "demos")
+    (folder / "take7.mp4").write_bytes(b"cut")
+    shutil.copy(folder / "take0.mp4", folder / "take8.mp4")
+    out = folder.parent / "bundles/toy"
+    command = [sys.executable, "-m", "headway", "train", folder, "--out", out, "--task", TASK]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return out, done.stderr
+
+
+@pytest.fixture
+def hasty(monkeypatch):
+    """Settings for tests of everything but accuracy."""
+
+    @dataclass(frozen=True)
+    class Hasty(Settings):
+        size: int = 64
+        folds: int = 2
+        examples: int = 400
+        fewest_steps: int = 60
+
+    monkeypatch.setattr("headway.cli.train.Settings", Hasty)
+
+
+def test_the_bundle_follows_episodes_that_it_never_saw(headway, trained, tmp_path):
+    fresh = write_toy(tmp_path / "fresh", range(10, 13), idle=8)
+    report = json.loads(headway("eval", trained[0], fresh, "--json").out)
+    assert report["order"] > 0.9
+    for figure in ("successes_called", "half_is_no_success", "stopped_stalls", "rewound_falls"):
+        assert report[figure] == {"count": 3, "of": 3}, figure
+
+
+def test_training_says_what_it_left_out_and_what_it_can_promise(trained):
+    bundle, _ = open_bundle(trained[0])
+    assert "Skipping episode take7.mp4" in trained[1]
+    assert "take8.mp4: it is a copy of take0.mp4" in trained[1]
+    assert "6 episodes support a false-alarm rate of 14.3%" in trained[1]
+    assert bundle.calibration.false_alarm_rate == pytest.approx(1 / 7)
+
+
+def test_the_crop_and_the_duration_leave_out_what_is_idle(trained):
+    bundle, _ = open_bundle(trained[0])
+    left, _, right, _ = bundle.cameras[0].crop
+    assert 0.4 < left < 0.57 < 0.93 < right
+    assert bundle.profile.duration == pytest.approx(2.9, abs=0.3)
+
+
+def test_the_bundle_is_int8_and_tells_nothing_of_this_machine(trained):
+    model = onnx.load(trained[0] / "model.onnx")
+    sizes = {onnx.TensorProto.INT8: 0, onnx.TensorProto.FLOAT: 0}
+    for tensor in model.graph.initializer:
+        sizes[tensor.data_type] = (
+            sizes.get(tensor.data_type, 0) + onnx.numpy_helper.to_array(tensor).size
+        )
+    assert sizes[onnx.TensorProto.INT8] > 5 * sizes[onnx.TensorProto.FLOAT]
+    for file in trained[0].iterdir():
+        assert b"site-packages" not in file.read_bytes()
+        assert str(trained[0].parent).encode() not in file.read_bytes()
+
+
+def test_the_card_has_figures_and_a_picture_and_keeps_text_as_text(trained):
+    card = (trained[0] / "card.md").read_text()
+    assert "| Successes called | 6 of 6 |" in card
+    assert "<b>" not in card
+    assert Monitor.load(trained[0]).task == TASK
+    assert (trained[0] / "subgoals.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_training_episodes_are_known_again(headway, trained, demos):
+    assert "trained on every episode" in headway("calibrate", trained[0], demos).refusal()
+    assert "flatter" in headway("eval", trained[0], demos, "--episodes", "0").err
+
+
+@pytest.mark.usefixtures("hasty")
+def test_each_task_gets_its_own_bundle_and_the_seed_decides_it(headway, tmp_path):
+    data = write_toy(write_toy(tmp_path / "data", range(6)), range(6, 12), flip=True)
+    rows = [
+        f"take{n},{'Put it down.' if n < 6 else 'Lift it'},{int(n > 0)},1.2,2.4" for n in range(12)
+    ]
+    rows[-1] = "take11,Wave,1,,"
+    header = "episode,task,outcome,subgoal:fetch,subgoal:place"
+    (data / "episodes.csv").write_text("\n".join([header, *rows]))
+    result = headway("train", data, "--out", tmp_path / "all")
+    assert "Skipping 'Wave'" in result.err
+    assert sorted(path.name for path in (tmp_path / "all").iterdir()) == ["lift-it", "put-it-down"]
+    bundle, _ = open_bundle(tmp_path / "all/put-it-down")
+    assert len(bundle.trained_on) == 5
+    assert [(s.name, round(s.progress, 1)) for s in bundle.profile.subgoals] == [
+        ("fetch", 0.5),
+        ("place", 1),
+    ]
+
+    headway("train", data, "--out", tmp_path / "one", "--task", "put it down")
+    again, _ = open_bundle(tmp_path / "one")
+    assert (again.model, again.profile) == (bundle.model, bundle.profile)
+    assert "'Lift it'" in headway("train", data, "--out", tmp_path / "no", "--task", "x").refusal()
+
+
+@pytest.mark.usefixtures("hasty")
+def test_two_cameras_train_and_both_are_needed(headway, tmp_path):
+    for seed in range(5):
+        views = {"/front": toy_episode(seed), "/side": toy_episode(seed, flip=True)}
+        messages = [
+            (topic, n / 10, n / 10, raw(views[topic][n])) for topic in views for n in range(30)
+        ]
+        write_bag(tmp_path / f"run{seed}", "mcap", messages)
+    out = tmp_path / ".out"
+    assert (
+        headway("train", tmp_path, "--out", out, "--camera", "front", "--camera", "side").code == 0
+    )
+    [run] = map(json.loads, headway("score", out, tmp_path / "run0", "--json").out.splitlines())
+    assert run["progress"][-1] > run["progress"][0] + 0.5
+    monitor = Monitor.load(out)
+    assert not monitor.step({name: images[0] for name, images in views.items()}, 0).blind
+    assert monitor.step({"/front": views["/front"][1]}, 1).blind
+    with pytest.raises(HeadwayError, match="/front, /side"):
+        monitor.step(views["/front"][2], 2)
+
+
+def test_too_few_episodes_are_refused(headway, demos, tmp_path):
+    result = headway("train", demos, "--episodes", "0-3", "--out", tmp_path / "out")
+    assert "only 4 usable" in result.refusal()
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_existing_output_is_left_alone(headway, demos, bundle):
+    assert "already exists" in headway("train", demos, "--out", bundle).refusal()
+    assert open_bundle(bundle)[0].task == "Put the cube in the tray"
+
+
+def test_an_output_that_cannot_be_written_is_refused(headway, demos, tmp_path):
+    (tmp_path / "file").touch()
+    assert "Cannot write" in headway("train", demos, "--out", tmp_path / "file/out").refusal()
+
+
+def test_a_wrong_encoder_is_refused(headway, demos, tmp_path):
+    (tmp_path / "model.safetensors").write_bytes(b"not weights")
+    result = headway("train", demos, "--out", tmp_path / "out", "--encoder", tmp_path)
+    assert "The encoder" in result.refusal()
+    assert [path.name for path in tmp_path.iterdir()] == ["model.safetensors"]
