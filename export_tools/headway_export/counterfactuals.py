@@ -27,6 +27,8 @@ class Change:
     begins: float
     settles: float
     clarity: float
+    shift: tuple[int, int] = (0, 0)
+    """Rows and columns by which to move it when it is pasted."""
 
 
 def lasting_changes(demonstration: Demonstration) -> list[Change]:
@@ -43,11 +45,11 @@ def _changes(demonstration: Demonstration, camera: int) -> Iterator[Change]:
     if unlike_first.any(axis=0).mean() > 0.75:  # The camera itself moves.
         return
     still_before, still_after = unlike_first.argmax(axis=0), unlike_last[::-1].argmax(axis=0)
-    # An arm moves from the start or until the end, so one of these two factors is small for it.
-    rest = still_before * still_after / len(frames) ** 2
-    lasting = (unlike_first[-1] & (rest > 0.02)).astype(np.uint8)
+    # An arm moves from the start or until the end, so it rests little on one side or the other.
+    rest = np.minimum(still_before, still_after) / len(frames)
+    lasting = (unlike_first[-1] & (rest > 0.1)).astype(np.uint8)
     lasting = cv2.morphologyEx(lasting, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    clarity = rest * cv2.absdiff(frames[0], frames[-1]).max(axis=-1).astype(float) ** 2
+    clarity = (rest * cv2.absdiff(frames[0], frames[-1]).max(axis=-1)) ** 2
     count, labels = cv2.connectedComponents(lasting)
     for place in (labels == label for label in range(1, count)):
         grown = cv2.dilate(place.astype(np.uint8), np.ones((7, 7), np.uint8))
@@ -64,8 +66,9 @@ def paste(views: Views, source: Views, changes: Sequence[Change]) -> Views:
     """`views`, with the changed places as they are in `source`."""
     pasted = views.copy()
     for change in changes:
-        camera, opacity = change.camera, change.mask / np.float32(255)
-        pasted[camera] = np.rint(source[camera] * opacity + pasted[camera] * (1 - opacity))
+        patch = np.roll(source[change.camera], change.shift, (0, 1))
+        opacity = np.roll(change.mask, change.shift, (0, 1)) / np.float32(255)
+        pasted[change.camera] = np.rint(patch * opacity + pasted[change.camera] * (1 - opacity))
     return pasted
 
 

@@ -11,6 +11,10 @@ from headway.runtime.images import Camera, prepare
 from headway_export.survey import Survey
 
 IDLE_FRAMES = 3
+# The stretch of progress in which the result may or may not be there yet, so success has no
+# label. It is short when the data marks the moment, and long when we only know when movement ends.
+DOUBT_IF_MARKED = (0.94, 0.99)
+DOUBT = (0.8, 0.93)
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,8 @@ class Demonstration:
     views: Array
     """Frames x cameras x size x size x 3."""
     progress: Array
+    success: Array
+    """0, 1, or NaN where it is in doubt."""
 
 
 def sample(
@@ -38,7 +44,10 @@ def sample(
             times.append(t)
             views.append(prepare(images, cameras, size))
             passed = due
-    return Demonstration(np.array(views), np.interp(times, *_schedule(survey, subgoals)))
+    progress = np.interp(times, *_schedule(survey, subgoals))
+    undone, done = DOUBT_IF_MARKED if survey.done < survey.ends else DOUBT
+    success = np.select([progress < undone, progress > done], [0.0, 1.0], np.nan)
+    return Demonstration(np.array(views), progress, success)
 
 
 def _schedule(survey: Survey, subgoals: Sequence[Subgoal]) -> tuple[list[float], list[float]]:

@@ -1,19 +1,19 @@
 """Training examples: demonstration frames and counterfactuals, as other cameras would see them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import nan
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from headway.arrays import Image, Views
-from headway_export.counterfactuals import lasting_changes, paste
+from headway.arrays import Array, Image, Views
+from headway_export.counterfactuals import Change, lasting_changes, paste
 from headway_export.demonstration import Demonstration
 
-UNDONE_BEFORE = 0.8
-DONE_AFTER = 0.93
-"""Between these two, the result may or may not be there yet, so success has no label."""
+COUNTERFACTUAL = 0.25
+"""The share of examples that are pieced together, of those frames that allow it."""
 
 
 class Example(NamedTuple):
@@ -28,24 +28,35 @@ class Example(NamedTuple):
 def draw_examples(demo: Demonstration, count: int, rng: np.random.Generator) -> Iterator[Example]:
     changes = lasting_changes(demo)
     for index in np.resize(rng.permutation(len(demo.views)), count):
-        views, progress = demo.views[index], float(demo.progress[index])
-        success = 0.0 if progress < UNDONE_BEFORE else 1.0 if progress > DONE_AFTER else nan
-        made = [change for change in changes if change.settles <= progress]
-        chance, real = rng.random(), False
-        if made and chance < 0.25:
-            views = paste(views, demo.views[0], made)
-            progress, success = min((made[0].begins + made[0].settles) / 2, progress), 0.0
-        elif changes and chance < 0.25 and progress < min(change.begins for change in changes):
-            views, progress, success = paste(views, demo.views[-1], changes), nan, 1.0
-        else:
-            real = True
-        yield Example(np.array([_distort(view, rng) for view in views]), progress, success, real)
+        example = Example(demo.views[index], demo.progress[index], demo.success[index], real=True)
+        if changes and rng.random() < COUNTERFACTUAL:
+            example = _counterfactual(example, demo, changes, rng)
+        yield example._replace(views=np.array([_distort(view, rng) for view in example.views]))
+
+
+def _counterfactual(
+    real: Example, demo: Demonstration, changes: Sequence[Change], rng: np.random.Generator
+) -> Example:
+    if real.progress < min(change.begins for change in changes):
+        return Example(paste(real.views, demo.views[-1], changes), nan, 1.0, real=False)
+    made = sorted((c for c in changes if c.settles <= real.progress), key=lambda c: c.begins)
+    if not made:
+        return real
+    chance = rng.random()
+    if chance < 0.25:  # In one place only: the object left its start, but never arrived.
+        made = [made[rng.integers(len(made))]]
+    elif chance < 0.6 and made[0].begins < 0.6:  # The object fell somewhere near its start.
+        down, across = rng.normal(0, [0.04, 0.15]) * real.views.shape[1]
+        made[0] = replace(made[0], shift=(round(down), round(across)))
+    # The work has to be taken up again from some way before that change.
+    progress = min(0.6 * made[0].begins, real.progress)
+    return Example(paste(real.views, demo.views[0], made), progress, 0.0, real=False)
 
 
 def _distort(view: Image, rng: np.random.Generator) -> Image:
     size = len(view)
     if rng.random() < 0.8:
-        warp = cv2.getRotationMatrix2D(
+        warp: Array = cv2.getRotationMatrix2D(
             (size / 2, size / 2), rng.normal(0, 2), rng.uniform(0.92, 1.08)
         )
         warp[:, 2] += rng.uniform(-0.06, 0.06, 2) * size

@@ -30,7 +30,7 @@ def attach_head(encoder: onnx.ModelProto, head: onnx.ModelProto) -> bytes:
     for node in head.graph.node:
         node.input[:] = [link if name == FEATURES else name for name in node.input]
     del head.opset_import[1:]
-    return onnx.compose.merge_models(encoder, head, [(FEATURES, link)]).SerializeToString()
+    return bytes(onnx.compose.merge_models(encoder, head, [(FEATURES, link)]).SerializeToString())
 
 
 def export_head(head: nn.Module, features: Tensor) -> onnx.ModelProto:

@@ -51,7 +51,9 @@ def train_networks(
     each = max(min(settings.examples // cameras, MOST_COPIES * frames) // len(demos), 1)
     count = each * len(demos)
     bank = fill_bank(demos, each, int8_encoder.SerializeToString(), scale, settings.seed, bar)
-    scenes = torch.cat([describe(bank.features(rows)) for rows in torch.arange(count).split(256)])
+    scenes = torch.cat(
+        [describe(bank.features(rows)) for rows in torch.split(torch.arange(count), 256)]
+    )
 
     folds = min(settings.folds, len(demos))
     fold_of = torch.from_numpy(rng.permutation(len(demos)) % folds)

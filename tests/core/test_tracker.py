@@ -56,7 +56,9 @@ def test_moving_without_headway_is_a_stall():
 
 
 def test_going_back_fails_undoes_subgoals_and_clears_on_recovery():
-    readings = run(moving(0, 0.6, 3) + moving(0.6, 0.1, 0.7) + moving(0.1, 0.68, 1))
+    readings = run(
+        moving(0, 0.6, 3) + moving(0.6, 0.05, 1) + moving(0.05, 0.65, 1.5) + [seeing(0.65)] * 20
+    )
     told = events(readings)
     assert ("subgoal_undone", "grasp") in told
     assert told.index(("failure", "regressed")) < told.index(("cleared", "failure"))

@@ -95,7 +95,7 @@ def test_sibling_folders_are_never_blended(folder):
     [
         b"episode,outcome\ntake2.mp4,success\ntake10.mp4,failure",
         b"\xef\xbb\xbfEpisode ; Outcome\r\nTAKE2 ; Yes\r\n;\r\ntake10;NO\r\n",
-        b'Tuesday\'s runs\n\nsep=;\nnote;outcome;episode\ncaf\xe9;1;take2.mp4\n"a;\nb";0;take10.mp4\n',
+        b'Runs\n\nsep=;\nnote;outcome;episode\ncaf\xe9;1;take2.mp4\n"a;\nb";0;take10.mp4\n',
         "episode\toutcome\rC:\\runs\\take2.mp4\tTRUE\r./take10.mp4\tfailed\r".encode("utf-16"),
         b"file,success,,\n# reviewed\ntake2.mp4,1,,\ntake10.mp4,0,,\ntake10.mp4,0,,\n",
     ],

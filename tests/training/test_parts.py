@@ -14,7 +14,7 @@ from tests.scenes import noisy, toy_episode
 
 def demonstration(images):
     views = np.array([prepare([image], [Camera("camera")], 160) for image in images])
-    return Demonstration(views, np.linspace(0, 1, len(views)))
+    return Demonstration(views, np.linspace(0, 1, len(views)), np.zeros(len(views)))
 
 
 def red_left_of_the_tray(views):

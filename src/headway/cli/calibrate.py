@@ -12,9 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from headway.cli.terminal import Bars, print_table
-    from headway.core.alarms import alarm_limits
-    from headway.evaluation.promise import statement, successes_among, update_card
+    from headway.cli.terminal import Bars
+    from headway.evaluation.promise import limits_in_words, statement, successes_among, update_card
     from headway.evaluation.recalibration import recalibrate
     from headway.evaluation.replay import observe_all
     from headway.recordings.discovery import find_episodes
@@ -31,9 +30,4 @@ def run(arguments: argparse.Namespace) -> None:
     new.save_manifest(arguments.bundle)
     update_card(arguments.bundle, new)
 
-    limits = [("Before", *alarm_limits(old.profile)), ("Now", *alarm_limits(new.profile))]
-    print_table(
-        ["", "Stall after", "Failure at a loss of"],
-        [[when, f"{a:.1f} to {b:.1f} s", f"{setback:.2f}"] for when, a, b, setback in limits],
-    )
-    print(f"\n{statement(new)}")
+    print(f"Before: {limits_in_words(old)}\nNow:    {limits_in_words(new)}\n{statement(new)}")

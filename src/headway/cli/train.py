@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars, print_table
-    from headway.evaluation.promise import statement
+    from headway.evaluation.promise import limits_in_words, statement
     from headway.evaluation.report import rows
     from headway.recordings.discovery import find_episodes
     from headway_export.planning import plan_bundles
@@ -55,4 +55,4 @@ def run(arguments: argparse.Namespace) -> None:
         )
         figures = rows(findings.verdicts, findings.clock)
         print_table(["Cross-validated", "Headway", "Clock"], figures)
-        print(f"\n{statement(bundle)}")
+        print(f"\n{limits_in_words(bundle)}\n{statement(bundle)}")

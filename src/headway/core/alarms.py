@@ -11,6 +11,8 @@ HEADWAY = 0.05
 SHORTEST_STALL = 1.0
 SMALLEST_SETBACK = 0.15
 """With the line above: very regular demonstrations must not make a hair trigger."""
+RECOVERY = 0.5
+"""Seconds for which lost ground must stay made up, so that a failure does not flicker."""
 
 
 class Symptoms(NamedTuple):
@@ -44,8 +46,8 @@ class Alarms:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._best = 0.0
-        # A failure lasts until much of the lost ground is made up, so that it does not flicker.
         self._recovered_within = alarm_limits(profile)[2] / 2
+        self._recovered_for = 0.0
         self.symptoms = Symptoms()
         self.stalled = False
         self.failing = False
@@ -62,5 +64,7 @@ class Alarms:
         stall, failure = self.symptoms.scores(self._profile)
         threshold = self._profile.thresholds.alarm
         self.stalled = stall > threshold
-        recovering = self.symptoms.setback > self._recovered_within
-        self.failing = failure > threshold or (self.failing and recovering)
+        recovered = self.symptoms.setback <= self._recovered_within
+        self._recovered_for = self._recovered_for + dt if recovered else 0.0
+        over = succeeded or self._recovered_for >= RECOVERY
+        self.failing = failure > threshold or (self.failing and not over)

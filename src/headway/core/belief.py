@@ -56,7 +56,9 @@ class Belief:
 
     def _contradicted_by(self, evidence: Evidence) -> bool:
         """True after a sudden change, such as a passing occlusion, that left the scene still."""
-        return bool(evidence.progress[np.abs(self._levels - self.progress) < NEAR].sum() < 0.1)
+        near = np.abs(self._levels[:, None] - self._levels) < NEAR
+        unsupported = near @ evidence.progress < 0.05
+        return bool(self._mass[unsupported].sum() > 0.05)
 
     def _predict(self, episodes: float) -> None:
         steps = len(self._mass) - 1

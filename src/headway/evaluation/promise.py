@@ -65,13 +65,14 @@ def statement(bundle: Bundle) -> str:
     )
 
 
-def card_section(bundle: Bundle) -> str:
+def limits_in_words(bundle: Bundle) -> str:
     shortest, longest, setback = alarm_limits(bundle.profile)
-    return (
-        f"{_HEADING}\n{statement(bundle)}\n\n"
-        f"A stall is {shortest:.1f} to {longest:.1f} s without headway, by the part of the task. "
-        f"A failure is a loss of more than {setback:.2f} in progress.\n"
-    )
+    wait = " to ".join(dict.fromkeys(f"{seconds:.1f}" for seconds in (shortest, longest)))
+    return f"A stall is {wait} s without headway. A failure is a loss of {setback:.2f} in progress."
+
+
+def card_section(bundle: Bundle) -> str:
+    return f"{_HEADING}\n{limits_in_words(bundle)}\n\n{statement(bundle)}\n"
 
 
 def update_card(folder: Path, bundle: Bundle) -> None:

@@ -38,7 +38,8 @@ def replay(monitor: Monitor, frames: Iterable[Frame]) -> Iterator[tuple[float, R
     """What the robot would have said at each frame."""
     monitor.reset()
     for t, images in frames:
-        yield t, monitor.step(images and dict(zip(monitor.cameras, images, strict=True)), t)
+        named = dict(zip(monitor.cameras, images, strict=True)) if images else None
+        yield t, monitor.step(named, t)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -160,11 +160,7 @@ class _Source:
             wanted = [
                 name for name in (*columns, "episode_index") if name in file.schema_arrow.names
             ]
-            groups = [
-                group
-                for group in range(file.num_row_groups)
-                if index in file.read_row_group(group, ["episode_index"]).column(0).to_numpy()
-            ]
+            groups = _row_groups(self._table, self._table.stat().st_mtime_ns).get(index)
             size = 16 if set(columns) & set(self._features("image")) else 4096
             for batch in file.iter_batches(size, groups, wanted) if groups else ():
                 yield from batch.filter(batch["episode_index"].to_numpy() == index).to_pylist()
@@ -188,6 +184,17 @@ class _Source:
             file_index=self.meta.get(f"{prefix}/file_index"),
             **fields,
         )
+
+
+@lru_cache(maxsize=4)
+def _row_groups(path: Path, modified: int) -> dict[int, list[int]]:
+    """Where each episode is in a file. Cached, because a joined file holds thousands."""
+    groups: dict[int, list[int]] = {}
+    with pq.ParquetFile(path) as file:
+        for group in range(file.num_row_groups):
+            for index in file.read_row_group(group, ["episode_index"])[0].unique().to_pylist():
+                groups.setdefault(index, []).append(group)
+    return groups
 
 
 def _is_depth(name: str, feature: Row) -> bool:

@@ -42,7 +42,7 @@ def _indexed_starts(
 ) -> list[tuple[str, float]]:
     starts: list[tuple[str, float]] = []
     for row, t in zip(rows, times, strict=False):
-        index = np.ravel(row.get("subtask_index"))[0]
+        index = np.ravel(row.get("subtask_index", -1))[0]
         if index is not None and index >= 0:
             name = names.get(int(index), f"subtask_{int(index)}")
             if not starts or starts[-1][0] != name:

@@ -47,21 +47,22 @@ class Video:
             if start > 0 and tick:
                 # Some containers land after the time asked for, so aim a little early.
                 container.seek(first + int(max(start - 1, 0) / tick), stream=track)
-            t = 0.0
+            reached = 0.0
             for index, frame in enumerate(container.decode(track)):
                 t = index / _rate(track) if frame.pts is None else (frame.pts - first) * tick
+                reached = t + (frame.duration or 0) * tick
                 if t >= end - _ROUNDING:
                     return
                 if t >= start - _ROUNDING:
                     image = frame.to_ndarray(format="rgb24")
                     yield t, np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)))
-            self._refuse_cut_off(container, track, t)
+            self._refuse_cut_off(container, track, reached)
 
     def _refuse_cut_off(self, container: InputContainer, track: VideoStream, last: float) -> None:
         if track.duration and track.time_base:
             promised = float(track.duration * track.time_base)
         elif len(container.streams) == 1:
-            promised = (container.duration or 0) / av.time_base
+            promised = ((container.duration or 0) - (container.start_time or 0)) / av.time_base
         else:
             return
         if promised - last > max(0.5, 3 / _rate(track)):
@@ -104,9 +105,9 @@ def decode_packets(packets: Iterable[tuple[float, bytes]], encoding: str, origin
     assert isinstance(decoder, av.VideoCodecContext)
     times: list[float] = []
 
-    def images(packet: av.Packet | None) -> Iterator[Image]:
+    def images(data: bytes | None) -> Iterator[Image]:
         try:
-            frames = decoder.decode(packet)
+            frames = decoder.decode(None if data is None else av.Packet(data))
         except av.FFmpegError:  # Recording began between keyframes, or a packet was lost.
             frames = []
         return (frame.to_ndarray(format="rgb24") for frame in frames)
@@ -114,7 +115,7 @@ def decode_packets(packets: Iterable[tuple[float, bytes]], encoding: str, origin
     # Frames come out in the order shown, which may differ from the order sent.
     for t, data in packets:
         times.append(t)
-        for image in images(av.Packet(data)):
+        for image in images(data):
             del times[: -1 - decoder.reorder_depth]
             yield times.pop(0), image
     for image in images(None):

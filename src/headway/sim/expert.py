@@ -32,7 +32,7 @@ def perform(world: World, rng: np.random.Generator, fault: Fault | None = None) 
 
 def _script(world: World, rng: np.random.Generator, fault: Fault | None) -> list[_Move]:
     def above(point: Array) -> Array:
-        return np.array([point[0], point[1], 0.17]) + rng.uniform(-0.012, 0.012, 3)
+        return np.array(rng.uniform(-0.012, 0.012, 3) + np.array([point[0], point[1], 0.17]))
 
     grasp = world.cube + ([-0.06, 0, 0.025] if fault == "miss" else [0, 0, 0.02])
     release = world.tray + rng.uniform([-0.015, -0.015, 0.055], [0.015, 0.015, 0.06])
