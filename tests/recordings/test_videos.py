@@ -113,6 +113,7 @@ def test_a_sheet_reads_as_people_save_it(folder, sheet):
         ("episode,outcome\ntake2.mp4,sucess", "line 2: 'sucess'"),
         ("episode,outcome\ntake2.mp4,1\ntake2.mp4,0", "line 3 contradicts"),
         ("episode,outcome,success\ntake2.mp4,1,0", "two columns"),
+        ("episode,task,status\ntake2.mp4,stack,Failed", "outcomes under 'status'"),
         ("episode,start,end\ntake2.mp4,3,1", "not after"),
         ("episode,start,end\ntake2.mp4,0,5,1,5", "more cells"),
         ("episode;start;end\ntake2.mp4;0;1,200", "'1,200'"),
@@ -136,7 +137,7 @@ def test_a_row_for_no_recording_is_reported(folder, caplog):
     [
         ("episode,start,end\nlong.mp4,0.5,1\nlong.mp4,3.2,\n", ["long.mp4#1", "long.mp4#2"]),
         ("episode;Start (s);End (s)\nfirst;0,5;1\nsecond;0:03.2;9\n", ["first", "second"]),
-        ("file,episode,start,end\nlong,a,.5,1\nlong,b,3.2,4\n", ["a", "b"]),
+        ("file,episode,start,end\nlong,a,5E-01,1\nlong,b,3.2,4\n", ["a", "b"]),
         ("start,end\n.5,1\n3.2,4\n", ["long.mp4#1", "long.mp4#2"]),
     ],
 )

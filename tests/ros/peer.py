@@ -47,11 +47,11 @@ class Peer:
     def until_told(self, words, meanwhile=lambda: None):
         self.until(lambda: words in self.health.get("message", ""), meanwhile)
 
-    def call(self, name, kind=Trigger, **fields):
+    def call(self, name, kind=Trigger, meanwhile=lambda: None, **fields):
         client = self.node.create_client(kind, f"headway/{name}")
-        self.until(client.service_is_ready)
+        self.until(client.service_is_ready, meanwhile)
         future = client.call_async(kind.Request(**fields))
-        self.until(future.done)
+        self.until(future.done, meanwhile)
         self.node.destroy_client(client)
         return future.result()
 

@@ -1,6 +1,7 @@
 """Parses the command line, and turns bad input into one message and exit code 2."""
 
 import argparse
+import io
 import logging
 import os
 import signal
@@ -51,6 +52,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     split = words.index("--ros-args") if "--ros-args" in words else len(words)
     arguments = _parser().parse_args(words[:split], argparse.Namespace(ros_args=words[split:]))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Any name can be printed, in any locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     for package in ("headway", "headway_export"):
         logging.getLogger(package).handlers = [_Warnings()]
         logging.getLogger(package).propagate = False

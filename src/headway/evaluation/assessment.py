@@ -29,15 +29,13 @@ def judgeable(episodes: Sequence[Episode]) -> list[Episode]:
         raise HeadwayError("Every outcome is unknown. Mark successes and failures in episodes.csv.")
     if unknown := len(episodes) - len(known):
         log.warning("Leaving out %d episode(s) whose outcome is unknown.", unknown)
-    if unlabelled := sum(episode.outcome is None for episode in known):
-        log.warning("Taking %d episode(s) with no outcome for successes.", unlabelled)
     return known
 
 
 def assess(
     episodes: Iterable[Episode], cameras: Sequence[str], bundle: Bundle, network: Network
 ) -> Assessment:
-    result = Assessment()
+    result, unlabelled = Assessment(), 0
     for observed in observe_all(episodes, cameras, bundle, network):
         failed = observed.episode.outcome == "failure"
         controls = None if failed else make_controls(observed, bundle, network)
@@ -45,6 +43,9 @@ def assess(
         result.verdicts.append(judge(case, partial(follow, bundle.profile)))
         result.clock.append(judge(case, clock(bundle.profile.duration)))
         result.trained_on += observed.fingerprint in bundle.trained_on
+        unlabelled += observed.episode.outcome is None
+    if unlabelled:
+        log.warning("Taking %d episode(s) with no outcome for successes.", unlabelled)
     if result.trained_on:
         log.warning(
             "The bundle was trained on %d of these, so the figures flatter it.", result.trained_on

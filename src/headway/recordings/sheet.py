@@ -27,6 +27,8 @@ _ALIASES = {
 }
 _COLUMNS = {alias: column for column, aliases in _ALIASES.items() for alias in aliases}
 _SUBGOAL = "subgoal:"
+_NOT_REACHED = ("-", "n/a", "na", "nan", "none")
+_DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?"
 
 
 @dataclass(frozen=True)
@@ -52,20 +54,30 @@ def read_sheet(path: Path) -> list[Entry]:
         except csv.Error:
             continue
         for index, (_, cells) in enumerate(rows):
-            header = [_column(cell) for cell in cells]
-            named = [column for column in header if column]
+            named = [column for column in map(_column, cells) if column]
             if len(named) > 1 and {"episode", "file", "start"} & set(named):
-                if len(set(named)) < len(named):
-                    raise HeadwayError(f"{path} has two columns of one meaning. Remove one.")
-                return [
-                    _entry(f"{path}, line {line}", header, cells)
-                    for line, cells in rows[index + 1 :]
-                    if any(cells) and not cells[0].startswith("#") and cells != rows[index][1]
-                ]
+                return _entries(path, cells, rows[index + 1 :])
     raise HeadwayError(
         f"{path} has no header row. It needs a column named episode, and at least one of "
         "outcome, task, start, end and subgoal:NAME."
     )
+
+
+def _entries(path: Path, titles: list[str], rows: list[tuple[int, list[str]]]) -> list[Entry]:
+    header = [_column(title) for title in titles]
+    if any(column and header.count(column) > 1 for column in header):
+        raise HeadwayError(f"{path} has two columns of one meaning. Remove one.")
+    rows = [
+        (n, cells) for n, cells in rows if any(cells) and cells[0][:1] != "#" and cells != titles
+    ]
+    # Ignoring outcomes under another title would train on the failures.
+    for _, cells in rows if "outcome" not in header else ():
+        for title, column, cell in zip(titles, header, cells, strict=False):
+            if not column and _narrow(cell) in ("failure", "failed", "fail"):
+                raise HeadwayError(
+                    f"{path} has outcomes under '{title}'. Name that column outcome."
+                )
+    return [_entry(f"{path}, line {line}", header, cells) for line, cells in rows]
 
 
 def _text(path: Path) -> str:
@@ -100,7 +112,7 @@ def _entry(place: str, header: list[str], cells: list[str]) -> Entry:
     subgoals = [
         (column.removeprefix(_SUBGOAL), _seconds(place, cell))
         for column, cell in row.items()
-        if column.startswith(_SUBGOAL)
+        if column.startswith(_SUBGOAL) and _narrow(cell) not in _NOT_REACHED
     ]
     return Entry(
         place=place,
@@ -113,15 +125,20 @@ def _entry(place: str, header: list[str], cells: list[str]) -> Entry:
     )
 
 
+def _narrow(cell: str) -> str:
+    """In lower case, and with full-width letters and digits made plain."""
+    return unicodedata.normalize("NFKC", cell).lower()
+
+
 def _outcome(place: str, cell: str) -> Outcome:
     for outcome, spellings in _OUTCOMES.items():
-        if cell.lower() in spellings:
+        if _narrow(cell).rstrip(".") in spellings:
             return outcome
     raise HeadwayError(f"{place}: '{cell}' is not an outcome. Write success, failure or unknown.")
 
 
 def _seconds(place: str, cell: str) -> float:
-    match = re.fullmatch(r"\+?(?:(?:(\d+):)?(\d+):)?(\d+[.,]?\d*|[.,]\d+)\s*s?", cell)
+    match = re.fullmatch(rf"\+?(?:(?:(\d+):)?(\d+):)?({_DECIMAL})\s*s?", _narrow(cell))
     # 1,200 is twenty minutes in one country and just over a second in the next.
     if not match or re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
         raise HeadwayError(f"{place}: cannot read '{cell}' as a time. Write 62.5 or 1:02.5.")

@@ -63,7 +63,7 @@ def open_bundle(folder: Path) -> tuple[Bundle, Network]:
             remedy = f"one of {inner}" if inner else "a folder that `headway train` wrote"
             raise BundleError(f"{folder} is not a bundle: there is no {MANIFEST}. Give {remedy}.")
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format_version"] > FORMAT_VERSION:
+        if _number(manifest["format_version"], "format_version", least=1) > FORMAT_VERSION:
             raise BundleError(
                 f"{folder} is a newer bundle (format {manifest['format_version']}) than this "
                 f"Headway reads (format {FORMAT_VERSION}). Upgrade Headway."
