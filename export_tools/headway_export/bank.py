@@ -22,6 +22,7 @@ class Bank:
     scale: float
     progress: Tensor
     success: Tensor
+    stands: Tensor
     real: Tensor
     episode: Tensor
 
@@ -41,7 +42,7 @@ def fill_bank(
     session = open_session(encoder)
     cameras, channels, *grid = session.get_outputs()[0].shape
     codes = np.empty((len(demos), each, cameras, *grid, channels), np.uint8)
-    labels = np.empty((len(demos), each, 4), np.float32)
+    labels = np.empty((len(demos), each, 5), np.float32)
 
     def fill(episode: int) -> None:
         examples = draw_examples(demos[episode], each, np.random.default_rng([seed, episode]))
@@ -51,6 +52,6 @@ def fill_bank(
             labels[episode, row] = *label, episode
 
     run_all(fill, range(len(demos)), bar, "Encoding")
-    progress, success, real, episodes = torch.from_numpy(labels).flatten(0, 1).T
+    progress, success, stands, real, episodes = torch.from_numpy(labels).flatten(0, 1).T
     rows = torch.from_numpy(codes).flatten(0, 1)
-    return Bank(rows, scale, progress, success, real.bool(), episodes.long())
+    return Bank(rows, scale, progress, success, stands, real.bool(), episodes.long())

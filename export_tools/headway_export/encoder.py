@@ -75,6 +75,10 @@ def load_encoder(name: str) -> Encoder:
 def _locate(name: str) -> str:
     if Path(name).is_dir():
         return str(Path(name) / WEIGHTS)
+    if name.startswith((".", "/", "~")):
+        raise HeadwayError(
+            f"The encoder {name} is not a folder. Give the one that holds {WEIGHTS}."
+        )
     try:
         return hf_hub_download(name, WEIGHTS)
     except Exception as error:  # The hub's client passes on its HTTP library's errors.

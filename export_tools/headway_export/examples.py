@@ -12,8 +12,10 @@ from headway.arrays import Array, Image, Views
 from headway_export.counterfactuals import Change, lasting_changes, paste
 from headway_export.demonstration import Demonstration
 
-COUNTERFACTUAL = 0.25
-"""The share of examples that are pieced together, of those frames that allow it."""
+COUNTERFACTUAL = 0.35, 0.2
+"""The shares of early and of late frames that are pieced together, where that is possible."""
+TAKEN_BEFORE = 0.6
+"""A change that begins before this progress is taken for an object leaving its place."""
 
 
 class Example(NamedTuple):
@@ -22,14 +24,16 @@ class Example(NamedTuple):
     views: Views
     progress: float
     success: float
-    real: bool
+    stands: float
+    real: bool = False
 
 
 def draw_examples(demo: Demonstration, count: int, rng: np.random.Generator) -> Iterator[Example]:
     changes = lasting_changes(demo)
     for index in np.resize(rng.permutation(len(demo.views)), count):
-        example = Example(demo.views[index], demo.progress[index], demo.success[index], real=True)
-        if changes and rng.random() < COUNTERFACTUAL:
+        done = demo.success[index]
+        example = Example(demo.views[index], demo.progress[index], done, done, real=True)
+        if changes and rng.random() < np.interp(example.progress, [0, 1], COUNTERFACTUAL):
             example = _counterfactual(example, demo, changes, rng)
         yield example._replace(views=np.array([_distort(view, rng) for view in example.views]))
 
@@ -37,20 +41,27 @@ def draw_examples(demo: Demonstration, count: int, rng: np.random.Generator) -> 
 def _counterfactual(
     real: Example, demo: Demonstration, changes: Sequence[Change], rng: np.random.Generator
 ) -> Example:
-    if real.progress < min(change.begins for change in changes):
-        return Example(paste(real.views, demo.views[-1], changes), nan, 1.0, real=False)
+    first = min(changes, key=lambda change: change.begins)
+    if real.progress < first.begins:
+        if real.progress > 0.1 and first.begins < TAKEN_BEFORE and rng.random() < 0.7:
+            # The object is merely out of sight, which is no progress.
+            return Example(paste(real.views, demo.views[-1], [first]), real.progress, 0.0, nan)
+        # The arm has gone home after a success.
+        return Example(paste(real.views, demo.views[-1], changes), nan, nan, 1.0)
     made = sorted((c for c in changes if c.settles <= real.progress), key=lambda c: c.begins)
     if not made:
         return real
     chance = rng.random()
     if chance < 0.25:  # In one place only: the object left its start, but never arrived.
         made = [made[rng.integers(len(made))]]
-    elif chance < 0.6 and made[0].begins < 0.6:  # The object fell somewhere near its start.
+    elif (
+        chance < 0.6 and made[0].begins < TAKEN_BEFORE
+    ):  # The object fell somewhere near its start.
         down, across = rng.normal(0, [0.04, 0.15]) * real.views.shape[1]
         made[0] = replace(made[0], shift=(round(down), round(across)))
     # The work has to be taken up again from some way before that change.
     progress = min(0.6 * made[0].begins, real.progress)
-    return Example(paste(real.views, demo.views[0], made), progress, 0.0, real=False)
+    return Example(paste(real.views, demo.views[0], made), progress, 0.0, 0.0)
 
 
 def _distort(view: Image, rng: np.random.Generator) -> Image:

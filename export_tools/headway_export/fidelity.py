@@ -41,5 +41,5 @@ def check_fidelity(networks: Networks, demos: Sequence[Demonstration]) -> Fideli
 
 
 def _answer(network: Network, views: Views) -> tuple[float, float]:
-    distribution, success, _ = network(views)
+    distribution, success, *_ = network(views)
     return float(distribution @ np.linspace(0, 1, len(distribution))), success

@@ -20,9 +20,10 @@ def fit_head(bank: Bank, rows: Tensor, steps: int, advance: Callable[[], None]) 
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, steps, pct_start=0.15)
     for _ in range(steps):
         batch = rows[torch.randint(len(rows), (BATCH,))]
-        progress, success = head(bank.features(batch))
+        progress, success, stands = head(bank.features(batch))
         loss = _progress_loss(progress, bank.progress[batch])
         loss = loss + _success_loss(success, bank.success[batch])
+        loss = loss + _success_loss(stands, bank.stands[batch]) / 2
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()

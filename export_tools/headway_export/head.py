@@ -10,7 +10,7 @@ NARROW, WIDTH = 48, 64
 
 
 class Head(nn.Module):
-    """Features (batch x cameras x channels x rows x columns) to progress and success logits."""
+    """Features (batch x cameras x channels x rows x columns) to the logits of `Evidence`."""
 
     def __init__(self, sample: Tensor) -> None:
         super().__init__()
@@ -28,15 +28,15 @@ class Head(nn.Module):
             nn.Linear(2 * WIDTH * cameras, 2 * WIDTH),
             nn.ReLU(),
             nn.Dropout(0.1),
-            nn.Linear(2 * WIDTH, LEVELS + 1),
+            nn.Linear(2 * WIDTH, LEVELS + 2),
         )
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         patches = self.patches((features.flatten(0, 1) - self.mean) * self.gain)
         # The maximum finds a small object wherever it lies; the mean describes the whole scene.
         pooled = torch.cat([patches.amax(dim=(2, 3)), patches.mean(dim=(2, 3))], dim=1)
         logits = self.scene(pooled.reshape(features.shape[0], -1))
-        return logits[:, :LEVELS], logits[:, LEVELS]
+        return logits[:, :LEVELS], logits[:, LEVELS], logits[:, LEVELS + 1]
 
 
 def describe(features: Tensor) -> Tensor:
@@ -52,11 +52,12 @@ class Committee(nn.Module):
         self.heads = nn.ModuleList(heads)
         self.scenes = scenes
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        progress, success = zip(*(head(features[None]) for head in self.heads), strict=True)
+    def forward(self, features: Tensor) -> tuple[Tensor, ...]:
+        progress, success, stands = zip(*(head(features[None]) for head in self.heads), strict=True)
         likeness = (self.scenes * describe(features)).sum(dim=-1).amax(dim=0)
         return (
             torch.stack(progress).mean(dim=0).softmax(dim=-1),
             torch.stack(success).sigmoid().mean(dim=0),
+            torch.stack(stands).sigmoid().mean(dim=0),
             (1 - likeness).amax(dim=0, keepdim=True),
         )

@@ -64,6 +64,12 @@ def survey(episode: Episode, names: Sequence[str]) -> Survey:
             f"{where} has only {len(kept)} lit frame(s). "
             f"A demonstration needs at least {FEWEST_FRAMES}: record the whole task."
         )
+    if episode.subgoals and episode.subgoals[-1][1] > 1.1 * t + 1:
+        name, marked = episode.subgoals[-1]
+        raise RecordingError(
+            f"{where} lasts {t:.1f} s, but its subgoal '{name}' is marked at {marked:g}. "
+            "Give subgoal times in seconds from the episode's start."
+        )
     frames = np.array([small for _, small in kept], np.int16)
     first, last = _departure(frames), len(frames) - 1 - _departure(frames[::-1])
     if last - first < 2:

@@ -80,6 +80,14 @@ def test_bad_data_gets_one_message(headway, bundle, tmp_path, command, name, cau
     assert not out.exists()
 
 
+def test_the_node_shows_how_to_pass_parameters(headway):
+    assert "--ros-args -p bundle:=PATH" in headway("node", "--bundle", DEMO_BUNDLE).refusal()
+
+
+def test_eval_says_when_the_bundle_is_blind(headway, tmp_path):
+    assert "goes blind in 1 episode" in headway("eval", DEMO_BUNDLE, write_toy(tmp_path, [0])).err
+
+
 def test_a_missing_extra_is_named(headway, monkeypatch):
     monkeypatch.setitem(sys.modules, "rclpy", None)
     assert "needs rclpy. Source your ROS 2" in headway("play", DEMO_CLIPS).refusal()

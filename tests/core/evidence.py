@@ -15,12 +15,13 @@ PROFILE = Profile(
 LEVELS = np.linspace(0, 1, 51)
 
 
-def seeing(progress, *also, success=None, novelty=0.0, scene=None):
+def seeing(progress, *also, success=None, stands=0.0, novelty=0.0, scene=None):
     """Evidence with a peak at each progress. The scene changes with the first, unless given."""
     peaks = sum(np.exp(-(((LEVELS - peak) / 0.05) ** 2) / 2) for peak in (progress, *also))
     return Evidence(
         progress=peaks / peaks.sum(),
         success=float(progress > 0.93) if success is None else success,
+        stands=stands,
         novelty=novelty,
         thumbnail=np.array([5000.0 * (progress if scene is None else scene)]),
     )

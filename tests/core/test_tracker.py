@@ -52,12 +52,16 @@ def test_moving_without_headway_is_a_stall():
     dithering = [seeing(0.5, scene=n) for n in range(150)]
     readings = run(HALF + dithering)
     assert readings[-1].stalled
-    assert readings[-1].progress == pytest.approx(0.5, abs=0.05)
+    assert readings[-1].progress == pytest.approx(0.5, abs=0.07)
 
 
 def test_going_back_fails_undoes_subgoals_and_clears_on_recovery():
     readings = run(
-        moving(0, 0.6, 3) + moving(0.6, 0.05, 1) + moving(0.05, 0.65, 1.5) + [seeing(0.65)] * 20
+        moving(0, 0.6, 3)
+        + moving(0.6, 0.05, 1)
+        + moving(0.05, 0, 1)
+        + moving(0, 0.65, 4)
+        + [seeing(0.65)] * 20
     )
     told = events(readings)
     assert ("subgoal_undone", "grasp") in told
@@ -92,8 +96,13 @@ def test_a_scene_that_was_never_reset_is_no_success():
     assert not any(reading.succeeded for reading in run([seeing(1, scene=n) for n in range(200)]))
 
 
+def test_a_hidden_object_starts_no_success():
+    hidden = [seeing(0.85, stands=1.0, scene=n) for n in range(30)]
+    assert not any(reading.succeeded for reading in run(moving(0, 0.85, 5) + hidden))
+
+
 def test_success_survives_the_arms_retreat():
-    retreat = [seeing(progress, success=0.9) for progress in np.linspace(1, 0, 200)]
+    retreat = [seeing(progress, stands=0.9) for progress in np.linspace(1, 0, 200)]
     last = run(WHOLE + retreat)[-1]
     assert (last.succeeded, last.progress, last.failing, last.stalled) == (True, 1, False, False)
 

@@ -45,7 +45,7 @@ def test_cameras_are_paired_by_time_until_one_dies(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("names", "cause"), [((), "several"), (("cam",), "several"), (("top",), "no")]
+    ("names", "cause"), [((), "several"), (("cam",), "several"), (("top",), "no colour or grey")]
 )
 def test_an_ambiguous_or_unknown_camera_lists_the_choices(tmp_path, names, cause):
     bag = write_bag(tmp_path / "a", "mcap", camera("/cam_a") + camera("/cam_b"))

@@ -68,6 +68,7 @@ def test_an_idle_or_paused_robot_is_not_stalled_and_start_resets(launch):
     peer.call("start")
     peer.call("pause")
     peer.feed(camera, messages(held(first, 6, 6, rate=5)))
+    peer.until(lambda: peer.health.get("episode") == "paused")
     peer.call("resume")
     assert not any(peer.heard["stalled"])
     peer.feed(camera, messages(held(first, 12, 6, rate=5)))
@@ -77,8 +78,9 @@ def test_an_idle_or_paused_robot_is_not_stalled_and_start_resets(launch):
 
 
 def test_a_silent_camera_is_blind_and_the_levels_keep_beating(launch):
-    peer = launch(use_sim_time=True)
+    peer = launch(use_sim_time=True, camera="misspelt")
     peer.until_told("Nothing publishes")
+    assert "Did you mean cameras?" in peer.log
     camera = connected(peer)
     peer.call("start")
     peer.feed(camera, messages(clip("success")[:20]))

@@ -131,9 +131,16 @@ def test_bad_arguments_raise_our_error(monitor, image, t):
         monitor.step(image, t)
 
 
-def test_an_unknown_back_end_is_refused():
-    with pytest.raises(HeadwayError, match="no back end 'tpu'"):
-        Monitor.load(DEMO_BUNDLE, backend="tpu")
+@pytest.mark.parametrize("wrong", [{"backend": "tpu"}, {"path": None}, {"frozen_after": "0"}])
+def test_bad_options_raise_our_error(wrong):
+    with pytest.raises(HeadwayError, match=repr(*wrong.values())):
+        Monitor.load(**{"path": DEMO_BUNDLE, **wrong})
+
+
+@pytest.mark.parametrize("times", [[0, 33, 66], [100, 0, 0.1]], ids=["milliseconds", "restarted"])
+def test_a_doubtful_clock_gets_one_warning(monitor, caplog, times):
+    run(monitor, [(t, None) for t in times])
+    assert ["Pass seconds" in message for message in caplog.messages] == [True]
 
 
 def test_the_monitor_imports_neither_torch_nor_ros():

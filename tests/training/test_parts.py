@@ -60,3 +60,10 @@ def test_a_demonstration_that_shows_no_task_is_refused(tmp_path, frames, cause):
     write_video(tmp_path / "a.mp4", frames, 10)
     with pytest.raises(HeadwayError, match=cause):
         survey(find_episodes([tmp_path])[0], [])
+
+
+def test_subgoals_marked_in_frames_are_refused(tmp_path):
+    write_video(tmp_path / "a.mp4", toy_episode(0), 10)
+    (tmp_path / "episodes.csv").write_text("episode,subgoal:fetch,subgoal:place\na,12,24")
+    with pytest.raises(HeadwayError, match=r"lasts 2\.9 s.*'place' is marked at 24"):
+        survey(find_episodes([tmp_path])[0], [])

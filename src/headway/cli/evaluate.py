@@ -39,4 +39,4 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps(report))
     else:
         figures = rows(result.verdicts, result.clock)
-        print_table([f"{len(result.verdicts)} episodes", "Headway", "Clock"], figures)
+        print_table([f"{len(result.verdicts)} episode(s)", "Headway", "Clock"], figures)

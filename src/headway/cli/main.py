@@ -51,7 +51,13 @@ class _Warnings(logging.Handler):
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     split = words.index("--ros-args") if "--ros-args" in words else len(words)
-    arguments = _parser().parse_args(words[:split], argparse.Namespace(ros_args=words[split:]))
+    given = argparse.Namespace(ros_args=words[split:])
+    arguments, extra = _parser().parse_known_args(words[:split], given)
+    if extra:
+        usage = node.USAGE if arguments.command == "node" else f"headway {arguments.command} --help"
+        return _refuse(
+            f"`headway {arguments.command}` does not take {' '.join(extra)}. Try: {usage}"
+        )
     if isinstance(sys.stdout, io.TextIOWrapper):  # Any name can be printed, in any locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     for package in ("headway", "headway_export"):

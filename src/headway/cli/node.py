@@ -5,9 +5,11 @@ from contextlib import suppress
 
 import cv2
 
+USAGE = "headway node --ros-args -p bundle:=PATH [-p NAME:=VALUE]..."
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s --ros-args -p bundle:=PATH [-p NAME:=VALUE]..."
+    parser.usage = USAGE
     parser.epilog = "Parameters: bundle, cameras, task, backend, frozen_after, autostart."
 
 

@@ -1,6 +1,7 @@
 """Tables and progress bars. Users' text is never read as markup."""
 
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -28,11 +29,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 class Bars(Progress):
-    """Progress bars on standard error. In a log, where they cannot move, a line a stage."""
+    """Progress bars on standard error. In a log, where they cannot move, a line now and then."""
 
     def __init__(self, *, stages: bool = False) -> None:
         console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
         self._stages = stages and not console.is_terminal
+        self._last_line = time.monotonic()
         super().__init__(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
@@ -46,5 +48,15 @@ class Bars(Progress):
 
     def add_task(self, description: str, *args: Any, **kwargs: Any) -> TaskID:
         if self._stages:
-            print(f"{description}...", file=sys.stderr)
+            self._say(f"{description}...")
         return super().add_task(description, *args, **kwargs)
+
+    def advance(self, task_id: TaskID, advance: float = 1) -> None:
+        super().advance(task_id, advance)
+        if self._stages and time.monotonic() - self._last_line > 30:
+            task = next(task for task in self.tasks if task.id == task_id)
+            self._say(f"{task.description}: {task.percentage:.0f}%")
+
+    def _say(self, line: str) -> None:
+        print(line, file=sys.stderr)
+        self._last_line = time.monotonic()

@@ -8,13 +8,17 @@ from headway.arrays import Array
 from headway.core.observation import Evidence
 
 # Rates are per typical episode, so that one setting serves quick tasks and slow ones.
-DRIFT = 0.8
-SPREAD = 0.015
-JUMPS = 0.02
-LOOKS = 60.0
+DRIFT = 1.0
+SPREAD = 0.012
+FALLS = 0.002
+LEAPS = 1e-6
+"""Work can be lost in an instant, but is hardly ever skipped."""
+LOOKS = 30.0
 """Neighbouring frames share their errors, so an episode is worth only so many fresh looks."""
 LONGEST_LOOK = 0.3
 """However slow the task, this many seconds are worth one look."""
+DOUBT = 3e-3
+"""The likelihood of a level that the network rules out."""
 STILL = 6.0
 """The grey levels by which no part of a still scene changes."""
 NEAR = 0.2
@@ -45,7 +49,7 @@ class Belief:
     def update(self, evidence: Evidence, dt: float) -> None:
         if self._scene is None:
             self._levels = np.linspace(0, 1, len(evidence.progress))
-            self._mass = np.exp(-self._levels / 0.02) + 1e-4
+            self._mass = np.exp(-self._levels / 0.02) + LEAPS
             self._weigh(evidence, looks=0.5)
             return
         self._unused = min(self._unused + dt, max(dt, self._look))
@@ -70,10 +74,11 @@ class Belief:
             flow = (forward * mass[:-1] - back * mass[1:]) / rounds
             mass[:-1] -= flow
             mass[1:] += flow
-        self._mass = mass + JUMPS * episodes / len(mass)
+        ahead = np.cumsum(mass[::-1])[::-1]
+        self._mass = mass + (FALLS * ahead + LEAPS) * episodes / len(mass)
 
     def _weigh(self, evidence: Evidence, looks: float) -> None:
-        mass = self._mass * (evidence.progress + 1e-4) ** looks
+        mass = self._mass * (evidence.progress + DOUBT) ** looks
         self._mass = mass / mass.sum()
         self._scene = evidence.thumbnail
         self._unused = 0.0

@@ -43,6 +43,7 @@ def fit_scales(profile: Profile, traces: Sequence[Trace]) -> Profile:
     waits = np.array(
         [[run[np.abs(run[:, 0] - step) <= 0.1, 1].max(initial=0) for step in steps] for run in runs]
     )
+    # A high quantile for each step would follow single episodes, and fresh ones would exceed it.
     shape = np.maximum(waits.mean(axis=0), SHORTEST_STALL / 2)
     worst = [(run[:, 1] / np.interp(run[:, 0], steps, shape)).max() for run in runs]
     return replace(
@@ -61,7 +62,7 @@ def fit_thresholds(profile: Profile, traces: Sequence[Trace], rate: float) -> Pr
     thresholds = replace(
         profile.thresholds,
         alarm=conformal_threshold(peaks, supported_rate(rate, len(traces))),
-        novelty=max(NOVELTY_MARGIN * float(np.quantile(novelties, 0.99)), LEAST_NOVELTY),
+        novelty=max(NOVELTY_MARGIN * float(np.quantile(novelties or [0.0], 0.99)), LEAST_NOVELTY),
     )
     return replace(profile, thresholds=thresholds)
 

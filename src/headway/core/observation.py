@@ -15,7 +15,10 @@ class Evidence:
     progress: Array
     """A distribution over equal steps from 0 to 1. It may have several peaks."""
     success: float
-    """How much the scene looks like the task's result, from 0 to 1."""
+    """How much the scene looks like a demonstration's end, from 0 to 1."""
+    stands: float
+    """How much the objects alone do. A hand that hides one can fake this, so it only keeps a
+    success going."""
     novelty: float
     """The distance to the most similar training frame."""
     thumbnail: Array

@@ -1,6 +1,7 @@
 """Whether the task's result stands."""
 
 from headway.core.belief import Belief
+from headway.core.observation import Evidence
 
 LATE = 0.75
 """The progress from which a scene that looks like the result is taken for it."""
@@ -23,11 +24,13 @@ class Success:
         self.holds = False
         self.reached = False
 
-    def update(self, looks_done: float, belief: Belief, dt: float) -> None:
-        if looks_done < self._threshold / 2:
+    def update(self, evidence: Evidence, belief: Belief, dt: float) -> None:
+        if evidence.success < self._threshold / 2:
             self._seen_undone += dt
-        earned = belief.mass_beyond(LATE) if self._seen_undone >= RISE_AFTER else 0.0
-        self.probability = looks_done * (1.0 if self.reached else earned)
+        if self.holds:
+            self.probability = max(evidence.success, evidence.stands)
+        elif self._seen_undone >= RISE_AFTER:
+            self.probability = evidence.success * belief.mass_beyond(LATE)
         bar = self._threshold / 2 if self.holds else self._threshold
         if (self.probability >= bar) == self.holds:
             self._disputed = None

@@ -63,7 +63,7 @@ class Tracker:
         if evidence.views is not None:
             self._buffer.add(t, evidence.views)
         self._belief.update(evidence, dt)
-        self._success.update(evidence.success, self._belief, dt)
+        self._success.update(evidence, self._belief, dt)
         succeeded = self._success.holds
         self.alarms.update(self._belief.progress, succeeded, dt)
         self._progress = 1.0 if succeeded else self._belief.progress

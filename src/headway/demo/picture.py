@@ -42,6 +42,7 @@ def _draw_curve(axes: Axes, history: History) -> None:
     for row, (topic, t) in enumerate(history.rose.items()):
         axes.axvline(t, color=COLOURS[topic], linewidth=1.5)
         height = 0.08 if topic == "succeeded" else 0.95 - 0.13 * row
-        axes.text(t, height, f" {topic}", color=COLOURS[topic], fontweight="bold")
+        plate = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+        axes.text(t + 0.1, height, topic, color=COLOURS[topic], fontweight="bold", bbox=plate)
     axes.set(xlim=(0, history.t), ylim=(0, 1.08), xlabel="seconds")
     axes.spines[["top", "right"]].set_visible(False)

@@ -46,6 +46,12 @@ def assess(
         unlabelled += observed.episode.outcome is None
     if unlabelled:
         log.warning("Taking %d episode(s) with no outcome for successes.", unlabelled)
+    if blind := sum(verdict.ever_blind for verdict in result.verdicts):
+        log.warning(
+            "The bundle goes blind in %d episode(s), which counts against it. "
+            "`headway score` gives the cause.",
+            blind,
+        )
     if result.trained_on:
         log.warning(
             "The bundle was trained on %d of these, so the figures flatter it.", result.trained_on

@@ -54,12 +54,14 @@ def _episodes_at(path: Path) -> list[Episode]:
 
 
 def _episodes_in(folder: Path) -> list[Episode]:
+    """A bag that the folder's sheet does not mention may have a sheet of its own inside."""
     recordings = _recordings_in(folder)
+    unmentioned = set(recordings)
     return [
         episode
         for each in _labelled(recordings, _sheet_in(folder))
         for episode in (
-            _labelled([each], _sheet_in(each.source.path)) if each in recordings else [each]
+            _labelled([each], _sheet_in(each.source.path)) if each in unmentioned else [each]
         )
     ]
 

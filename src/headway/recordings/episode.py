@@ -59,11 +59,11 @@ class Episode:
             matches = [camera for camera in cameras if camera.strip("/") == name.strip("/")]
             matches = matches or [camera for camera in cameras if name.lower() in camera.lower()]
             if len(matches) != 1 or matches[0] in found:
-                problem = "several cameras" if matches else "no camera"
+                problem = "several cameras" if matches else "no colour or grey camera"
                 problem += f" named like '{name}'" if name else ""
                 raise RecordingError(
                     f"{self.source.path} has {problem}. "
-                    f"Give --camera once for each one to use: {', '.join(cameras)}."
+                    f"Choose with --camera from {', '.join(cameras)}."
                 )
             found.append(matches[0])
         return tuple(found)

@@ -19,10 +19,10 @@ _OUTCOMES: dict[Outcome, tuple[str, ...]] = {
 }
 _ALIASES = {
     "episode": ("episode", "episode_index", "episode_id", "episode_name"),
-    "file": ("file", "filename", "file_name", "recording"),
-    "outcome": ("outcome", "success", "result"),
-    "start": ("start", "start_s", "start_time"),
-    "end": ("end", "end_s", "end_time"),
+    "file": ("file", "filename", "file_name"),
+    "outcome": ("outcome", "success"),
+    "start": ("start", "start_s"),
+    "end": ("end", "end_s"),
     "task": ("task",),
 }
 _COLUMNS = {alias: column for column, aliases in _ALIASES.items() for alias in aliases}
@@ -58,7 +58,8 @@ def read_sheet(path: Path) -> list[Entry]:
             if len(named) > 1 and {"episode", "file", "start"} & set(named):
                 return _entries(path, cells, rows[index + 1 :])
     raise HeadwayError(
-        f"{path} has no header row. It needs a column named episode, and at least one of "
+        f"{path} has no header row that Headway knows. It needs a column named episode, "
+        "and at least one of "
         "outcome, task, start, end and subgoal:NAME."
     )
 

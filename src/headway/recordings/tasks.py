@@ -22,7 +22,7 @@ def by_task(episodes: Sequence[Episode]) -> dict[str, list[Episode]]:
             log.warning("Leaving out %d episode(s) that name no task.", len(unnamed))
             return tasks
         [task] = tasks
-        log.warning("Taking %d episode(s) that name no task for '%s'.", len(unnamed), task)
+        log.warning("%d episode(s) name no task. Taking them to be '%s'.", len(unnamed), task)
         return {task: list(episodes)}
     return tasks
 

@@ -83,6 +83,8 @@ class Camera:
             return f"Nothing publishes {self.topic}. Start the camera, or check the topic's name."
         if not kinds & set(_TYPES):
             return f"{self.topic} is {min(kinds)}. Give an Image or a CompressedImage topic."
+        if self._terms != (Image, ReliabilityPolicy.BEST_EFFORT):
+            return f"No frames arrive on {self.topic}. Check that the camera is streaming."
         return (
             f"No frames arrive on {self.topic}. If the camera is sending, they are lost in "
             "transport: start its driver with Headway's launch/fastdds.xml, or compress them."

@@ -17,7 +17,8 @@ def ros_context(ros_args: Sequence[str] = ()) -> Iterator[None]:
     except RuntimeError as error:
         cause = str(error).split(", at ")[0]
         raise HeadwayError(
-            f"ROS did not start: {cause}. Write parameters as --ros-args -p name:=value."
+            f"ROS did not start: {cause}. Write parameters as --ros-args -p name:=value, "
+            "and check that any parameter file exists and is YAML."
         ) from error
     try:
         yield

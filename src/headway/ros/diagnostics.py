@@ -6,6 +6,7 @@ from statistics import median
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from headway.ros.names import LEVELS
 from headway.ros.worker import Worker
 
 _BLIND = {
@@ -33,7 +34,8 @@ class Diagnostics:
         values = {
             "task": worker.monitor.task,
             "backend": worker.monitor.backend,
-            "in_episode": str(worker.in_episode).lower(),
+            "episode": ("paused" if worker.paused else "running") if worker.in_episode else "none",
+            "levels": " ".join(name for name in LEVELS if getattr(worker.reading, name)),
             "subgoal": worker.reading.subgoal or "",
             "camera_rate_hz": f"{(received - received_then) / (now - then):.1f}",
             "processed_rate_hz": f"{(processed - processed_then) / (now - then):.1f}",

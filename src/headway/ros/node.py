@@ -22,6 +22,8 @@ class MonitorNode(LifecycleNode):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__("headway")
         parameters.declare(self)
+        for warning in parameters.misspellings(self):
+            self.get_logger().warning(warning)
         self._tasks: Tasks | None = None
         self._worker: Worker | None = None
         self._refusal: HeadwayError | None = None
@@ -105,6 +107,7 @@ class MonitorNode(LifecycleNode):  # type: ignore[misc]
                 response.message = worker.stop()
             else:
                 worker.set_paused(name == "pause")
+            self.get_logger().info(f"{name} {response.message}".strip())
         return response
 
     def _choose_task(self, message: String) -> None:

@@ -1,6 +1,8 @@
 """The node's parameters, each declared once. They are read when the node is configured."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
@@ -15,7 +17,7 @@ def _parameter(default: Any, accepts: type | tuple[type, ...], description: str)
 
 @dataclass(frozen=True)
 class Parameters:
-    bundle: str = _parameter("", str, "The path of a bundle, or of a folder of bundles.")
+    bundle: str = _parameter("", str, "The path of a bundle or a folder of them, such as ./2024.")
     cameras: tuple[str, ...] = _parameter(
         (), tuple, "A list of image topics, raw or compressed, in the bundle's order of cameras."
     )
@@ -36,6 +38,14 @@ def declare(node: Node) -> None:
             description=each.metadata["description"], dynamic_typing=True
         )
         node.declare_parameter(each.name, None if each.default == () else each.default, descriptor)
+
+
+def misspellings(node: Node) -> Iterator[str]:
+    """ROS ignores a parameter that was never declared. A shared file may hold other nodes' too."""
+    names = [each.name for each in fields(Parameters)]
+    for given in getattr(node, "_parameter_overrides", {}):
+        if given not in names and (meant := get_close_matches(given, names, n=1, cutoff=0.75)):
+            yield f"Ignoring the unknown parameter {given}. Did you mean {meant[0]}?"
 
 
 def read(node: Node) -> Parameters:

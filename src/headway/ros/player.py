@@ -39,7 +39,10 @@ class Player:
             self._start = node.create_client(Trigger, f"{playback.monitor}/start")
             self._stop = node.create_client(Trigger, f"{playback.monitor}/stop")
         except NameValidationException as error:
-            raise HeadwayError(f"{str(error).splitlines()[0]} Check --topic and --node.") from error
+            raise HeadwayError(
+                f"ROS does not accept one of the names {', '.join([*topics, playback.monitor])}. "
+                "Use letters, digits, _ and / in --topic and --node."
+            ) from error
         self._found = False
         self.published = 0
 

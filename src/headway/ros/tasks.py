@@ -29,8 +29,8 @@ class Tasks:
             if len(monitor.cameras) != len(self.topics):
                 raise HeadwayError(
                     f"{folder} takes {len(monitor.cameras)} camera(s), but the node has "
-                    f"{len(self.topics)} topic(s). Set the parameter cameras to a topic for each "
-                    f"of {', '.join(monitor.cameras)}."
+                    f"{len(self.topics)} topic(s). Set the parameter cameras to a topic for each, "
+                    f"in this order: {', '.join(monitor.cameras)}."
                 )
 
     def find(self, name: str) -> Monitor:

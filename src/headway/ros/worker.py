@@ -30,6 +30,7 @@ class Worker:
         self.cameras = [Camera(node, topic, self._wake.set) for topic in cameras]
         self.monitor = monitor
         self.in_episode = False
+        self.paused = True
         self.reading = _BLIND
         self.blind_cause = "absent"
         self.error: str | None = None
@@ -55,12 +56,13 @@ class Worker:
             self._step()  # The episode's last frame may still be waiting.
             outcome = self.reading.outcome if self._judged else "unknown"
             self.in_episode = False
-            self.monitor.pause()
+            self.set_paused(True)
             self._show(self.reading)
         return outcome
 
     def set_paused(self, paused: bool) -> None:
         with self._lock:
+            self.paused = paused
             if paused:
                 self.monitor.pause()
             else:

@@ -58,6 +58,8 @@ class Bundle:
 def open_bundle(folder: Path) -> tuple[Bundle, Network]:
     """Read and check a bundle, and warm its network up."""
     try:
+        if folder.is_file():
+            raise BundleError(f"{folder} is a file, not a bundle. Give the bundle's folder.")
         if not (folder / MANIFEST).is_file():
             inner = ", ".join(str(path.parent) for path in sorted(folder.glob(f"*/{MANIFEST}")))
             remedy = f"one of {inner}" if inner else "a folder that `headway train` wrote"
@@ -87,7 +89,9 @@ def open_bundle(folder: Path) -> tuple[Bundle, Network]:
 
 
 def _damaged(folder: Path, cause: str) -> BundleError:
-    return BundleError(f"The bundle {folder} is damaged: {cause}. Copy or train it again.")
+    return BundleError(
+        f"The bundle {folder} is damaged: {cause}. Undo any edit, or copy or train it again."
+    )
 
 
 def _parse(manifest: dict[str, Any], model: bytes) -> Bundle:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 import os
+import reprlib
 from collections.abc import Mapping
 from dataclasses import replace
 from math import isfinite
@@ -19,7 +21,10 @@ from headway.runtime.bundle import Bundle, open_bundle
 from headway.runtime.network import Network
 from headway.runtime.observer import Observer
 
+log = logging.getLogger(__name__)
+
 BACKENDS = ("auto", "cpu")
+LIKELY_INTERVALS = (-1.0, 10.0)
 
 
 class Monitor:
@@ -45,11 +50,11 @@ class Monitor:
         """
         if backend not in BACKENDS:
             raise HeadwayError(f"There is no back end '{backend}'. Use {' or '.join(BACKENDS)}.")
-        if frozen_after is not None and not frozen_after >= 0:
-            raise HeadwayError(f"frozen_after is {frozen_after}. Give seconds, or 0 for never.")
+        if not isinstance(path, str | os.PathLike):
+            raise HeadwayError(f"The bundle's path is {path!r}. Give a folder that training wrote.")
         bundle, network = open_bundle(Path(path).expanduser())
         if frozen_after is not None:
-            bundle = replace(bundle, frozen_after=frozen_after)
+            bundle = replace(bundle, frozen_after=max(_seconds(frozen_after, "frozen_after"), 0))
         return cls(bundle, network)
 
     @property
@@ -85,6 +90,7 @@ class Monitor:
         self._tracker = Tracker(bundle.profile)
         self._last: Reading | None = None
         self._paused = False
+        self._doubted_clock = False
 
     def pause(self) -> None:
         """Hold progress and the stall clock until `resume`. Blindness is still reported."""
@@ -95,12 +101,24 @@ class Monitor:
 
     def step(self, rgb: Image | Mapping[str, Image | None] | None, t: float) -> Reading:
         """Take the frame of time `t`, in seconds: an image, one for each camera, or None."""
-        t = _seconds(t)
+        t = _seconds(t, "t")
         images = self._images(rgb)
-        if self._last is not None and t <= self._last.t:
-            return replace(self._last, reward=0.0, events=())
+        if self._last is not None:
+            self._check_clock(t - self._last.t)
+            if t <= self._last.t:
+                return replace(self._last, reward=0.0, events=())
         self._last = self._tracker.step(self._observer.observe(images, t), t, paused=self._paused)
         return self._last
+
+    def _check_clock(self, interval: float) -> None:
+        least, most = LIKELY_INTERVALS
+        if not (least <= interval <= most or self._paused or self._doubted_clock):
+            self._doubted_clock = True
+            log.warning(
+                "t moved by %g between two steps. Pass seconds, and call reset() when the clock "
+                "starts again: earlier frames are ignored.",
+                interval,
+            )
 
     def _images(self, rgb: Image | Mapping[str, Image | None] | None) -> list[Image] | None:
         names = self.cameras
@@ -123,13 +141,13 @@ class Monitor:
         return images if len(images) == len(names) else None
 
 
-def _seconds(t: float) -> float:
+def _seconds(t: float, name: str) -> float:
     try:
         if isfinite(t):
             return float(t)
     except TypeError:
         pass
-    raise HeadwayError(f"The time is {t!r}. Pass a finite number of seconds.")
+    raise HeadwayError(f"{name} is {reprlib.repr(t)}. Pass a finite number of seconds.")
 
 
 def _checked(image: object, camera: str) -> Image:

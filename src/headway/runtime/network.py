@@ -5,7 +5,7 @@ import onnxruntime as ort
 from headway.arrays import Array, Views
 
 INPUT = "views"
-OUTPUTS = ("progress", "success", "novelty")
+OUTPUTS = ("progress", "success", "stands", "novelty")
 
 
 def open_session(model: bytes, threads: int = 1) -> ort.InferenceSession:
@@ -22,7 +22,7 @@ class Network:
     def __init__(self, model: bytes) -> None:
         self._session = open_session(model)
 
-    def __call__(self, views: Views) -> tuple[Array, float, float]:
-        """The distribution over progress, the success evidence and the novelty."""
-        progress, success, novelty = self._session.run(OUTPUTS, {INPUT: views})
-        return progress[0], float(success[0]), float(novelty[0])
+    def __call__(self, views: Views) -> tuple[Array, float, float, float]:
+        """The first fields of `Evidence`."""
+        progress, success, stands, novelty = self._session.run(OUTPUTS, {INPUT: views})
+        return progress[0], float(success[0]), float(stands[0]), float(novelty[0])
