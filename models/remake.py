@@ -6,10 +6,15 @@ import tempfile
 from pathlib import Path
 
 from headway.cli.main import main
-from headway.sim.recording import Take, record
+from headway.sim.recording import record
+from headway.sim.take import Take
 
-DEMONSTRATIONS = [Take(f"demo{seed}", seed) for seed in range(100, 140)]
-CLIPS = [Take("success", 0), Take("stall", 1, "stall"), Take("dropped_object", 2, "drop")]
+DEMONSTRATIONS = {f"demo{seed}": Take("place", seed) for seed in range(100, 140)}
+CLIPS = {
+    "success": Take("place", 0),
+    "stall": Take("place", 1, "freeze"),
+    "dropped_object": Take("place", 2, "slip"),
+}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:

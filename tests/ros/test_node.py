@@ -44,14 +44,15 @@ def connected(peer, **options):
 
 
 def test_the_node_says_what_the_monitor_says_and_no_success_outlives_its_episode(launch, monitor):
+    expected = [monitor.step(image, t).progress for t, image in clip("success")]
     peer = launch()
     camera = connected(peer)
     assert peer.call("start").success
     peer.feed(camera, messages(clip("success")))
-    expected = [monitor.step(image, t).progress for t, image in clip("success")]
     assert np.abs(np.subtract(peer.heard["progress"], expected)).mean() < 0.01
     t, last = clip("success")[-1]
     staying = streaming(camera, lambda n: image_message(noisy(last, n), t + (n + 1) / 30))
+    peer.heard["succeeded"].clear()
     peer.until_level("succeeded", True, staying)
     assert peer.call("stop", meanwhile=staying).message == "success"
     peer.until_level("succeeded", False, staying)

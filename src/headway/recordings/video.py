@@ -123,10 +123,13 @@ def decode_packets(packets: Iterable[tuple[float, bytes]], encoding: str, origin
             yield times.pop(0), image
 
 
-def write_video(path: Path, frames: Iterable[Image], rate: int, *, quality: int = 23) -> None:
+def write_video(
+    path: Path, frames: Iterable[Image], rate: int, *, quality: int = 23, preset: str = "medium"
+) -> None:
     """Save frames as H.264. A lower `quality` number keeps more detail."""
     with av.open(str(path), "w") as container:
-        track = container.add_stream("libx264", rate=rate, options={"crf": str(quality)})
+        options = {"crf": str(quality), "preset": preset}
+        track = container.add_stream("libx264", rate=rate, options=options)
         assert isinstance(track, VideoStream)
         for index, image in enumerate(frames):
             if index == 0:

@@ -1,12 +1,17 @@
 """A camera on the world, with a real sensor's noise and flicker."""
 
+import atexit
+from functools import cache
+
+import cv2
 import mujoco
 import numpy as np
 
 from headway.arrays import Image
 from headway.sim.world import World
 
-WIDTH, HEIGHT = 384, 288
+WIDTH, HEIGHT = 320, 240
+NOISE = 2.0
 
 
 class NoisyCamera:
@@ -14,13 +19,19 @@ class NoisyCamera:
         self._world = world
         self._rng = rng
         self._light = rng.uniform(0.9, 1.1)
-        self._renderer = mujoco.Renderer(world.model, HEIGHT, WIDTH)
+        # Each frame's noise is a window on this, which is quicker than drawing it anew.
+        self._noise = rng.normal(0, NOISE, (2 * HEIGHT, 2 * WIDTH, 3)).round().astype(np.int16)
 
     def capture(self) -> Image:
-        self._renderer.update_scene(self._world.data, "front")
-        lit = self._renderer.render() * (self._light + self._rng.normal(0, 0.004))
-        image: Image = (lit + self._rng.normal(0, 2.0, lit.shape)).clip(0, 255).astype(np.uint8)
-        return image
+        renderer = _renderer(self._world.model)
+        renderer.update_scene(self._world.data, "front")
+        lit = cv2.convertScaleAbs(renderer.render(), alpha=self._light + self._rng.normal(0, 0.004))
+        top, left = self._rng.integers([HEIGHT, WIDTH])
+        return cv2.add(lit, self._noise[top : top + HEIGHT, left : left + WIDTH], dtype=cv2.CV_8U)
 
-    def close(self) -> None:
-        self._renderer.close()
+
+@cache
+def _renderer(model: mujoco.MjModel) -> mujoco.Renderer:
+    renderer = mujoco.Renderer(model, HEIGHT, WIDTH)
+    atexit.register(renderer.close)
+    return renderer

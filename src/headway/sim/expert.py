@@ -1,66 +1,76 @@
-"""A scripted expert that varies like an operator, and the faults that can be put into it."""
+"""A scripted expert that varies like an operator. After a slip or a miss, it goes on unaware."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from itertools import islice
 
 import numpy as np
 
-from headway.arrays import Array
+from headway.sim.scripts import Move, Script
+from headway.sim.skills import Press, Skill
+from headway.sim.take import Take, faults_of
+from headway.sim.tasks import TASKS, Task
 from headway.sim.world import HOME, TICK, World
 
-Fault = Literal["stall", "drop", "miss"]
-"""The arm stops while carrying; the cube slips out; the hand closes beside the cube."""
+HESITATION = 0.06, 0.9
+"""The chance of a pause after a move, and its most seconds."""
+STUCK_FOR = 5.0
 
 
-class _Move(NamedTuple):
-    to: Array
-    seconds: float
-    closed: bool
-
-
-def perform(world: World, rng: np.random.Generator, fault: Fault | None = None) -> Iterator[None]:
-    """Do the task, yielding after each tick. After a drop or a miss, the arm goes on unaware."""
-    pace, start = rng.uniform(0.85, 1.2), world.hand
-    for move in _script(world, rng, fault):
-        ticks = round(move.seconds * rng.uniform(0.9, 1.1) / pace / TICK)
-        for share in np.linspace(0, 1, ticks + 1)[1:]:
+def perform(world: World, rng: np.random.Generator, take: Take) -> Iterator[None]:
+    """Do the take's task, yielding after each tick."""
+    pace, start = take.pace * rng.uniform(0.85, 1.2), world.state.hand
+    for move in _moves(world, rng, take):
+        ticks = max(round(move.seconds * rng.uniform(0.9, 1.1) / pace / TICK), 1)
+        shares = np.linspace(0, 1, ticks + 1)[1:]
+        if rng.random() < HESITATION[0]:
+            pause = rng.uniform(0.3, HESITATION[1]) / take.pace
+            shares = np.append(shares, np.ones(round(pause / TICK)))
+        for share in shares:
             eased = share**2 * (3 - 2 * share)
             world.command(start + eased * (move.to - start), closed=move.closed)
             yield
         start = move.to
 
 
-def _script(world: World, rng: np.random.Generator, fault: Fault | None) -> list[_Move]:
-    def above(point: Array) -> Array:
-        return np.array(rng.uniform(-0.012, 0.012, 3) + np.array([point[0], point[1], 0.17]))
+def _moves(world: World, rng: np.random.Generator, take: Take) -> Iterator[Move]:
+    task = TASKS[take.task]
+    steps = _order(task, take, rng)
+    able = [n for n, step in enumerate(steps) if take.fault in faults_of(step)]
+    chosen = rng.choice(able or len(steps))
+    yield Move(world.state.hand, 0.3, False)
+    for number, step in enumerate(steps):
+        here = number == chosen
+        script = Script(world, rng, take.fault if here else None, take.gap, take.retry and here)
+        if here and take.fault in ("freeze", "dither"):
+            yield from _get_stuck(script, step)
+            return
+        yield from script.moves(step)
+        last = number == len(steps) - 1 or script.fault == "goes_home"
+        if task.rests or last:
+            home = HOME + rng.uniform(-0.03, 0.03, 3)
+            yield Move(home, 0.8, False)
+            yield Move(home, 0.5 if last else 0.1, False)
+        if last:
+            return
 
-    grasp = world.cube + ([-0.06, 0, 0.025] if fault == "miss" else [0, 0, 0.02])
-    release = world.tray + rng.uniform([-0.015, -0.015, 0.055], [0.015, 0.015, 0.06])
-    lifted, over_tray, home = above(grasp), above(release), HOME + rng.uniform(-0.03, 0.03, 3)
-    on_the_way = lifted + rng.uniform(0.15, 0.4) * (over_tray - lifted)
-    pick = [
-        _Move(world.hand, 0.3, False),
-        _Move(above(grasp), 0.9, False),
-        _Move(grasp, 0.8, False),
-        _Move(grasp, 0.3, True),
-        _Move(lifted, 0.7, True),
-    ]
-    if fault == "stall":
-        return [*pick, _Move(on_the_way, 0.5, True), _Move(on_the_way, 4.0, True)]
-    carry = [_Move(over_tray, 1.3, True)]
-    if fault == "drop":
-        slipped = on_the_way + 0.1 * (over_tray - lifted)
-        carry = [
-            _Move(on_the_way, 0.4, True),
-            _Move(slipped, 0.15, False),
-            _Move(over_tray, 0.9, True),
-        ]
-    return [
-        *pick,
-        *carry,
-        _Move(release, 0.7, True),
-        _Move(release, 0.3, False),
-        _Move(above(release), 0.6, False),
-        _Move(home, 0.8, False),
-        _Move(home, 0.5, False),
-    ]
+
+def _order(task: Task, take: Take, rng: np.random.Generator) -> list[Skill]:
+    steps = list(task.steps)
+    if not task.ordered:
+        return [steps[index] for index in rng.permutation(len(steps))]
+    if take.fault == "wrong_order":
+        first = rng.integers(len(steps) - 1)
+        steps[first], steps[first + 1] = steps[first + 1], steps[first]
+    return steps
+
+
+def _get_stuck(script: Script, skill: Skill) -> Iterator[Move]:
+    rng, closed = script.rng, False
+    most = 1 if isinstance(skill, Press) else 3 if skill.thing == "handle" else 5
+    for move in islice(script.moves(skill), int(rng.integers(1, most + 1))):
+        closed = move.closed
+        yield move
+    centre = script.world.state.hand
+    for _ in range(round(STUCK_FOR / 0.4)):
+        wobble = rng.uniform([-0.015, -0.015, 0], [0.015, 0.015, 0.02])
+        yield Move(centre + wobble * (script.fault == "dither"), 0.4, closed)

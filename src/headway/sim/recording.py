@@ -1,54 +1,65 @@
-"""Records simulated episodes as a folder of videos with an episodes.csv."""
+"""Records simulated episodes as videos, with what truly happened in them."""
 
 import csv
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from headway.arrays import Image
 from headway.recordings.video import write_video
 from headway.sim.camera import NoisyCamera
-from headway.sim.expert import Fault, perform
-from headway.sim.task import INSTRUCTION, SUBGOALS, placed
-from headway.sim.world import World
+from headway.sim.expert import perform
+from headway.sim.referee import Truth, referee
+from headway.sim.state import State
+from headway.sim.take import Take
+from headway.sim.tasks import TASKS
+from headway.sim.world import TICK, World
 
-RATE = 15
-
-
-class Take(NamedTuple):
-    name: str
-    seed: int
-    fault: Fault | None = None
+RATE = 10
 
 
-def record(folder: Path, takes: Iterable[Take]) -> None:
-    """Outcomes and subgoal times come from the simulator's state, not from the script."""
+def simulate(take: Take) -> Iterator[World]:
+    """The world at each frame."""
+    rng = np.random.default_rng(take.seed)
+    world = World(rng, TASKS[take.task])
+    if take.clutter:
+        world.add_clutter(np.random.default_rng([take.seed, 2]))
+    yield world
+    for tick, _ in enumerate(perform(world, rng, take), start=1):
+        if tick % round(1 / RATE / TICK) == 0:
+            yield world
+
+
+def film(path: Path, take: Take) -> tuple[list[State], Truth]:
+    """Write the take's video, and return each frame's state with the referee's findings."""
+    states: list[State] = []
+
+    def frames() -> Iterator[Image]:
+        camera = None
+        for world in simulate(take):
+            camera = camera or NoisyCamera(world, np.random.default_rng([take.seed, 1]))
+            states.append(world.state)
+            yield camera.capture()
+
+    write_video(path, frames(), RATE, quality=21, preset="veryfast")
+    return states, referee(TASKS[take.task], states, take.fault)
+
+
+def record(folder: Path, takes: Mapping[str, Take]) -> None:
+    """Write a folder of videos with an episodes.csv, as a user would hand to `headway train`."""
     folder.mkdir(parents=True, exist_ok=True)
-    columns = ["episode", "outcome", "task", *(f"subgoal:{name}" for name in SUBGOALS)]
+    rows = []
+    for name, take in takes.items():
+        _, truth = film(folder / f"{name}.mp4", take)
+        row = {
+            "episode": f"{name}.mp4",
+            "outcome": "success" if truth.succeeded else "failure",
+            "task": TASKS[take.task].instruction,
+        }
+        rows.append(row | {f"subgoal:{name}": f"{t:.2f}" for name, t in truth.subgoals.items()})
     with (folder / "episodes.csv").open("w", newline="", encoding="utf-8") as file:
+        columns = list({column: None for row in rows for column in row})
         sheet = csv.DictWriter(file, columns, lineterminator="\n")
         sheet.writeheader()
-        sheet.writerows(_record(folder / f"{take.name}.mp4", take) for take in takes)
-
-
-def _record(path: Path, take: Take) -> dict[str, str]:
-    rng = np.random.default_rng(take.seed)
-    world = World(rng)
-    row = {"episode": path.name, "task": INSTRUCTION}
-
-    def frames(camera: NoisyCamera) -> Iterator[Image]:
-        taken = 0
-        for _ in perform(world, rng, take.fault):
-            for name, holds in SUBGOALS.items():
-                if holds(world):
-                    row.setdefault(f"subgoal:{name}", f"{world.t:.2f}")
-            if world.t * RATE >= taken:
-                taken += 1
-                yield camera.capture()
-
-    with closing(NoisyCamera(world, np.random.default_rng([take.seed, 1]))) as camera:
-        write_video(path, frames(camera), RATE, quality=21)
-    return {**row, "outcome": "success" if placed(world) else "failure"}
+        sheet.writerows(rows)

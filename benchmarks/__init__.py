@@ -1,0 +1,1 @@
+"""Measurements. Run them from the repository's root, as `python -m benchmarks.NAME`."""

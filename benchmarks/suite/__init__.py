@@ -1,0 +1,1 @@
+"""The yardstick: the simulated suite and the real sets, beside four baselines."""

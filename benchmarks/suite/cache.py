@@ -1,0 +1,15 @@
+"""Names for cached results, which change when anything that they depend on does."""
+
+import hashlib
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:10]
+
+
+def of_sources(*folders: str) -> str:
+    files = sorted(file for folder in folders for file in (ROOT / folder).glob("*.*"))
+    return digest([file.read_bytes() for file in files])

@@ -1,0 +1,32 @@
+"""The world's true state at one moment. Predicates read this, and never the expert's script."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from headway.arrays import Array
+
+
+@dataclass(frozen=True)
+class State:
+    t: float
+    hand: Array
+    joints: Array
+    """The arm's seven angles, then one finger's distance from the middle."""
+    places: Mapping[str, Array]
+    """Where the cubes, the handle, the button, the tray and the red cube's first spot are."""
+    drawer: float
+    """From 0, shut, to 1."""
+    pressed: bool
+
+    @property
+    def empty_fist(self) -> bool:
+        return bool(self.joints[-1] < 0.008)
+
+    def reach(self, thing: str) -> float:
+        """The hand's distance from a thing."""
+        return float(np.linalg.norm(self.hand - self.places[thing]))
+
+    def holds(self, thing: str) -> bool:
+        return self.reach(thing) < 0.05 and not self.empty_fist and bool(self.joints[-1] < 0.03)
