@@ -120,4 +120,4 @@ class Script:
         yield Move(self._above(self.world.state.hand), 0.5, False)
 
     def _above(self, point: Array) -> Array:
-        return np.array([point[0], point[1], HOVER] + self.rng.uniform(-0.012, 0.012, 3))
+        return np.asarray(self.rng.normal([*point[:2], HOVER], 0.007))
