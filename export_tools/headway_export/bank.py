@@ -23,11 +23,14 @@ class Bank:
     progress: Tensor
     success: Tensor
     stands: Tensor
+    odd: Tensor
+    spot: Tensor
     real: Tensor
+    failed: Tensor
     episode: Tensor
 
     def features(self, rows: Tensor) -> Tensor:
-        return self.codes[rows].permute(0, 1, 4, 2, 3).float().mul_(self.scale)
+        return self.codes[rows].float().mul_(self.scale).permute(0, 1, 4, 2, 3)
 
 
 def fill_bank(
@@ -35,23 +38,37 @@ def fill_bank(
     each: int,
     encoder: bytes,
     scale: float,
+    spares: Sequence[int],
     seed: int,
     bar: Progress,
 ) -> Bank:
-    """Encode `each` examples of every demonstration."""
+    """Encode `each` examples of every demonstration, and half as many of every failure."""
     session = open_session(encoder)
     cameras, channels, *grid = session.get_outputs()[0].shape
-    codes = np.empty((len(demos), each, cameras, *grid, channels), np.uint8)
-    labels = np.empty((len(demos), each, 5), np.float32)
+    counts = [max(each // 2, 1) if demo.failed else each for demo in demos]
+    codes = np.empty((sum(counts), cameras, *grid, channels), np.uint8)
+    labels = np.empty((sum(counts), 10), np.float32)
 
     def fill(episode: int) -> None:
-        examples = draw_examples(demos[episode], each, np.random.default_rng([seed, episode]))
-        for row, (views, *label) in enumerate(examples):
+        demo, rng = demos[episode], np.random.default_rng([seed, episode])
+        examples = draw_examples(demo, counts[episode], rng, spares)
+        for row, (views, *label, spot, real) in enumerate(examples, sum(counts[:episode])):
             features = session.run(None, {INPUT: views})[0].transpose(0, 2, 3, 1)
-            codes[episode, row] = np.rint(features / scale)
-            labels[episode, row] = *label, episode
+            codes[row] = np.rint(features / scale)
+            labels[row] = *label, real, demo.failed, episode, *spot
 
     run_all(fill, range(len(demos)), bar, "Encoding")
-    progress, success, stands, real, episodes = torch.from_numpy(labels).flatten(0, 1).T
-    rows = torch.from_numpy(codes).flatten(0, 1)
-    return Bank(rows, scale, progress, success, stands, real.bool(), episodes.long())
+    table = torch.from_numpy(labels)
+    progress, success, stands, odd, real, failed, episodes = table[:, :7].T
+    return Bank(
+        codes=torch.from_numpy(codes),
+        scale=scale,
+        progress=progress,
+        success=success,
+        stands=stands,
+        odd=odd,
+        spot=table[:, 7:],
+        real=real.bool(),
+        failed=failed.bool(),
+        episode=episodes.long(),
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from headway.core.profile import Subgoal
-from headway.evaluation.metrics import Verdict
+from headway.evaluation.metrics import Verdict, summarise
 from headway.evaluation.promise import card_section
 from headway.evaluation.report import rows
 from headway.runtime.bundle import CARD, Bundle
@@ -24,12 +24,15 @@ class Findings:
     verdicts: list[Verdict]
     clock: list[Verdict]
     fidelity: Fidelity
-    subgoals_marked: bool
+    subgoals_from: str
+    left_out: dict[str, str]
+    """Why each episode that was left out is odd."""
 
     @property
-    def odd(self) -> list[Verdict]:
-        """Demonstrations that the others did not prepare the network for."""
-        return [v for v in self.verdicts if v.outcome != "success" or v.order < 0.8 or v.ever_blind]
+    def doubtful(self) -> list[Verdict]:
+        """Demonstrations that were kept, though the others did not prepare the network for them."""
+        good = (v for v in self.verdicts if v.truth == "success")
+        return [v for v in good if v.outcome != "success" or v.order < 0.8 or v.ever_blind]
 
 
 def write_card(
@@ -41,37 +44,42 @@ def write_card(
 ) -> None:
     profile, fidelity = bundle.profile, findings.fidelity
     figures = rows(findings.verdicts, findings.clock)
-    cameras = [[c.name, ", ".join(f"{edge:.2f}" for edge in c.crop)] for c in bundle.cameras]
+    cameras = [
+        [c.name, ", ".join(f"{edge:.2f}" for edge in c.crop), "yes" if c.spare else "no"]
+        for c in bundle.cameras
+    ]
+    joints = _plain(", ".join(joint.name for joint in bundle.joints if joint.low)) or "none"
+    made = "adapted from another with" if settings.origin else "trained on"
     subgoals = [[subgoal.name, f"{subgoal.progress:.2f}"] for subgoal in profile.subgoals]
-    origin = "marked in the data" if findings.subgoals_marked else "model-labelled"
     # A folder's path says more about the trainer's machine than about the encoder.
     encoder = Path(settings.encoder).name if Path(settings.encoder).is_dir() else settings.encoder
     text = f"""\
 # {_plain(bundle.task)}
 
-A Headway bundle, trained on {len(demos)} successful demonstrations that typically take \
-{profile.duration:.1f} s. It has seen no failure, so its rate of false successes is unmeasured: \
-run `headway eval` on episodes of both kinds before you rely on it.
+A Headway bundle, {made} {len(demos)} successful demonstrations that typically take \
+{profile.duration:.1f} s. {_false_success(findings.verdicts)}
 
 {card_section(bundle)}
 ## Cross-validated figures
 
-Each demonstration was followed by an int8 network that never trained on it. The bundle holds \
+Each episode was followed by an int8 network that never trained on it. The bundle holds \
 the mean of those networks. The alarms were fitted to these same episodes, so their count here \
 is no test of the rate. The clock is a baseline that sees nothing.
 
 {_table(["Figure", "Headway", "Clock"], figures)}
-{_doubts(findings.odd)}
+{_left_out(findings.left_out)}{_doubts(findings.doubtful)}
 ## Subgoals
 
-The subgoals are {origin}. Each row shows one demonstration as the network sees it.
+The subgoals are {findings.subgoals_from}. Each row shows one demonstration as the network sees it.
 
 ![The start and each subgoal, in three demonstrations]({PICTURE})
 
 {_table(["Subgoal", "Done at progress"], subgoals)}
 ## Network
 
-{_table(["Camera", "Crop (left, top, right, bottom)"], cameras)}
+{_table(["Camera", "Crop (left, top, right, bottom)", "May be lost"], cameras)}
+Joints watched: {joints}.
+
 The encoder is {_plain(encoder)} to its third stage, in int8, at {bundle.size} px; the seed is \
 {settings.seed}. On {fidelity.frames} training frames, the int8 network differs from the float \
 one by a mean of {fidelity.progress:.3f} in progress and {fidelity.success:.3f} in success.
@@ -80,13 +88,37 @@ one by a mean of {fidelity.progress:.3f} in progress and {fidelity.success:.3f} 
     _draw_subgoals(folder / PICTURE, profile.subgoals, demos)
 
 
+def _false_success(verdicts: Sequence[Verdict]) -> str:
+    fooled, failures = summarise(verdicts).false_successes
+    if not failures:
+        return (
+            "It has seen no failure, so its rate of false successes is unmeasured: "
+            "run `headway eval` on episodes of both kinds before you rely on it."
+        )
+    return (
+        f"It also learned from {failures} failure(s). "
+        f"In cross-validation, {fooled} of those were ever called a success."
+    )
+
+
+def _left_out(reasons: dict[str, str]) -> str:
+    if not reasons:
+        return ""
+    return (
+        "These episodes look mislabelled or odd. They were left out of training, of the figures "
+        "and of the false-alarm rate.\n\n"
+        + _table(["Episode", "Why"], [list(pair) for pair in reasons.items()])
+        + "\n"
+    )
+
+
 def _doubts(odd: Sequence[Verdict]) -> str:
     if not odd:
         return ""
     cells = [[v.episode, v.outcome, f"{v.order:.2f}", "yes" if v.ever_blind else "no"] for v in odd]
     return (
-        "These demonstrations are unlike the rest. Watch them: leaving a bad one out tightens "
-        "the alarms.\n\n" + _table(["Episode", "Called", "Order", "Ever blind"], cells)
+        "These demonstrations were kept, but are unlike the rest. Watch them: leaving a bad one "
+        "out tightens the alarms.\n\n" + _table(["Episode", "Called", "Order", "Ever blind"], cells)
     )
 
 

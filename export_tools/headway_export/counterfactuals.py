@@ -1,77 +1,141 @@
 """Scenes that no demonstration shows, pieced together from those that one does.
 
 In a success the arm and the objects always agree, so a network would watch the arm, which is
-larger. Here the two are made to disagree: a late arm with an object back where it started, and
-an early arm with the objects as they ended.
+larger. Here the two are made to disagree: a late arm with an object back where it started or
+lying astray, and an early arm with the objects as they ended.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from math import nan
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from headway.arrays import Array, Views
+from headway.arrays import Array, Image, Views
+from headway.runtime.images import thumbnail
+from headway_export.changes import Change, despeckle, grow, lasting_changes, unlike
 from headway_export.demonstration import Demonstration
 
-DIFFERENT = 28
+TAKEN_BEFORE = 0.6
+"""A change that begins before this progress is taken for an object leaving its place."""
+RECENT = 4.5
+"""Seconds. Without an older change, the scene is often just another stage of a long task."""
 
 
-@dataclass(frozen=True)
-class Change:
-    """A place that the task alters for good, such as where an object was taken from."""
+class Example(NamedTuple):
+    """A label that is not known is NaN."""
 
-    camera: int
-    mask: Array
-    """The opacity with which to paste it, size x size x 1."""
-    begins: float
-    settles: float
-    clarity: float
-    shift: tuple[int, int] = (0, 0)
-    """Rows and columns by which to move it when it is pasted."""
-
-
-def lasting_changes(demonstration: Demonstration) -> list[Change]:
-    """Places that lie untouched at first, change, and then stay so; the clearest first."""
-    cameras = range(demonstration.views.shape[1])
-    changes = [change for camera in cameras for change in _changes(demonstration, camera)]
-    changes.sort(key=lambda change: -change.clarity)
-    return [change for change in changes if change.clarity >= 0.25 * changes[0].clarity]
+    views: Views
+    progress: float
+    success: float
+    stands: float
+    odd: float
+    spot: tuple[float, float, float] = (nan, nan, nan)
+    """What is odd: a camera, and a column and a row as shares of its view."""
+    real: bool = False
 
 
-def _changes(demonstration: Demonstration, camera: int) -> Iterator[Change]:
-    frames, progress = demonstration.views[:, camera], demonstration.progress
-    unlike_first, unlike_last = _unlike(frames, frames[0]), _unlike(frames, frames[-1])
-    if unlike_first.any(axis=0).mean() > 0.75:  # The camera itself moves.
-        return
-    still_before, still_after = unlike_first.argmax(axis=0), unlike_last[::-1].argmax(axis=0)
-    # An arm moves from the start or until the end, so it rests little on one side or the other.
-    rest = np.minimum(still_before, still_after) / len(frames)
-    lasting = (unlike_first[-1] & (rest > 0.1)).astype(np.uint8)
-    lasting = cv2.morphologyEx(lasting, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    clarity = (rest * cv2.absdiff(frames[0], frames[-1]).max(axis=-1)) ** 2
-    count, labels = cv2.connectedComponents(lasting)
-    for place in (labels == label for label in range(1, count)):
-        grown = cv2.dilate(place.astype(np.uint8), np.ones((7, 7), np.uint8))
-        yield Change(
-            camera,
-            mask=cv2.blur(grown * 255, (3, 3))[..., None],
-            begins=float(np.median(progress[still_before[place]])),
-            settles=float(np.median(progress[::-1][still_after[place]])),
-            clarity=float(clarity[place].sum()),
-        )
+class Counterfactuals:
+    def __init__(self, demo: Demonstration, rng: np.random.Generator) -> None:
+        self._demo = demo
+        self._rng = rng
+        self.changes = [] if demo.failed else lasting_changes(demo)
+        self._small = np.array([thumbnail(views) for views in demo.views])
+        gap = min(max(round(demo.rate / 4), 1), len(demo.views) - 1)
+        self._alike = np.median(_distance(self._small[gap:], self._small[:-gap]))
+
+    def spoil(self, index: int, real: Example) -> Example:
+        """A version of the frame in which the objects disagree with the arm, if there is one."""
+        first, progress = self.changes[0], self._demo.progress
+        if index > first.begins:
+            return self._undone(index, real)
+        taken = first.removes and progress[first.begins] < TAKEN_BEFORE
+        if real.progress > 0.1 and taken and self._rng.random() < 0.7:
+            # The object is merely out of sight, which is no progress.
+            return Example(redo(real.views, [first]), real.progress, 0.0, nan, 0.0)
+        # The arm has gone home after a success.
+        return Example(redo(real.views, self.changes), nan, nan, 1.0, nan)
+
+    def retouch(self, index: int, views: Views) -> Views:
+        """Paste what is there anyway, so that a seam is no sign of a fault."""
+        made = [c for c in self.changes if c.begins < index <= c.lasts]
+        for change in made:
+            views = _paste(views, change, change.after, change.after)
+        return views
+
+    def _undone(self, index: int, real: Example) -> Example:
+        demo, rng = self._demo, self._rng
+        moment = min(index, int(demo.progress.argmax()))
+        made = [
+            change
+            for change in self.changes
+            if moment - RECENT * demo.rate < change.begins < index <= change.lasts
+            and change.shows(real.views[change.camera], change.after)
+        ]
+        if not made:
+            return real
+        blamed, chance = made[0], rng.random()
+        if chance < 0.12:  # In one place only: the object left its start, but never arrived.
+            made = [blamed := made[rng.integers(len(made))]]
+        # The work has to be taken up again from some way before that change.
+        begins = demo.progress[blamed.begins]
+        progress = max(0.6 * begins, begins - 1 / demo.seconds)
+        if chance > 0.45 and blamed.removes:
+            views, spot = self._astray(undo(real.views, made[1:]), blamed)
+        else:
+            views, spot = undo(real.views, made), blamed.centre
+            earlier = _distance(self._small[: blamed.begins + 1], thumbnail(views))
+            if earlier.min() < self._alike:  # Nothing is odd about an earlier stage.
+                return Example(views, demo.progress[earlier.argmin()], 0.0, 0.0, nan)
+        column, row = spot / views.shape[1]
+        return Example(views, progress, 0.0, 0.0, 1.0, (blamed.camera, column, row))
+
+    def _astray(self, views: Views, taken: Change) -> tuple[Views, Array]:
+        """Put the object near its start, beside its goal, or anywhere."""
+        rng, size = self._rng, views.shape[1]
+        later = [c for c in self.changes if c.camera == taken.camera and c.begins > taken.begins]
+        chance = rng.random()
+        if chance < 0.3:
+            spot = taken.centre + rng.normal(0, [0.12, 0.05]) * size
+        elif chance < 0.7 and later:
+            angle = rng.uniform(0, 2 * np.pi)
+            reach = rng.uniform(1, 3) * np.sqrt(taken.place.sum())
+            spot = later[0].centre + reach * np.array([np.cos(angle), np.sin(angle)])
+        else:
+            spot = rng.uniform(0.1, 0.9, 2) * size
+        spot = spot.clip(0.05 * size, 0.95 * size)
+        shift = np.rint(spot - taken.centre).astype(int)[::-1]
+        views = views.copy()
+        thing, place = (np.roll(part, shift, (0, 1)) for part in (taken.before, taken.place))
+        views[taken.camera] = _blend(views[taken.camera], thing, place)
+        return views, spot
 
 
-def paste(views: Views, source: Views, changes: Sequence[Change]) -> Views:
-    """`views`, with the changed places as they are in `source`."""
-    pasted = views.copy()
+def undo(views: Views, changes: Sequence[Change]) -> Views:
+    for change in reversed(changes):
+        views = _paste(views, change, change.after, change.before)
+    return views
+
+
+def redo(views: Views, changes: Sequence[Change]) -> Views:
     for change in changes:
-        patch = np.roll(source[change.camera], change.shift, (0, 1))
-        opacity = np.roll(change.mask, change.shift, (0, 1)) / np.float32(255)
-        pasted[change.camera] = np.rint(patch * opacity + pasted[change.camera] * (1 - opacity))
+        views = _paste(views, change, change.before, change.after)
+    return views
+
+
+def _paste(views: Views, change: Change, old: Image, new: Image) -> Views:
+    """Whatever stands in front of the place, such as the arm, stays in front."""
+    pasted, view = views.copy(), views[change.camera]
+    front = despeckle(unlike(view, old))
+    pasted[change.camera] = _blend(view, new, grow(change.place) & ~front)
     return pasted
 
 
-def _unlike(frames: Array, reference: Array) -> Array:
-    unlike: Array = np.array([cv2.absdiff(f, reference) for f in frames]).max(axis=-1) > DIFFERENT
-    return unlike
+def _blend(image: Image, patch: Image, where: Array) -> Image:
+    opacity = cv2.GaussianBlur(where.astype(np.float32), (3, 3), 0.6)
+    return cv2.blendLinear(patch, image, opacity, 1 - opacity)
+
+
+def _distance(thumbnails: Array, others: Array) -> Array:
+    return np.asarray(np.abs(thumbnails - others).mean(axis=(1, 2, 3, 4)))

@@ -1,13 +1,14 @@
 """The frames that training learns from, each with its progress."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from headway.arrays import Array
 from headway.core.profile import Subgoal
-from headway.runtime.images import Camera, prepare
+from headway.runtime.bundle import Bundle
+from headway.runtime.images import prepare, thumbnail
 from headway_export.survey import Survey
 
 IDLE_FRAMES = 3
@@ -24,11 +25,18 @@ class Demonstration:
     progress: Array
     success: Array
     """0, 1, or NaN where it is in doubt."""
+    seconds: float
+    """How long the movement lasts."""
+    joints: Sequence[Mapping[str, float] | None] = ()
+    failed: bool = False
+
+    @property
+    def rate(self) -> float:
+        """Frames a second, roughly."""
+        return max(len(self.views) - 2 * IDLE_FRAMES, 1) / self.seconds
 
 
-def sample(
-    survey: Survey, cameras: Sequence[Camera], size: int, count: int, subgoals: Sequence[Subgoal]
-) -> Demonstration:
+def sample(survey: Survey, bundle: Bundle, count: int, *, joints: bool) -> Demonstration:
     """Take about `count` frames from the work, and a few from each idle end."""
     wanted = np.concatenate(
         [
@@ -37,21 +45,40 @@ def sample(
             np.linspace(survey.ends, survey.length, IDLE_FRAMES + 1)[1:],
         ]
     )
-    times, views, passed = [], [], 0
-    for t, images in survey.episode.frames(survey.cameras):
-        due = int(np.searchsorted(wanted, t + 1e-6))
-        if images is not None and due > passed:
-            times.append(t)
-            views.append(prepare(images, cameras, size))
+    times, views, states, passed = [], [], [], 0
+    for frame in survey.episode.frames(survey.cameras, joints=joints):
+        due = int(np.searchsorted(wanted, frame.t + 1e-6))
+        if frame.whole and due > passed:
+            times.append(frame.t)
+            views.append(prepare(frame.images, bundle.cameras, bundle.size))
+            states.append(frame.joints)
             passed = due
-    progress = np.interp(times, *_schedule(survey, subgoals))
+    seconds = survey.ends - survey.begins
+    if survey.episode.outcome == "failure":
+        # An outcome tells only that the work went wrong at some time, and that the end is bad.
+        half = len(views) // 2
+        unknown = np.full(len(views) - half, np.nan)
+        ending = np.where(np.linspace(0, 1, len(unknown)) > 0.5, 0.0, np.nan)
+        return Demonstration(np.array(views[half:]), unknown, ending, seconds / 2, failed=True)
+
+    work = _work(np.array(times), views)
+    moments, levels = _schedule(survey, bundle.profile.subgoals)
+    progress = np.interp(work, np.interp(moments, times, work), levels)
     undone, done = DOUBT_IF_MARKED if survey.done < survey.ends else DOUBT
     success = np.select([progress < undone, progress > done], [0.0, 1.0], np.nan)
-    return Demonstration(np.array(views), progress, success)
+    return Demonstration(np.array(views), progress, success, seconds, states)
+
+
+def _work(times: Array, views: Sequence[Array]) -> Array:
+    """The seconds of movement so far. A hesitation adds next to none, so it is a plateau."""
+    steps = np.abs(np.diff([thumbnail(each) for each in views], axis=0))
+    motion = np.maximum(steps - 2, 0).sum(axis=(1, 2, 3, 4))
+    busy = np.clip(motion / max(0.2 * np.median(motion), 1), 0.05, 1)
+    return np.append(0, np.cumsum(busy * np.diff(times)))
 
 
 def _schedule(survey: Survey, subgoals: Sequence[Subgoal]) -> tuple[list[float], list[float]]:
-    """Progress rises evenly with time, through the data's own subgoal times where it has them."""
+    """Times and their progress: the ends, and the data's own subgoal times where it has them."""
     times, levels = [survey.begins], [0.0]
     marked = survey.episode.subgoals
     if [name for name, _ in marked] == [subgoal.name for subgoal in subgoals]:

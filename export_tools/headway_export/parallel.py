@@ -1,10 +1,10 @@
 """Work on several episodes at once. Decoding and inference release the interpreter's lock."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import torch
 from rich.progress import Progress
 
 Item = TypeVar("Item")
@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 def run_all(
     work: Callable[[Item], Result], items: Sequence[Item], bar: Progress, description: str
 ) -> list[Result]:
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    pool = ThreadPoolExecutor(min(torch.get_num_threads(), 8))
     try:
         return list(bar.track(pool.map(work, items), len(items), description=description))
     finally:

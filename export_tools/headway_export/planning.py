@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from headway.errors import HeadwayError
-from headway.evaluation.promise import FEWEST_EPISODES, require_enough, successes_among
+from headway.evaluation.promise import FEWEST_EPISODES, require_enough, with_outcome
 from headway.recordings.episode import Episode, read_each
 from headway.recordings.tasks import by_task, of_task
 from headway.task_names import task_key
+from headway_export.settings import Settings
 
 log = logging.getLogger(__name__)
 
 
-class Plan(NamedTuple):
+class Job(NamedTuple):
     task: str
     episodes: list[Episode]
     folder: str
@@ -22,32 +23,43 @@ class Plan(NamedTuple):
 
 
 def plan_bundles(
-    episodes: Sequence[Episode], data: Sequence[Path], task: str | None, cameras: Sequence[str]
-) -> list[Plan]:
+    episodes: Sequence[Episode], data: Sequence[Path], task: str | None, settings: Settings
+) -> list[Job]:
     # A wrong or unreadable input is the first thing to hear of, and takes no time to find.
     def opened(episode: Episode) -> Episode:
-        episode.find_cameras(cameras)
+        episode.find_cameras(settings.cameras)
         return episode
 
     tasks = {task: of_task(episodes, task)} if task else by_task(episodes)
-    tasks = {name: list(read_each(successes_among(group), opened)) for name, group in tasks.items()}
+    tasks = {
+        name: list(read_each(with_outcome(group, "success", "failure"), opened))
+        for name, group in tasks.items()
+    }
+    successes = {name: sum(e.outcome != "failure" for e in group) for name, group in tasks.items()}
     where = " and ".join(map(str, data))
     if len(tasks) == 1:
         [(name, demos)] = tasks.items()
-        require_enough(len(demos), where)
-        return [Plan(name or data[0].resolve().stem, demos, "")]
+        require_enough(successes[name], where, settings.fewest_episodes)
+        return [Job(name or data[0].resolve().stem, demos, "")]
+    if settings.origin or settings.subgoals:
+        raise HeadwayError(
+            f"{where} holds {len(tasks)} tasks, but --from and --subgoal are for one. "
+            "Pick it with --task."
+        )
 
-    if max(map(len, tasks.values())) < FEWEST_EPISODES:
+    if max(successes.values()) < FEWEST_EPISODES:
         raise HeadwayError(
             f"{where} holds {len(tasks)} tasks, and none has {FEWEST_EPISODES} successful "
             "episodes. Record more; if they are one task, say so in episodes.csv's task column."
         )
-    plans: dict[str, Plan] = {}
+    jobs: dict[str, Job] = {}
     for number, (name, demos) in enumerate(tasks.items(), start=1):
-        if len(demos) < FEWEST_EPISODES:
-            log.warning("Skipping '%s': it has only %d successful episode(s).", name, len(demos))
+        if successes[name] < FEWEST_EPISODES:
+            log.warning(
+                "Skipping '%s': it has only %d successful episode(s).", name, successes[name]
+            )
             continue
         folder = task_key(name)[:60]
-        folder = f"{folder}_{number}" if folder in plans else folder
-        plans[folder] = Plan(name, demos, folder)
-    return list(plans.values())
+        folder = f"{folder}_{number}" if folder in jobs else folder
+        jobs[folder] = Job(name, demos, folder)
+    return list(jobs.values())

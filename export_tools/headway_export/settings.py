@@ -1,11 +1,20 @@
 """Every choice that training takes. This module needs no torch."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
 
 @dataclass(frozen=True)
 class Settings:
     cameras: tuple[str, ...] = ()
+    spare_cameras: tuple[str, ...] = ()
+    joints: bool = True
+    """Whether to use the joints' positions, where every demonstration has them."""
+    subgoals: Mapping[str, Sequence[Path]] = field(default_factory=dict)
+    """Names in order, each with its example images or none."""
+    origin: Path | None = None
+    """The bundle to adapt."""
     false_alarm_rate: float = 0.05
     encoder: str = "timm/resnet18.a1_in1k"
     seed: int = 0
@@ -21,3 +30,7 @@ class Settings:
     passes: int = 4
     """How often each head sees each example."""
     fewest_steps: int = 400
+
+    @property
+    def fewest_episodes(self) -> int:
+        return 3 if self.origin else 5

@@ -9,6 +9,11 @@ import numpy as np
 
 from headway.arrays import Array
 from headway.core.profile import Subgoal
+from headway.runtime.bundle import Bundle
+from headway.runtime.network import Network
+from headway.runtime.pictures import pictured_subgoals
+from headway_export.networks import Networks
+from headway_export.settings import Settings
 from headway_export.survey import Survey
 
 log = logging.getLogger(__name__)
@@ -43,8 +48,28 @@ def marked_subgoals(surveys: Sequence[Survey]) -> tuple[Subgoal, ...]:
     return tuple(Subgoal(n, round(float(level), 3)) for n, level in zip(names, levels, strict=True))
 
 
-def discover_subgoals(scenes: Array, progress: Array) -> tuple[Subgoal, ...]:
-    """Cut the task where its scenes change most. `scenes` has a row of features a frame."""
+def choose_subgoals(
+    bundle: Bundle, networks: Networks, settings: Settings
+) -> tuple[tuple[Subgoal, ...], str]:
+    """The user's, the data's or the network's own; and which of those they are, in words."""
+    wanted, found = settings.subgoals, bundle.profile.subgoals
+    if any(wanted.values()):
+        *earlier, last = wanted
+        placed = pictured_subgoals({n: wanted[n] for n in earlier}, bundle, Network(bundle.model))
+        return (*placed, Subgoal(last, 1.0)), "placed by the network from example images"
+    source = "those of the adapted bundle" if settings.origin else "marked in the data"
+    if not found or len(wanted) not in (0, len(found)):
+        found = discover_subgoals(networks.scenes, networks.progress, len(wanted))
+        source = "model-labelled"
+    names = wanted or [subgoal.name for subgoal in found]
+    return tuple(Subgoal(n, each.progress) for n, each in zip(names, found, strict=True)), source
+
+
+def discover_subgoals(scenes: Array, progress: Array, count: int = 0) -> tuple[Subgoal, ...]:
+    """Cut the task where its scenes change most, into `count` stages if that is given.
+
+    `scenes` has a row of features a frame.
+    """
     step = np.minimum(progress * STEPS, STEPS - 1).astype(int)
     seen = np.unique(step)
     means = np.array([scenes[step == each].mean(axis=0) for each in seen])
@@ -52,7 +77,7 @@ def discover_subgoals(scenes: Array, progress: Array) -> tuple[Subgoal, ...]:
     spread = {
         (a, b): float(np.square(means[a:b] - means[a:b].mean(axis=0)).sum())
         for a, b in combinations(range(STEPS + 1), 2)
-        if b - a >= SHORTEST
+        if b - a >= min(SHORTEST, STEPS // max(count, 1))
     }
 
     def cost(cuts: tuple[int, ...]) -> float:
@@ -60,5 +85,6 @@ def discover_subgoals(scenes: Array, progress: Array) -> tuple[Subgoal, ...]:
         penalty = WORTHWHILE * spread[0, STEPS] * len(cuts)
         return penalty + sum(spread.get(stage, np.inf) for stage in stages)
 
-    cuts = min((c for n in range(1, MOST) for c in combinations(range(1, STEPS), n)), key=cost)
+    numbers = [count - 1] if count else range(1, MOST)
+    cuts = min((c for n in numbers for c in combinations(range(1, STEPS), n)), key=cost)
     return tuple(Subgoal(f"subgoal_{n}", cut / STEPS) for n, cut in enumerate((*cuts, STEPS), 1))

@@ -47,8 +47,9 @@ def survey(episode: Episode, names: Sequence[str]) -> Survey:
     fingerprint, longest_repeat, t = Fingerprint(), 0.0, 0.0
     kept: list[tuple[float, Array]] = []
     stride = 1
-    for index, (t, images) in enumerate(episode.frames(cameras)):
-        if images is None:
+    for index, frame in enumerate(episode.frames(cameras)):
+        t, images = frame.t, frame.whole
+        if not images:
             continue
         fingerprint.add(images)
         ages = (r.seconds(image, t) for r, image in zip(repeats, images, strict=True))
@@ -72,6 +73,8 @@ def survey(episode: Episode, names: Sequence[str]) -> Survey:
         )
     frames = np.array([small for _, small in kept], np.int16)
     first, last = _departure(frames), len(frames) - 1 - _departure(frames[::-1])
+    if last - first < 2 and episode.outcome == "failure":
+        first, last = 0, len(frames) - 1
     if last - first < 2:
         raise RecordingError(f"Nothing moves in {where}. Check that its camera sees the task.")
     active = frames[first : last + 1]

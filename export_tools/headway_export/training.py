@@ -1,4 +1,4 @@
-"""From one task's successful demonstrations to a bundle."""
+"""From one task's demonstrations to a bundle."""
 
 import logging
 from collections.abc import Sequence
@@ -10,85 +10,110 @@ import numpy as np
 from rich.progress import Progress
 
 from headway.core.calibration import fit_scales, fit_thresholds
-from headway.core.profile import Profile
-from headway.evaluation.controls import make_controls
-from headway.evaluation.metrics import Case, clock, judge
+from headway.evaluation.metrics import clock, judge
 from headway.evaluation.promise import promise, require_enough
-from headway.evaluation.replay import follow, observe_episode
+from headway.evaluation.replay import follow
 from headway.recordings.episode import Episode, read_each
 from headway.runtime.bundle import MODEL, Bundle
-from headway.runtime.network import Network
-from headway.runtime.observer import FROZEN_AFTER
 from headway_export.card import Findings, write_card
 from headway_export.demonstration import sample
 from headway_export.encoder import load_encoder
 from headway_export.fidelity import check_fidelity
-from headway_export.networks import train_networks
+from headway_export.networks import Networks, Workshop
+from headway_export.origin import open_origin, save_heads
+from headway_export.outline import outline
 from headway_export.parallel import run_all
 from headway_export.settings import Settings
-from headway_export.subgoals import discover_subgoals, marked_subgoals
-from headway_export.survey import Survey, find_workspace, survey
+from headway_export.subgoals import choose_subgoals
+from headway_export.survey import Survey, survey
+from headway_export.validation import HeldOut, hold_out, joints_of, odd_ones
 
 log = logging.getLogger(__name__)
 
 FRAMES_AN_EPISODE = (16, 150)
-HELD_FRAMES = 40
+STEPS = 50
+"""Between the levels of progress that a short task's network tells apart."""
 
 
 def train(
     episodes: Sequence[Episode], task: str, folder: Path, settings: Settings, bar: Progress
 ) -> tuple[Bundle, Findings]:
-    surveys = _survey_all(episodes, task, settings, bar)
+    surveys = _survey_all(episodes, settings, bar)
+    successes = [each for each in surveys if each.episode.outcome != "failure"]
+    require_enough(len(successes), f"'{task}'", settings.fewest_episodes)
     encoder = load_encoder(settings.encoder)
-    cameras = find_workspace(surveys)
-    marked = marked_subgoals(surveys)
-    count = int(np.clip(settings.frames // len(surveys) // len(cameras), *FRAMES_AN_EPISODE))
-    crop = partial(sample, cameras=cameras, size=settings.size, count=count, subgoals=marked)
-    demos = run_all(crop, surveys, bar, "Cropping")
-    networks = train_networks(demos, encoder, settings, bar)
-    fidelity = check_fidelity(networks, demos)
+    origin = open_origin(settings.origin, encoder) if settings.origin else None
+    bundle = outline(task, successes, origin, settings)
 
-    profile = Profile(
-        duration=float(np.median([each.done - each.begins for each in surveys])),
-        subgoals=marked or discover_subgoals(networks.scenes, networks.progress),
-    )
-    bundle = Bundle(
-        task=task,
-        cameras=cameras,
-        size=settings.size,
-        frozen_after=_frozen_after(surveys, settings),
+    cameras, profile = bundle.cameras, bundle.profile
+    count = int(np.clip(settings.frames // len(successes) // len(cameras), *FRAMES_AN_EPISODE))
+    crop = partial(sample, bundle=bundle, count=count, joints=settings.joints)
+    demos = run_all(crop, surveys, bar, "Cropping")
+    spares = [number for number, camera in enumerate(cameras) if camera.spare]
+    workshop = Workshop(demos, encoder, spares, settings, bar)
+
+    def fit(chosen: list[int]) -> tuple[Networks, dict[int, HeldOut]]:
+        levels = round(STEPS / profile.grain) + 1
+        networks = workshop.train(chosen, levels, origin.heads if origin else ())
+
+        def validate(number: int) -> HeldOut:
+            joints = (
+                bundle.joints if origin else joints_of([demos[n] for n in chosen if n != number])
+            )
+            return hold_out(
+                surveys[number], networks.held_out[number], replace(bundle, joints=joints)
+            )
+
+        return networks, dict(
+            zip(chosen, run_all(validate, chosen, bar, "Calibrating"), strict=True)
+        )
+
+    networks, held_out = fit(list(range(len(surveys))))
+    odd = odd_ones(held_out) if len(successes) > settings.fewest_episodes else {}
+    for number, reason in odd.items():
+        log.warning("Leaving out episode %s: %s.", surveys[number].episode.name, reason)
+    if odd:
+        networks, held_out = fit([number for number in held_out if number not in odd])
+    kept = [demos[number] for number in held_out if not demos[number].failed]
+
+    runs = [each.versions for each in held_out.values() if each.versions]
+    rate = settings.false_alarm_rate
+    if origin:
+        profile = origin.no_stricter(fit_thresholds(profile, runs, rate))
+    else:
+        profile = fit_thresholds(fit_scales(profile, runs), runs, rate)
+    bundle = replace(
+        bundle,
         profile=profile,
-        calibration=promise(settings.false_alarm_rate, len(surveys), cross_validated=True),
-        trained_on=tuple(each.fingerprint for each in surveys),
+        calibration=promise(rate, len(runs), cross_validated=True),
+        trained_on=(*bundle.trained_on, *(surveys[number].fingerprint for number in held_out)),
         model=networks.shipped,
+        joints=bundle.joints if origin else joints_of(kept),
     )
-    pairs = list(zip(surveys, networks.held_out, strict=True))
-    cases = run_all(lambda pair: _held_out_case(*pair, bundle), pairs, bar, "Calibrating")
-    traces = [case.trace for case in cases]
-    profile = fit_thresholds(fit_scales(profile, traces), traces, settings.false_alarm_rate)
-    bundle = replace(bundle, profile=profile)
+    subgoals, source = choose_subgoals(bundle, networks, settings)
+    bundle = replace(bundle, profile=replace(profile, subgoals=subgoals))
     findings = Findings(
-        verdicts=[judge(case, partial(follow, profile)) for case in cases],
-        clock=[judge(case, clock(profile.duration)) for case in cases],
-        fidelity=fidelity,
-        subgoals_marked=bool(marked),
+        verdicts=[judge(each.case, partial(follow, bundle.profile)) for each in held_out.values()],
+        clock=[judge(each.case, clock(profile.duration)) for each in held_out.values()],
+        fidelity=check_fidelity(networks, kept),
+        subgoals_from=source,
+        left_out={surveys[number].episode.name: reason for number, reason in odd.items()},
     )
-    if findings.odd:
+    if findings.doubtful:
         log.warning(
             "These demonstrations are unlike the rest, and may slacken the alarms: %s. "
             "Watch them, and leave any bad ones out.",
-            ", ".join(verdict.episode for verdict in findings.odd),
+            ", ".join(verdict.episode for verdict in findings.doubtful),
         )
     folder.mkdir(parents=True)
     (folder / MODEL).write_bytes(bundle.model)
+    save_heads(folder, networks.heads, encoder)
     bundle.save_manifest(folder)
-    write_card(folder, bundle, findings, demos, settings)
+    write_card(folder, bundle, findings, kept, settings)
     return bundle, findings
 
 
-def _survey_all(
-    episodes: Sequence[Episode], task: str, settings: Settings, bar: Progress
-) -> list[Survey]:
+def _survey_all(episodes: Sequence[Episode], settings: Settings, bar: Progress) -> list[Survey]:
     tracked = bar.track(episodes, description="Reading")
     surveys: dict[str, Survey] = {}
     for each in read_each(tracked, lambda episode: survey(episode, settings.cameras)):
@@ -98,27 +123,4 @@ def _survey_all(
             log.warning(
                 "Skipping episode %s: it is a copy of %s.", each.episode.name, twin.episode.name
             )
-    require_enough(len(surveys), f"'{task}'")
     return list(surveys.values())
-
-
-def _frozen_after(surveys: Sequence[Survey], settings: Settings) -> float:
-    if settings.frozen_after is not None:
-        return settings.frozen_after
-    repeating = sum(each.longest_repeat >= FROZEN_AFTER for each in surveys)
-    if repeating <= settings.false_alarm_rate * len(surveys) + 1:
-        return FROZEN_AFTER
-    seconds = round(2 * max(each.longest_repeat for each in surveys), 1)
-    log.warning(
-        "%d of %d episodes repeat identical frames for %s s or more, so a camera will count as "
-        "frozen only after %s s. For a noiseless simulator, train with --frozen-after 0.",
-        *(repeating, len(surveys), FROZEN_AFTER, seconds),
-    )
-    return seconds
-
-
-def _held_out_case(each: Survey, model: bytes, bundle: Bundle) -> Case:
-    network = Network(model)
-    observed = observe_episode(each.episode, each.cameras, bundle, network)
-    controls = make_controls(observed, bundle, network, HELD_FRAMES)
-    return Case(each.episode.name, observed.trace, controls)

@@ -1,8 +1,8 @@
 """Task progress, success, stall and failure from a robot's cameras."""
 
-from headway.core.reading import Event, Reading
+from headway.core.reading import Event, Place, Reading
 from headway.errors import HeadwayError
 from headway.runtime.monitor import Monitor
 
-__all__ = ["Event", "HeadwayError", "Monitor", "Reading"]
+__all__ = ["Event", "HeadwayError", "Monitor", "Place", "Reading"]
 __version__ = "0.1.0"

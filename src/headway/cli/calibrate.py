@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars
-    from headway.evaluation.promise import limits_in_words, statement, successes_among, update_card
+    from headway.evaluation.promise import limits_in_words, statement, update_card, with_outcome
     from headway.evaluation.recalibration import recalibrate
     from headway.evaluation.replay import observe_all
     from headway.recordings.discovery import find_episodes
@@ -21,12 +21,13 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.runtime.bundle import open_bundle
 
     old, network = open_bundle(arguments.bundle)
-    episodes = successes_among(of_task(find_episodes(arguments.data, arguments.episodes), old.task))
+    found = of_task(find_episodes(arguments.data, arguments.episodes), old.task)
+    episodes = with_outcome(found, "success")
     with Bars() as bars:
         tracked = bars.track(episodes, description="Calibrating")
         observed = list(observe_all(tracked, arguments.camera, old, network))
     rate = arguments.false_alarm_rate or old.calibration.requested_rate
-    new = recalibrate(old, observed, rate, " and ".join(map(str, arguments.data)))
+    new = recalibrate(old, network, observed, rate, " and ".join(map(str, arguments.data)))
     new.save_manifest(arguments.bundle)
     update_card(arguments.bundle, new)
 

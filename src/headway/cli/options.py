@@ -24,8 +24,9 @@ def number(what: str, accepts: Callable[[float], bool]) -> Callable[[str], float
     return parse
 
 
-def add_bundle(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("bundle", type=path, metavar="BUNDLE", help="a folder from `headway train`")
+def add_bundle(parser: argparse.ArgumentParser, or_else: str = "") -> None:
+    text = f"a folder from `headway train`{or_else}"
+    parser.add_argument("bundle", type=path, metavar="BUNDLE", help=text)
 
 
 def add_data(parser: argparse.ArgumentParser) -> None:

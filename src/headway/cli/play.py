@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
 
         def play(episode: Episode) -> dict[str, object]:
             before = player.published
-            outcome = player.play(episode.frames(match_cameras(episode, cameras)))
+            outcome = player.play(episode.frames(match_cameras(episode, cameras), joints=True))
             return {
                 "episode": episode.name,
                 "outcome": outcome,

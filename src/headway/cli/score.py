@@ -7,14 +7,14 @@ from dataclasses import asdict
 from typing import Any
 
 from headway.cli import options
-from headway.core.reading import Reading
+from headway.core.reading import Event, Reading
 from headway.runtime.monitor import Monitor
 
 HEADER = ["Episode", "Outcome", "Seconds", "Progress", "Subgoals", "Events"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_bundle(parser)
+    options.add_bundle(parser, ", or a plan's YAML file")
     options.add_data(parser)
     options.add_frozen_after(parser)
     options.add_json(parser)
@@ -30,7 +30,8 @@ def run(arguments: argparse.Namespace) -> None:
     episodes = find_episodes(arguments.data, arguments.episodes)
 
     def score(episode: Episode) -> dict[str, Any]:
-        frames = episode.frames(match_cameras(episode, monitor.cameras, arguments.camera))
+        cameras = match_cameras(episode, monitor.cameras, arguments.camera)
+        frames = episode.frames(cameras, joints=bool(monitor.joints))
         return _record(episode.name, replay(monitor, frames))
 
     rows = []
@@ -45,13 +46,20 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _record(name: str, readings: Iterable[tuple[float, Reading]]) -> dict[str, Any]:
-    record: dict[str, Any] = {"episode": name, "outcome": "", "t": [], "progress": [], "events": []}
+    record: dict[str, Any] = {"episode": name, "outcome": ""}
+    record |= {key: [] for key in ("t", "progress", "uncertainty", "events")}
     for t, reading in readings:
         record["outcome"] = reading.outcome
         record["t"].append(round(t, 6))
         record["progress"].append(round(reading.progress, 6))
-        record["events"] += [{**asdict(event), "t": round(event.t, 6)} for event in reading.events]
+        record["uncertainty"].append(round(reading.uncertainty, 4))
+        record["events"] += [_event(event) for event in reading.events]
     return record
+
+
+def _event(event: Event) -> dict[str, Any]:
+    fields = {**asdict(event), "t": round(event.t, 6)}
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def _row(record: dict[str, Any], subgoals: int) -> list[str]:
@@ -68,7 +76,7 @@ def _row(record: dict[str, Any], subgoals: int) -> list[str]:
     ]
 
 
-def _told(t: float, kind: str, cause: str) -> str:
+def _told(t: float, kind: str, cause: str, **_: object) -> str:
     return (
         f"{kind} at {t:.1f} s" if kind in ("success", "stall") else f"{kind} ({cause}) at {t:.1f} s"
     )

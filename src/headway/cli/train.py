@@ -1,10 +1,17 @@
-"""Train a bundle from successful demonstrations."""
+"""Train a bundle from successful demonstrations, and from any failures among them."""
 
 import argparse
+from dataclasses import replace
+from pathlib import Path
 
 from headway.cli import options
+from headway.errors import HeadwayError
 from headway.outputs import refuse_existing, staged
+from headway.runtime.bundle import open_bundle
+from headway.runtime.pictures import read_picture
 from headway_export.settings import Settings
+
+MOST_SUBGOALS = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +24,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the folder to write; with several tasks, it gets a bundle for each",
     )
     parser.add_argument("--task", metavar="TEXT", help="names the task, or picks one of several")
+    parser.add_argument(
+        "--from",
+        dest="origin",
+        type=options.path,
+        metavar="BUNDLE",
+        help="adapt this bundle to a moved camera or a new table, from 3 episodes or more",
+    )
+    parser.add_argument(
+        "--subgoal",
+        action="append",
+        default=[],
+        metavar="NAME[=IMAGE]",
+        help="names the next subgoal, and may show it; the last one is the task's end",
+    )
+    parser.add_argument(
+        "--spare-camera",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a --camera that the bundle can do without, one at a time; repeat for several",
+    )
+    parser.add_argument("--no-joints", action="store_true", help="ignore recorded joint state")
     options.add_rate(parser, str(Settings.false_alarm_rate))
     options.add_frozen_after(parser)
     parser.add_argument(
@@ -36,23 +65,44 @@ def run(arguments: argparse.Namespace) -> None:
     from headway_export.planning import plan_bundles
 
     refuse_existing(arguments.out)
-    episodes = find_episodes(arguments.data, arguments.episodes)
-    plans = plan_bundles(episodes, arguments.data, arguments.task, arguments.camera)
     settings = Settings(
         cameras=tuple(arguments.camera),
+        spare_cameras=tuple(arguments.spare_camera),
+        joints=not arguments.no_joints,
+        subgoals=_subgoals(arguments.subgoal),
+        origin=arguments.origin,
         false_alarm_rate=arguments.false_alarm_rate or Settings.false_alarm_rate,
         encoder=arguments.encoder,
         seed=arguments.seed % 2**32,
         frozen_after=arguments.frozen_after,
     )
+    episodes = find_episodes(arguments.data, arguments.episodes)
+    if settings.origin:
+        old, _ = open_bundle(settings.origin)
+        cameras = settings.cameras or (old.camera_names if len(old.cameras) > 1 else ())
+        rate = arguments.false_alarm_rate or old.calibration.requested_rate
+        settings = replace(settings, cameras=cameras, false_alarm_rate=rate)
+        arguments.task = arguments.task or old.task
+    jobs = plan_bundles(episodes, arguments.data, arguments.task, settings)
     from headway_export.training import train
 
     with staged(arguments.out) as out, Bars(stages=True) as bars:
-        results = [train(p.episodes, p.task, out / p.folder, settings, bars) for p in plans]
-    for plan, (bundle, findings) in zip(plans, results, strict=True):
-        print(
-            f"\nWrote {arguments.out / plan.folder}: '{bundle.task}'. Its card.md has the rest.\n"
-        )
+        results = [train(job.episodes, job.task, out / job.folder, settings, bars) for job in jobs]
+    for job, (bundle, findings) in zip(jobs, results, strict=True):
+        print(f"\nWrote {arguments.out / job.folder}: '{bundle.task}'. Its card.md has the rest.\n")
         figures = rows(findings.verdicts, findings.clock)
         print_table(["Cross-validated", "Headway", "Clock"], figures)
         print(f"\n{limits_in_words(bundle)}\n{statement(bundle)}")
+
+
+def _subgoals(words: list[str]) -> dict[str, list[Path]]:
+    parts = [word.split("=") for word in words]
+    subgoals = {name.strip(): [options.path(image) for image in images] for name, *images in parts}
+    if "" in subgoals or len(subgoals) < len(words) or len(words) > MOST_SUBGOALS:
+        raise HeadwayError(f"Give each --subgoal a name of its own, and at most {MOST_SUBGOALS}.")
+    images = list(subgoals.values())
+    if any(images) and not all(images[:-1]):
+        raise HeadwayError("Give every --subgoal but the last an image, or give none an image.")
+    for path in (path for paths in images for path in paths):
+        read_picture(path)
+    return subgoals

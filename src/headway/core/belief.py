@@ -6,6 +6,7 @@ import numpy as np
 
 from headway.arrays import Array
 from headway.core.observation import Evidence
+from headway.core.profile import Profile
 
 # Rates are per typical episode, so that one setting serves quick tasks and slow ones.
 DRIFT = 1.0
@@ -22,6 +23,8 @@ DOUBT = 3e-3
 STILL = 6.0
 """The grey levels by which no part of a still scene changes."""
 NEAR = 0.2
+BEYOND = 0.1
+"""How far belief may run ahead of the furthest stage that was plainly seen."""
 
 
 class Belief:
@@ -31,17 +34,22 @@ class Belief:
     without this rule the expected pace would carry a stopped robot forward.
     """
 
-    def __init__(self, duration: float) -> None:
-        self._duration = duration
-        self._look = min(duration / LOOKS, LONGEST_LOOK)
+    def __init__(self, profile: Profile) -> None:
+        self._duration, self._grain = profile.duration, profile.grain
+        self._look = min(profile.duration / LOOKS, LONGEST_LOOK) * profile.grain
         self._levels: Array = np.zeros(1)
         self._mass: Array = np.ones(1)
         self._scene: Array | None = None
         self._unused = 0.0
+        self.frontier = 0.0
 
     @property
     def progress(self) -> float:
         return min(float(self._mass @ self._levels), 1.0)
+
+    @property
+    def spread(self) -> float:
+        return float(np.sqrt(self._mass @ (self._levels - self.progress) ** 2))
 
     def mass_beyond(self, level: float) -> float:
         return min(float(self._mass[self._levels >= level].sum()), 1.0)
@@ -60,7 +68,7 @@ class Belief:
 
     def _contradicted_by(self, evidence: Evidence) -> bool:
         """True after a sudden change, such as a passing occlusion, that left the scene still."""
-        near = np.abs(self._levels[:, None] - self._levels) < NEAR
+        near = np.abs(self._levels[:, None] - self._levels) < NEAR * self._grain
         unsupported = near @ evidence.progress < 0.05
         return bool(self._mass[unsupported].sum() > 0.05)
 
@@ -78,7 +86,21 @@ class Belief:
         self._mass = mass + (FALLS * ahead + LEAPS) * episodes / len(mass)
 
     def _weigh(self, evidence: Evidence, looks: float) -> None:
-        mass = self._mass * (evidence.progress + DOUBT) ** looks
+        self._move_frontier(evidence.progress)
+        reached = self._levels <= self.frontier + BEYOND * self._grain
+        mass = self._mass * (evidence.progress * reached + DOUBT) ** looks
         self._mass = mass / mass.sum()
         self._scene = evidence.thumbnail
         self._unused = 0.0
+
+    def _move_frontier(self, evidence: Array) -> None:
+        """Of two stages that look alike, take the earlier: an arm that gives up looks like one
+        that is leaving."""
+        progress, near = self.progress, NEAR * self._grain
+        local = evidence * (self._levels >= progress - 2 * near) * (self._levels <= progress + near)
+        lows = [
+            self._levels[np.searchsorted(np.cumsum(part), part.sum() / 5)]
+            for part in (evidence, local)
+            if part.sum() > 0.1
+        ]
+        self.frontier = float(max(min(self.frontier, progress + near), *lows))

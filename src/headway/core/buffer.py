@@ -4,6 +4,8 @@ from collections import deque
 
 from headway.arrays import Views
 
+Clip = tuple[tuple[float, Views], ...]
+
 
 class FrameBuffer:
     """A rolling buffer, bounded in both seconds and bytes."""
@@ -22,5 +24,5 @@ class FrameBuffer:
         ):
             self._bytes -= self._frames.popleft()[1].nbytes
 
-    def clip(self) -> tuple[tuple[float, Views], ...]:
+    def clip(self) -> Clip:
         return tuple(self._frames)

@@ -7,13 +7,15 @@ from math import ceil, inf
 import numpy as np
 
 from headway.arrays import Array
-from headway.core.alarms import SHORTEST_STALL, SMALLEST_SETBACK, Symptoms
 from headway.core.observation import Evidence, Observation
 from headway.core.profile import Profile, Thresholds
+from headway.core.symptoms import Symptoms, floors
 from headway.core.tracker import Tracker
 
 Trace = Sequence[tuple[float, Observation]]
 """An episode's observations, each with its time."""
+Versions = Sequence[Trace]
+"""An episode as all cameras see it, and then without each camera that may be lost."""
 
 NOVELTY_MARGIN = 2.0
 LEAST_NOVELTY = 0.03
@@ -35,47 +37,53 @@ def conformal_threshold(scores: Sequence[float], rate: float) -> float:
     return sorted(scores)[rank - 1] if rank <= len(scores) else inf
 
 
-def fit_scales(profile: Profile, traces: Sequence[Trace]) -> Profile:
-    """Learn how long each part of the task takes, and how far progress wavers."""
-    runs = [np.array(_symptoms(profile, trace)) for trace in traces]
-    steps = np.linspace(0, 1, 21)
+def fit_scales(profile: Profile, episodes: Sequence[Versions]) -> Profile:
+    """Learn how long each part of the task takes, and how much of each symptom is usual."""
+    runs = [np.array(_symptoms(profile, versions)) for versions in episodes]
+    least, steps = floors(profile), np.linspace(0, 1, round(20 / profile.grain) + 1)
     # Each episode's longest wait near each step of progress.
+    near = 0.1 * profile.grain
     waits = np.array(
-        [[run[np.abs(run[:, 0] - step) <= 0.1, 1].max(initial=0) for step in steps] for run in runs]
+        [[run[np.abs(run[:, 0] - s) <= near, 1].max(initial=0) for s in steps] for run in runs]
     )
     # A high quantile for each step would follow single episodes, and fresh ones would exceed it.
-    shape = np.maximum(waits.mean(axis=0), SHORTEST_STALL / 2)
+    shape = np.maximum(waits.mean(axis=0), least.waited / 2)
     worst = [(run[:, 1] / np.interp(run[:, 0], steps, shape)).max() for run in runs]
+    peaks = np.array([run.max(axis=0) for run in runs])
+    usual = Symptoms(*(max(_high(peak), floor) for peak, floor in zip(peaks.T, least, strict=True)))
     return replace(
         profile,
         usual_wait=tuple(map(float, shape * max(_high(np.array(worst)), 1.0))),
-        usual_setback=max(_high(np.array([run[:, 2].max() for run in runs])), SMALLEST_SETBACK),
+        usual_setback=usual.setback,
+        usual_oddity=usual.oddity,
+        usual_strain=usual.strain,
+        usual_skip=usual.skipped,
     )
 
 
-def fit_thresholds(profile: Profile, traces: Sequence[Trace], rate: float) -> Profile:
+def fit_thresholds(profile: Profile, episodes: Sequence[Versions], rate: float) -> Profile:
     """Set the alarms so that about `rate` of such successes raise any."""
-    peaks = [max(max(s.scores(profile)) for s in _symptoms(profile, trace)) for trace in traces]
-    novelties = [
-        seen.novelty for trace in traces for _, seen in trace if isinstance(seen, Evidence)
-    ]
+    peaks = [max(s.score(profile) for s in _symptoms(profile, versions)) for versions in episodes]
+    frames = (seen for versions in episodes for trace in versions for _, seen in trace)
+    novelties = [seen.novelty for seen in frames if isinstance(seen, Evidence)]
     thresholds = replace(
         profile.thresholds,
-        alarm=conformal_threshold(peaks, supported_rate(rate, len(traces))),
+        alarm=conformal_threshold(peaks, supported_rate(rate, len(episodes))),
         novelty=max(NOVELTY_MARGIN * float(np.quantile(novelties or [0.0], 0.99)), LEAST_NOVELTY),
     )
     return replace(profile, thresholds=thresholds)
 
 
-def _symptoms(profile: Profile, trace: Trace) -> list[Symptoms]:
-    tracker = Tracker(replace(profile, thresholds=Thresholds(success=profile.thresholds.success)))
+def _symptoms(profile: Profile, versions: Versions) -> list[Symptoms]:
     symptoms = []
-    for t, observation in trace:
-        tracker.step(observation, t)
-        symptoms.append(tracker.alarms.symptoms)
+    for trace in versions:
+        tracker = Tracker(replace(profile, thresholds=Thresholds(profile.thresholds.success)))
+        for t, observation in trace:
+            tracker.step(observation, t)
+            symptoms.append(tracker.examiner.symptoms)
     return symptoms
 
 
 def _high(values: Array) -> float:
-    """A scale that grows with an outlier, so that one odd episode cannot mute the other alarm."""
+    """A scale that grows with an outlier, so that one odd episode cannot mute the other alarms."""
     return float(values.mean() + 2 * values.std())

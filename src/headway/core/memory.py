@@ -1,11 +1,9 @@
 """Episodic memory: which subgoals are done, when, and what the scene looked like."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from headway.arrays import Views
-from headway.core.profile import Subgoal
-from headway.core.reading import Event
+from headway.core.profile import Profile
 
 SLACK = 0.12
 """How far progress must fall below a subgoal to undo it."""
@@ -21,8 +19,9 @@ class Milestone:
 
 
 class Memory:
-    def __init__(self, subgoals: Sequence[Subgoal]) -> None:
-        self._subgoals = subgoals
+    def __init__(self, profile: Profile) -> None:
+        self._subgoals = profile.subgoals
+        self._slack = SLACK * profile.grain
         self.milestones: list[Milestone] = []
 
     @property
@@ -30,19 +29,13 @@ class Memory:
         remaining = self._subgoals[len(self.milestones) :]
         return remaining[0].name if remaining else None
 
-    def update(
-        self, t: float, progress: float, succeeded: bool, views: Views | None
-    ) -> list[Event]:
+    def update(self, t: float, progress: float, succeeded: bool, views: Views | None) -> None:
         kept = len(self.milestones)
         count = len(self._subgoals)
         if not succeeded:
             count = sum(
-                progress >= subgoal.progress - (SLACK if index < kept else 0)
+                progress >= subgoal.progress - (self._slack if index < kept else 0)
                 for index, subgoal in enumerate(self._subgoals[:-1])
             )
-        undone, done = self.milestones[count:], self._subgoals[kept:count]
+        done = self._subgoals[kept:count]
         self.milestones[count:] = [Milestone(subgoal.name, t, views) for subgoal in done]
-        return [
-            *(Event(t, "subgoal_undone", milestone.name) for milestone in reversed(undone)),
-            *(Event(t, "subgoal_done", subgoal.name) for subgoal in done),
-        ]

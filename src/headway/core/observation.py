@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from headway.arrays import Array, Views
+from headway.core.reading import Place
 
 Problem = Literal["absent", "dark", "frozen", "unrecognised", "repeated"]
 
@@ -24,6 +25,12 @@ class Evidence:
     thumbnail: Array
     """A few hundred colour averages, enough to tell movement from noise."""
     views: Views | None = None
+    oddity: float = 0.0
+    """The probability that something is not where it belongs at this stage."""
+    place: Place | None = None
+    """Where that would be."""
+    strain: Array | None = None
+    """For equal steps of progress, how badly the joints' state fits."""
 
 
 Observation = Evidence | Problem

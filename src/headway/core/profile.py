@@ -30,3 +30,11 @@ class Profile:
     usual_setback: float = 1.0
     """The loss of progress that gives an alarm score of 1."""
     thresholds: Thresholds = Thresholds()
+    usual_oddity: float = 1.0
+    usual_strain: float = 1.0
+    usual_skip: float = 1.0
+    """With the two above: how much of each other symptom gives an alarm score of 1."""
+    grain: float = 1.0
+    """A factor on every distance in progress. In a long task, a subgoal is a small share."""
+    checkpoints: tuple[float, ...] = ()
+    """The progress at each subgoal that must be seen to happen."""

@@ -8,12 +8,23 @@ Kind = Literal["subgoal_done", "subgoal_undone", "stall", "failure", "success", 
 
 
 @dataclass(frozen=True)
+class Place:
+    """A point in a camera's whole image, as shares of its width and height from the top left."""
+
+    camera: str
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
 class Event:
     """A change of state. For a subgoal, `cause` is its name; for `cleared`, the kind that ended."""
 
     t: float
     kind: Kind
     cause: str
+    place: Place | None = None
+    """Where a failure shows, if it shows in one place."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,11 @@ class Reading:
     subgoal: str | None = None
     completed: tuple[str, ...] = ()
     events: tuple[Event, ...] = ()
+    uncertainty: float = 1.0
+    """How far `progress` may be out, as a standard deviation; 1 while blind."""
+    cause: str | None = None
+    """Why the monitor is blind, or else why the task is failing, or else stalled."""
+    place: Place | None = None
 
     @property
     def outcome(self) -> Outcome:

@@ -6,6 +6,8 @@ from headway.core.observation import Evidence, Observation, Problem
 
 GRACE = 0.25
 """Seconds without a usable frame before the monitor is blind. Cameras drop single frames."""
+PASSING = 1.5
+"""The same for an unknown scene, which is often someone reaching past the camera."""
 
 
 class Sight:
@@ -21,6 +23,7 @@ class Sight:
                 self._last_seen, self.blind = t, None
                 return observation
             observation = "unrecognised"
-        if observation == "frozen" or (observation != "repeated" and t - self._last_seen >= GRACE):
+        grace = {"frozen": 0.0, "unrecognised": PASSING}.get(observation, GRACE)
+        if observation != "repeated" and t - self._last_seen >= grace:
             self.blind = self.blind or observation
         return None

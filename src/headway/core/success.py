@@ -5,6 +5,8 @@ from headway.core.observation import Evidence
 
 LATE = 0.75
 """The progress from which a scene that looks like the result is taken for it."""
+ARRIVED = 0.95
+"""Until this progress has been plainly seen, only a plain result counts."""
 RISE_AFTER = 0.1
 FALL_AFTER = 0.5
 
@@ -20,19 +22,29 @@ class Success:
         self._threshold = threshold
         self._disputed: float | None = None
         self._seen_undone = 0.0
+        self._achieved = 0.0
         self.probability = 0.0
         self.holds = False
         self.reached = False
 
-    def update(self, evidence: Evidence, belief: Belief, dt: float) -> None:
-        if evidence.success < self._threshold / 2:
+    def update(self, evidence: Evidence, belief: Belief, dt: float, *, barred: bool) -> None:
+        """A success cannot begin while it is `barred`."""
+        early = evidence.progress[: round(LATE * len(evidence.progress))].sum()
+        if evidence.success < self._threshold / 2 or early > 0.25:
             self._seen_undone += dt
+        plain = 1.0 if belief.frontier >= ARRIVED else evidence.success**3
+        achieved = evidence.success * plain * belief.mass_beyond(LATE)
         if self.holds:
-            self.probability = max(evidence.success, evidence.stands)
-        elif self._seen_undone >= RISE_AFTER:
-            self.probability = evidence.success * belief.mass_beyond(LATE)
-        bar = self._threshold / 2 if self.holds else self._threshold
-        if (self.probability >= bar) == self.holds:
+            # It was achieved, and it still stands. One sure frame settles the first for good.
+            self._achieved = max(self._achieved, achieved)
+            stands = max(evidence.success, evidence.stands) / (self._threshold / 2)
+            self.probability = self._achieved * min(stands, 1.0)
+            agreed = stands >= 1
+        else:
+            possible = self._seen_undone >= RISE_AFTER and not barred
+            self.probability = self._achieved = achieved * possible
+            agreed = self.probability < self._threshold
+        if agreed:
             self._disputed = None
             return
         # Timed from the first frame that disagrees, so that one frame never decides.

@@ -1,86 +1,106 @@
 """One episode, from observations to readings."""
 
-from headway.arrays import Views
+from collections.abc import Sequence
+
 from headway.core.alarms import Alarms
+from headway.core.announcer import Announcer, States
 from headway.core.belief import Belief
-from headway.core.buffer import FrameBuffer
-from headway.core.memory import Memory
+from headway.core.buffer import Clip, FrameBuffer
+from headway.core.checkpoints import Checkpoints
+from headway.core.memory import Memory, Milestone
 from headway.core.observation import Evidence, Observation
 from headway.core.profile import Profile
-from headway.core.reading import Event, Kind, Reading
+from headway.core.reading import Place, Reading
 from headway.core.sight import Sight
 from headway.core.success import Success
+from headway.core.symptoms import ODD, Examiner
 
 LONGEST_INTERVAL = 1.0
 """Of a longer gap between frames, only this many seconds count as time spent watching."""
+GAP = 0.35
+"""Seconds between frames in which something can happen unseen."""
 
 
 class Tracker:
     """Times must rise from one step to the next."""
 
     def __init__(self, profile: Profile) -> None:
-        self.alarms = Alarms(profile)
-        self.memory = Memory(profile.subgoals)
-        self.alarm_clip: tuple[tuple[float, Views], ...] = ()
-        self._belief = Belief(profile.duration)
+        self.examiner = Examiner(profile)
+        self.states: States = {}
+        self.alarm_clip: Clip = ()
+        self._alarms = Alarms(profile)
+        self._memory = Memory(profile)
+        self._checkpoints = Checkpoints(profile)
+        self._belief = Belief(profile)
         self._success = Success(profile.thresholds.success)
         self._sight = Sight(profile.thresholds.novelty)
+        self._announcer = Announcer()
         self._buffer = FrameBuffer()
         self._watched: float | None = None
         self._progress: float | None = None
-        self._states: dict[Kind, str] = {}
+        self._place: Place | None = None
+
+    @property
+    def milestones(self) -> Sequence[Milestone]:
+        return self._memory.milestones
 
     def step(self, observation: Observation, t: float, *, paused: bool = False) -> Reading:
-        before = self._progress
         evidence = self._sight.admit(observation, t)
-        events: list[Event] = []
         if paused or self._sight.blind:
             self._watched = None
         elif evidence is not None:
-            events += self._watch(evidence, t)
-        events += self._changes_of_state(t)
-        if any(event.kind in ("stall", "failure") for event in events):
-            self.alarm_clip = self._buffer.clip()
-
-        progress = self._progress or 0.0
-        return Reading(
-            t=t,
-            progress=progress,
-            reward=0.0 if before is None else progress - before,
-            success_probability=self._success.probability,
-            succeeded="success" in self._states,
-            stalled="stall" in self._states,
-            failing="failure" in self._states,
-            blind="blind" in self._states,
-            subgoal=self.memory.current,
-            completed=tuple(milestone.name for milestone in self.memory.milestones),
-            events=tuple(events),
+            self._watch(evidence, t)
+        self.states = self._states()
+        success = self._success
+        reading = self._announcer.announce(
+            t,
+            progress=self._progress,
+            uncertainty=1 - success.probability if success.holds else self._belief.spread,
+            success_probability=success.probability,
+            states=self.states,
+            place=self._place if "failure" in self.states else None,
+            milestones=self.milestones,
+            subgoal=self._memory.current,
         )
+        if any(event.kind in ("stall", "failure") for event in reading.events):
+            self.alarm_clip = self._buffer.clip()
+        return reading
 
-    def _watch(self, evidence: Evidence, t: float) -> list[Event]:
+    def _watch(self, evidence: Evidence, t: float) -> None:
         dt = 0.0 if self._watched is None else min(t - self._watched, LONGEST_INTERVAL)
+        after_gap = self._watched is None or dt > GAP
         self._watched = t
         if evidence.views is not None:
             self._buffer.add(t, evidence.views)
         self._belief.update(evidence, dt)
-        self._success.update(evidence, self._belief, dt)
+        progress = self._belief.progress
+        self._checkpoints.update(evidence, progress, after_gap=after_gap)
+        self._success.update(evidence, self._belief, dt, barred=self._astray)
         succeeded = self._success.holds
-        self.alarms.update(self._belief.progress, succeeded, dt)
-        self._progress = 1.0 if succeeded else self._belief.progress
-        return self.memory.update(t, self._progress, succeeded, evidence.views)
+        self.examiner.update(evidence, progress, self._checkpoints.skipped, succeeded, dt)
+        self._alarms.update(self.examiner.symptoms, succeeded, dt)
+        if evidence.oddity > ODD:
+            self._place = evidence.place
+        elif not self._alarms.causes and not self.examiner.symptoms.oddity:
+            self._place = None
+        if self._astray:
+            progress = min(progress, self._progress or 0.0)
+        self._progress = 1.0 if succeeded else progress
+        self._memory.update(t, self._progress, succeeded, evidence.views)
 
-    def _changes_of_state(self, t: float) -> list[Event]:
-        states: dict[Kind, str] = {}
+    @property
+    def _astray(self) -> bool:
+        """Whether the work goes on after a failed subgoal, and so earns nothing."""
+        return any(cause != "regressed" for cause in self._alarms.causes)
+
+    def _states(self) -> States:
+        states: States = {}
         if self._sight.blind:
             states["blind"] = self._sight.blind
         elif self._success.holds:
             states["success"] = "goal_reached"
-        if self.alarms.stalled:
+        if self._alarms.causes:
+            states["failure"] = "undone" if self._success.reached else self._alarms.causes[0]
+        if self._alarms.stalled:
             states["stall"] = "no_headway"
-        if self.alarms.failing:
-            states["failure"] = "undone" if self._success.reached else "regressed"
-        before, self._states = self._states, states
-        return [
-            *(Event(t, "cleared", kind) for kind in before if kind not in states),
-            *(Event(t, kind, cause) for kind, cause in states.items() if kind not in before),
-        ]
+        return states

@@ -27,8 +27,8 @@ def _draw_frames(axes: Axes, history: History) -> None:
     """Each frame stands over the moment that it shows."""
     moments = list((np.arange(FRAMES) + 0.5) / FRAMES * history.t)
     shown = []
-    for t, images in history.clip.frames(history.clip.source.cameras):
-        if images and moments and t >= moments[0]:
+    for frame in history.clip.frames(history.clip.source.cameras):
+        if (images := frame.whole) and moments and frame.t >= moments[0]:
             moments.pop(0)
             height, width = images[0].shape[:2]
             shown.append(images[0][:, (width - height) // 2 : (width + height) // 2])

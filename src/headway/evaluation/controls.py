@@ -36,13 +36,14 @@ def make_controls(
     trace = observed.trace
     half = trace[: len(trace) // 2 + 1]
     middle, length = half[-1][0], trace[-1][0]
-    images = next(f.images for f in observed.episode.frames(observed.cameras) if f.t >= middle)
+    frames = observed.episode.frames(observed.cameras, joints=bool(bundle.joints))
+    _, images, joints = next(frame for frame in frames if frame.t >= middle)
     count = min(2 * (len(trace) - 1), most_frames or 2 * len(trace))
 
     def held() -> Iterator[Frame]:
         cv2.setRNGSeed(0)
         for t in np.linspace(middle, middle + 2 * length, count + 1)[1:]:
-            yield Frame(float(t), images and tuple(_noisy(image) for image in images))
+            yield Frame(float(t), tuple(None if i is None else _noisy(i) for i in images), joints)
 
     return Controls(half, observe(held(), bundle, network))
 

@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from headway.core.alarms import alarm_limits
+import numpy as np
+
 from headway.core.calibration import episodes_needed, supported_rate
+from headway.core.reading import Outcome
+from headway.core.symptoms import limits
 from headway.errors import HeadwayError
 from headway.outputs import staged
 from headway.recordings.episode import Episode
@@ -18,12 +21,13 @@ FEWEST_EPISODES = 5
 _HEADING = "## Alarms\n"
 
 
-def successes_among(episodes: Iterable[Episode]) -> list[Episode]:
-    """The episodes to learn from. One with no outcome is taken for a success."""
+def with_outcome(episodes: Iterable[Episode], *outcomes: Outcome) -> list[Episode]:
+    """An episode with no outcome is taken for a success."""
     episodes = list(episodes)
-    kept = [episode for episode in episodes if episode.outcome in ("success", None)]
+    kept = [episode for episode in episodes if (episode.outcome or "success") in outcomes]
     if left_out := len(episodes) - len(kept):
-        log.warning("Leaving out %d episode(s) whose outcome is failure or unknown.", left_out)
+        others = " or ".join(each for each in ("failure", "unknown") if each not in outcomes)
+        log.warning("Leaving out %d episode(s) whose outcome is %s.", left_out, others)
     unlabelled = [episode.name for episode in kept if episode.outcome is None]
     if 0 < len(unlabelled) < len(episodes):
         log.warning(
@@ -33,11 +37,11 @@ def successes_among(episodes: Iterable[Episode]) -> list[Episode]:
     return kept
 
 
-def require_enough(count: int, where: str) -> None:
-    if count < FEWEST_EPISODES:
+def require_enough(count: int, where: str, fewest: int = FEWEST_EPISODES) -> None:
+    if count < fewest:
         raise HeadwayError(
             f"{where} has only {count} usable successful episode(s). Give at least "
-            f"{FEWEST_EPISODES}; {episodes_needed(0.05)} support a false-alarm rate of 5%."
+            f"{fewest}; {episodes_needed(0.05)} support a false-alarm rate of 5%."
         )
 
 
@@ -66,9 +70,13 @@ def statement(bundle: Bundle) -> str:
 
 
 def limits_in_words(bundle: Bundle) -> str:
-    shortest, longest, setback = alarm_limits(bundle.profile)
-    wait = " to ".join(dict.fromkeys(f"{seconds:.1f}" for seconds in (shortest, longest)))
-    return f"A stall is {wait} s without headway. A failure is a loss of {setback:.2f} in progress."
+    bars = [limits(bundle.profile, mark) for mark in np.linspace(0, 1, 21)]
+    waits = [each["no_headway"] for each in bars]
+    wait = " to ".join(dict.fromkeys(f"{seconds:.1f}" for seconds in (min(waits), max(waits))))
+    return (
+        f"A stall is {wait} s without headway. A failure is a loss of {bars[0]['regressed']:.2f} "
+        f"in progress, or {bars[0]['unexpected_scene']:.1f} s of an unexpected scene."
+    )
 
 
 def card_section(bundle: Bundle) -> str:

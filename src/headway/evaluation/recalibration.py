@@ -7,15 +7,19 @@ from dataclasses import replace
 from headway.core.calibration import fit_thresholds
 from headway.errors import HeadwayError
 from headway.evaluation.promise import promise, require_enough
-from headway.evaluation.replay import Observed, follow
+from headway.evaluation.replay import Observed, follow, versions
 from headway.runtime.bundle import Bundle
+from headway.runtime.network import Network
 
 log = logging.getLogger(__name__)
 
 
-def recalibrate(bundle: Bundle, observed: Sequence[Observed], rate: float, where: str) -> Bundle:
-    distinct = {each.fingerprint: each.trace for each in observed}
-    traces = [trace for key, trace in distinct.items() if key not in bundle.trained_on]
+def recalibrate(
+    bundle: Bundle, network: Network, observed: Sequence[Observed], rate: float, where: str
+) -> Bundle:
+    distinct = {each.fingerprint: each for each in observed}
+    fresh = [each for key, each in distinct.items() if key not in bundle.trained_on]
+    traces = [each.trace for each in fresh]
     if observed and not traces:
         raise HeadwayError(
             f"The bundle was trained on every episode in {where}, so they cannot vouch for it. "
@@ -32,7 +36,7 @@ def recalibrate(bundle: Bundle, observed: Sequence[Observed], rate: float, where
             f"The bundle is blind for most of {where}. Check that it shows '{bundle.task}' "
             "from the same camera, or train a new bundle on it."
         )
-    profile = fit_thresholds(bundle.profile, traces, rate)
+    profile = fit_thresholds(bundle.profile, [versions(e, bundle, network) for e in fresh], rate)
     runs = [follow(profile, trace) for trace in traces]
     if count := sum(any(reading.blind for reading in run) for run in runs):
         log.warning("%d of %d episodes go blind, which the rate does not cover.", count, len(runs))

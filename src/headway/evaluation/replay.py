@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
-from headway.core.calibration import Trace
+from headway.core.calibration import Trace, Versions
 from headway.core.observation import Evidence, Observation
 from headway.core.profile import Profile
 from headway.core.reading import Reading
@@ -37,9 +37,8 @@ def match_cameras(
 def replay(monitor: Monitor, frames: Iterable[Frame]) -> Iterator[tuple[float, Reading]]:
     """What the robot would have said at each frame."""
     monitor.reset()
-    for t, images in frames:
-        named = dict(zip(monitor.cameras, images, strict=True)) if images else None
-        yield t, monitor.step(named, t)
+    for t, images, joints in frames:
+        yield t, monitor.step(dict(zip(monitor.cameras, images, strict=True)), t, joints)
 
 
 @dataclass(frozen=True)
@@ -68,21 +67,30 @@ def observe_episode(
     fingerprint = Fingerprint()
 
     def frames() -> Iterator[Frame]:
-        for frame in episode.frames(cameras):
-            fingerprint.add(frame.images or ())
+        for frame in episode.frames(cameras, joints=bool(bundle.joints)):
+            fingerprint.add(frame.whole)
             yield frame
 
     trace = observe(frames(), bundle, network)
     return Observed(episode, cameras, str(fingerprint), trace)
 
 
+def versions(observed: Observed, bundle: Bundle, network: Network) -> Versions:
+    def without(lost: int) -> Iterator[Frame]:
+        for frame in observed.episode.frames(observed.cameras, joints=bool(bundle.joints)):
+            yield frame._replace(images=(*frame.images[:lost], None, *frame.images[lost + 1 :]))
+
+    spares = [number for number, camera in enumerate(bundle.cameras) if camera.spare]
+    return [observed.trace, *(observe(without(lost), bundle, network) for lost in spares)]
+
+
 def observe(frames: Iterable[Frame], bundle: Bundle, network: Network) -> Trace:
-    observer = Observer(network, bundle.cameras, bundle.size, bundle.frozen_after)
+    observer = Observer(bundle, network)
     trace: list[tuple[float, Observation]] = []
     last = -inf
-    for t, images in frames:
+    for t, images, joints in frames:
         if t > last:
-            seen, last = observer.observe(images, t), t
+            seen, last = observer.observe(images, t, joints), t
             trace.append((t, replace(seen, views=None) if isinstance(seen, Evidence) else seen))
     return trace
 

@@ -15,7 +15,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from headway.errors import HeadwayError, RecordingError
 from headway.recordings.encodings import decode, doubt_about, encoding_of, refuse_depth
-from headway.recordings.episode import Stream
+from headway.recordings.episode import JointStream, Stream
 from headway.recordings.timeline import Timeline, stamp_of
 from headway.recordings.video import decode_packets
 
@@ -34,6 +34,7 @@ _VIDEOS = {
         "uint8 flags\nbool is_bigendian\nuint8[] data"
     ),
 }
+_JOINTS = "sensor_msgs/msg/JointState"
 _KEYFRAME_WITHIN = 10.0
 
 
@@ -68,6 +69,18 @@ class Bag:
             raise RecordingError(damaged[0])
         if damaged:
             log.warning("Leaving out %d unreadable frame(s). %s", len(damaged), damaged[0])
+
+    def joints(self, start: float, end: float) -> JointStream:
+        """From the JointState topic named joint_states, or else from the only one."""
+        with self._open() as reader:
+            topics = {each.topic for each in reader.connections if each.msgtype == _JOINTS}
+        usual = sorted((t for t in topics if t.split("/")[-1] == "joint_states"), key=len)
+        if usual or len(topics) == 1:
+            # An arm and its gripper often publish their joints in separate messages.
+            state: dict[str, float] = {}
+            for t, message in self._messages((usual or list(topics))[0], start, end):
+                state = state | dict(zip(message.name, map(float, message.position), strict=False))
+                yield t, state
 
     @cached_property
     def _topics(self) -> dict[str, tuple[str, str]]:

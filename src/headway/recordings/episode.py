@@ -1,11 +1,11 @@
 """One attempt at a task, whatever it was recorded with."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from headway.arrays import Image
 from headway.core.reading import Outcome
@@ -16,6 +16,8 @@ Result = TypeVar("Result")
 
 Stream = Iterator[tuple[float, Image]]
 """One camera's images, each with its seconds since the recording began."""
+JointStream = Iterator[tuple[float, Mapping[str, float]]]
+"""The same for the positions of the robot's joints, by name."""
 
 STALE_AFTER = 1.0
 """Seconds after which a camera's last image no longer stands for what it sees."""
@@ -33,11 +35,21 @@ class Source(Protocol):
 
     def stream(self, camera: str, start: float, end: float) -> Stream: ...
 
+    def joints(self, start: float, end: float) -> JointStream:
+        """Empty if the recording has none."""
+
 
 class Frame(NamedTuple):
     t: float
-    images: tuple[Image, ...] | None
-    """One image a camera, or None when one of the cameras has gone silent."""
+    images: tuple[Image | None, ...]
+    """One image a camera, or None for one that has gone silent."""
+    joints: Mapping[str, float] | None = None
+
+    @property
+    def whole(self) -> list[Image]:
+        """The images, unless one is missing."""
+        images = [image for image in self.images if image is not None]
+        return images if len(images) == len(self.images) else []
 
 
 @dataclass(frozen=True)
@@ -68,18 +80,18 @@ class Episode:
             found.append(matches[0])
         return tuple(found)
 
-    def frames(self, cameras: Sequence[str]) -> Iterator[Frame]:
+    def frames(self, cameras: Sequence[str], *, joints: bool = False) -> Iterator[Frame]:
         """Stream the frames, from t = 0. The first camera sets the pace."""
         lead, *rest = (self.source.stream(camera, self.start, self.end) for camera in cameras)
         followers = [_Follower(stream) for stream in rest]
+        states = _Follower(self.source.joints(self.start, self.end) if joints else iter(()))
         origin = None
         for t, image in lead:
-            others = [found for each in followers if (found := each.image_at(t)) is not None]
-            complete = len(others) == len(followers)
-            if origin is None and complete:
+            others = [each.at(t) for each in followers]
+            if origin is None and all(other is not None for other in others):
                 origin = t
             if origin is not None:
-                yield Frame(t - origin, (image, *others) if complete else None)
+                yield Frame(t - origin, (image, *others), states.at(t))
         if origin is None:
             raise RecordingError(
                 f"{self.source.path} has no frames from {' and '.join(cameras)} in episode "
@@ -87,15 +99,15 @@ class Episode:
             )
 
 
-class _Follower:
-    """Keeps a second camera in step with the first."""
+class _Follower(Generic[Result]):
+    """Keeps a second camera, or the joints, in step with the first camera."""
 
-    def __init__(self, stream: Stream) -> None:
+    def __init__(self, stream: Iterator[tuple[float, Result]]) -> None:
         self._stream = stream
         self._next = next(stream, None)
         self._newest = self._next
 
-    def image_at(self, t: float) -> Image | None:
+    def at(self, t: float) -> Result | None:
         # The slack pairs cameras that were triggered together but stamped a moment apart.
         while self._next is not None and self._next[0] <= t + 0.005:
             self._newest, self._next = self._next, next(self._stream, None)

@@ -16,11 +16,13 @@ import pyarrow.parquet as pq
 
 from headway.errors import RecordingError
 from headway.recordings.encodings import decode_compressed
-from headway.recordings.episode import Episode, Stream
+from headway.recordings.episode import Episode, JointStream, Stream
 from headway.recordings.lerobot_labels import COLUMNS, Row, outcome_in, subgoals_in
 from headway.recordings.video import Video
 
 log = logging.getLogger(__name__)
+
+_STATE = "observation.state"
 
 
 def is_dataset(path: Path) -> bool:
@@ -117,6 +119,18 @@ class _Source:
             if t >= start:
                 yield t, image
 
+    def joints(self, start: float, end: float) -> JointStream:
+        if _STATE not in self.info["features"]:
+            return
+        names = _flat(self.info["features"][_STATE].get("names"))
+        for t, row in zip(self._times, self._rows(_STATE), strict=True):
+            with _reading(self._table):
+                values = np.array(row.get(_STATE), float).ravel().tolist()
+            if len(set(names)) != len(values):
+                names = [f"joint_{number}" for number in range(len(values))]
+            if start <= t < end:
+                yield t, dict(zip(names, values, strict=False))
+
     def _table_frames(self, camera: str) -> Stream:
         for t, row in zip(self._times, self._rows(camera), strict=True):
             with _reading(self._table):
@@ -195,6 +209,14 @@ def _row_groups(path: Path, modified: int) -> dict[int, list[int]]:
             for index in file.read_row_group(group, ["episode_index"])[0].unique().to_pylist():
                 groups.setdefault(index, []).append(group)
     return groups
+
+
+def _flat(names: Any) -> list[str]:
+    """Datasets give a list, a list of lists, or lists under keys such as "motors"."""
+    if isinstance(names, dict | list):
+        parts = names.values() if isinstance(names, dict) else names
+        return [name for part in parts for name in _flat(part)]
+    return [names] if isinstance(names, str) else []
 
 
 def _is_depth(name: str, feature: Row) -> bool:

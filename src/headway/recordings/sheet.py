@@ -1,6 +1,5 @@
 """episodes.csv, as people type it and spreadsheets save it."""
 
-import codecs
 import csv
 import io
 import re
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from headway.core.reading import Outcome
 from headway.errors import HeadwayError
+from headway.texts import read_text
 
 _OUTCOMES: dict[Outcome, tuple[str, ...]] = {
     "success": ("success", "succeeded", "successful", "pass", "ok", "yes", "y", "true", "1", "1.0"),
@@ -45,7 +45,7 @@ class Entry:
 
 
 def read_sheet(path: Path) -> list[Entry]:
-    text = _text(path)
+    text = read_text(path)
     for delimiter in ",;\t|":
         lines = io.StringIO(text, newline=None)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -79,19 +79,6 @@ def _entries(path: Path, titles: list[str], rows: list[tuple[int, list[str]]]) -
                     f"{path} has outcomes under '{title}'. Name that column outcome."
                 )
     return [_entry(f"{path}, line {line}", header, cells) for line, cells in rows]
-
-
-def _text(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise HeadwayError(f"Cannot read {path}: {error.strerror}. Check its rights.") from error
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    return unicodedata.normalize("NFC", text).replace("\ufeff", "").rstrip("\x1a")
 
 
 def _column(cell: str) -> str:

@@ -13,7 +13,7 @@ from av.video.stream import VideoStream
 
 from headway.arrays import Image
 from headway.errors import RecordingError
-from headway.recordings.episode import Stream
+from headway.recordings.episode import JointStream, Stream
 
 SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".ts", ".wmv"}
 _ROUNDING = 1e-4
@@ -57,6 +57,9 @@ class Video:
                     image = frame.to_ndarray(format="rgb24")
                     yield t, np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)))
             self._refuse_cut_off(container, track, reached)
+
+    def joints(self, start: float, end: float) -> JointStream:
+        return iter(())
 
     def _refuse_cut_off(self, container: InputContainer, track: VideoStream, last: float) -> None:
         if track.duration and track.time_base:

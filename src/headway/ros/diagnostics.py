@@ -31,12 +31,17 @@ class Diagnostics:
         then, processed_then, received_then = self._before
         self._before = now, processed, received
         latencies = [worker.latencies.popleft() for _ in range(len(worker.latencies))]
+        heard = len(
+            set(worker.monitor.joints) & set(worker.joints.fresh(now) if worker.joints else ())
+        )
         values = {
             "task": worker.monitor.task,
             "backend": worker.monitor.backend,
             "episode": ("paused" if worker.paused else "running") if worker.in_episode else "none",
             "levels": " ".join(name for name in LEVELS if getattr(worker.reading, name)),
             "subgoal": worker.reading.subgoal or "",
+            "completed": ", ".join(worker.reading.completed),
+            "joints": f"{heard} of {len(worker.monitor.joints)}",
             "camera_rate_hz": f"{(received - received_then) / (now - then):.1f}",
             "processed_rate_hz": f"{(processed - processed_then) / (now - then):.1f}",
             "frames_received": str(received),
@@ -48,8 +53,9 @@ class Diagnostics:
         if trouble and trouble != self._told and trouble != worker.error:
             self._node.get_logger().warning(trouble)
         self._told = trouble
+        severity = DiagnosticStatus.ERROR if worker.reading.blind else DiagnosticStatus.WARN
         status = DiagnosticStatus(
-            level=DiagnosticStatus.ERROR if trouble else DiagnosticStatus.OK,
+            level=severity if trouble else DiagnosticStatus.OK,
             name=f"{self._node.get_name()}: monitor",
             message=trouble or "Watching",
             hardware_id=worker.cameras[0].topic,
@@ -61,9 +67,9 @@ class Diagnostics:
 
 
 def _trouble(worker: Worker, now: float) -> str | None:
+    silent = next((camera for camera in worker.cameras if not camera.fresh(now)), None)
+    if silent is not None and (worker.reading.blind or len(worker.cameras) > 1):
+        return silent.why_silent()
     if not worker.reading.blind:
         return None
-    silent = next((camera for camera in worker.cameras if not camera.fresh(now)), None)
-    if silent is not None:
-        return silent.why_silent()
-    return worker.error or _BLIND.get(worker.blind_cause, "Waiting for a frame.")
+    return worker.error or _BLIND.get(worker.reading.cause or "", "Waiting for a frame.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-VALUES = ("progress", "reward", "success_probability")
+VALUES = ("progress", "reward", "success_probability", "uncertainty")
 LEVELS = ("succeeded", "stalled", "failing", "blind")
 
 VALUE_QOS = QoSProfile(depth=100)

@@ -84,7 +84,7 @@ class MonitorNode(LifecycleNode):  # type: ignore[misc]
 
     def _watch(self) -> None:
         assert self._tasks is not None
-        self._worker = Worker(self, self._topics, self._tasks.current, self._tasks.topics)
+        self._worker = Worker(self, self._topics, self._tasks)
         self._diagnostics.restart()
         self._connect_cameras()
         topics = ", ".join(camera.topic for camera in self._worker.cameras)

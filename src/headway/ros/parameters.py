@@ -17,9 +17,14 @@ def _parameter(default: Any, accepts: type | tuple[type, ...], description: str)
 
 @dataclass(frozen=True)
 class Parameters:
-    bundle: str = _parameter("", str, "The path of a bundle or a folder of them, such as ./2024.")
+    bundle: str = _parameter(
+        "", str, "The path of a bundle, a plan, or a folder of them, such as ./2024."
+    )
     cameras: tuple[str, ...] = _parameter(
         (), tuple, "A list of image topics, raw or compressed, in the bundle's order of cameras."
+    )
+    joints: str = _parameter(
+        "joint_states", str, "The JointState topic, for bundles that use joints. Empty: none."
     )
     task: str = _parameter("", str, "The task to begin with, when several bundles are loaded.")
     backend: str = _parameter("auto", str, "What runs the network: auto or cpu.")

@@ -11,7 +11,7 @@ import cv2
 import rclpy
 from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CompressedImage, Image, JointState
 from std_srvs.srv import Trigger
 
 from headway import arrays
@@ -43,6 +43,8 @@ class Player:
                 f"ROS does not accept one of the names {', '.join([*topics, playback.monitor])}. "
                 "Use letters, digits, _ and / in --topic and --node."
             ) from error
+        # Not on joint_states, where a real robot's stack would take the recording for the robot.
+        self._joints = node.create_publisher(JointState, f"{playback.monitor}/joint_states", 5)
         self._found = False
         self.published = 0
 
@@ -68,14 +70,22 @@ class Player:
         self._call(self._start)
         try:
             began, origin = time.monotonic(), time.time_ns()
-            for t, images in chain([first], frames):
+            for frame in chain([first], frames):
                 # Stamps keep the recorded intervals at any speed, so that verdicts do too.
-                messages = [self._message(image, origin + round(t * 1e9)) for image in images or ()]
-                self._spin_until(began + t / self._playback.speed)
+                stamp = origin + round(frame.t * 1e9)
+                messages = [
+                    (camera, self._message(image, stamp))
+                    for camera, image in zip(self._cameras, frame.images, strict=True)
+                    if image is not None
+                ]
+                self._spin_until(began + frame.t / self._playback.speed)
+                if frame.joints:
+                    names, positions = list(frame.joints), list(frame.joints.values())
+                    self._joints.publish(JointState(name=names, position=positions))
                 # The first camera goes last: its frame is the node's cue to read the others.
-                for camera, message in reversed(list(zip(self._cameras, messages, strict=False))):
+                for camera, message in reversed(messages):
                     camera.publish(message)
-                self.published += bool(messages)
+                self.published += 1
             self._spin_until(time.monotonic() + 0.1)
         finally:
             outcome = self._call(self._stop)

@@ -1,4 +1,4 @@
-"""The bundles that a node has loaded."""
+"""The bundles and plans that a node has loaded."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from headway.ros.names import default_topics
 from headway.ros.parameters import Parameters
 from headway.runtime.bundle import MANIFEST
 from headway.runtime.monitor import Monitor
+from headway.runtime.plan_file import SUFFIXES
 from headway.task_names import task_key
 
 
@@ -16,6 +17,7 @@ class Tasks:
             raise HeadwayError("The node has no bundle. Give one: --ros-args -p bundle:=PATH.")
         path = Path(parameters.bundle).expanduser()
         inner = sorted(manifest.parent for manifest in path.glob(f"[!.]*/{MANIFEST}"))
+        inner += sorted(plan for suffix in SUFFIXES for plan in path.glob(f"[!.]*.plan{suffix}"))
         frozen_after = None if parameters.frozen_after < 0 else parameters.frozen_after
         self._monitors = {
             folder: Monitor.load(folder, parameters.backend, frozen_after=frozen_after)
@@ -25,6 +27,9 @@ class Tasks:
         if parameters.task:
             self.current = self.find(parameters.task)
         self.topics = parameters.cameras or tuple(default_topics(self.current.cameras))
+        # A robot's joints may come at a kilohertz, which is not worth hearing for nothing.
+        uses_joints = any(monitor.joints for monitor in self._monitors.values())
+        self.joints_topic = parameters.joints if uses_joints else None
         for folder, monitor in self._monitors.items():
             if len(monitor.cameras) != len(self.topics):
                 raise HeadwayError(
@@ -36,10 +41,14 @@ class Tasks:
     def find(self, name: str) -> Monitor:
         """The monitor whose folder or task is called `name`."""
         key, loaded = task_key(name), self._monitors.items()
-        matches = [monitor for folder, monitor in loaded if task_key(folder.name) == key]
+        matches = [monitor for path, monitor in loaded if task_key(_name(path)) == key]
         matches = matches or [monitor for _, monitor in loaded if task_key(monitor.task) == key]
         if len(matches) != 1:
-            choices = ", ".join(f"'{monitor.task}' ({folder.name})" for folder, monitor in loaded)
+            choices = ", ".join(f"'{monitor.task}' ({_name(folder)})" for folder, monitor in loaded)
             problem = "Several bundles have" if matches else "No bundle has"
             raise HeadwayError(f"{problem} the task '{name}'. Choose from {choices}.")
         return matches[0]
+
+
+def _name(path: Path) -> str:
+    return path.stem.removesuffix(".plan") if path.is_file() else path.name

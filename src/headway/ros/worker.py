@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from collections.abc import Sequence
 from threading import Event, RLock, Thread
 
 from rclpy.node import Node
@@ -10,29 +9,29 @@ from rclpy.node import Node
 from headway.core.reading import Outcome, Reading
 from headway.recordings.timeline import Timeline, stamp_of
 from headway.ros.camera import Camera, Delivery
+from headway.ros.joints import Joints
+from headway.ros.tasks import Tasks
 from headway.ros.topics import Topics
 from headway.runtime.monitor import Monitor
 
-_BLIND = Reading(blind=True)
+_BLIND = Reading(blind=True, cause="absent")
 
 
 class Worker:
     """Runs the monitor on the newest frames. Those that arrive meanwhile are dropped."""
 
-    def __init__(
-        self, node: Node, topics: Topics, monitor: Monitor, cameras: Sequence[str]
-    ) -> None:
+    def __init__(self, node: Node, topics: Topics, tasks: Tasks) -> None:
         self._log = node.get_logger()
         self._topics = topics
         self._lock = RLock()
         self._wake = Event()
         self._closing = False
-        self.cameras = [Camera(node, topic, self._wake.set) for topic in cameras]
-        self.monitor = monitor
+        self.cameras = [Camera(node, topic, self._wake.set) for topic in tasks.topics]
+        self.joints = None if tasks.joints_topic is None else Joints(node, tasks.joints_topic)
+        self.monitor = tasks.current
         self.in_episode = False
         self.paused = True
         self.reading = _BLIND
-        self.blind_cause = "absent"
         self.error: str | None = None
         self.processed = 0
         self.latencies: deque[float] = deque(maxlen=1000)
@@ -46,6 +45,8 @@ class Worker:
         self._thread.join()
         for camera in self.cameras:
             camera.disconnect()
+        if self.joints is not None:
+            self.joints.disconnect()
         self._topics.publish_levels(_BLIND)
 
     def start(self) -> None:
@@ -80,9 +81,9 @@ class Worker:
             # Between episodes the monitor is paused, which leaves it watching for blindness.
             self.set_paused(not in_episode)
             self._timeline = Timeline()
-            self._taken: Delivery | None = self.cameras[0].newest
+            self._taken: list[Delivery | None] = [camera.newest for camera in self.cameras]
             self._judged = False
-            self._show(Reading(blind=self.reading.blind))
+            self._show(_idle(self.reading))
 
     def _run(self) -> None:
         while not self._closing:
@@ -93,18 +94,20 @@ class Worker:
 
     def _step(self) -> None:
         now = time.monotonic()
-        deliveries = [found for camera in self.cameras if (found := camera.fresh(now))]
-        if len(deliveries) < len(self.cameras):
+        deliveries = [camera.fresh(now) for camera in self.cameras]
+        # The first camera that is sending sets the pace.
+        lead = next(filter(None, deliveries), None)
+        if lead is None:
             self._show(self.monitor.step(None, self._timeline.place(0, now)))
             return
-        lead = deliveries[0]
-        if lead is self._taken:
+        if any(lead is taken for taken in self._taken):
             return
-        self._taken = lead
+        self._taken = deliveries
         t = self._timeline.place(stamp_of(lead.message), lead.arrival)
         try:
-            images = zip(self.monitor.cameras, (each.image for each in deliveries), strict=True)
-            reading = self.monitor.step(dict(images), t)
+            named = zip(self.monitor.cameras, deliveries, strict=True)
+            images = {name: each.image for name, each in named if each}
+            reading = self.monitor.step(images, t, self.joints.fresh(now) if self.joints else None)
         except Exception as error:  # noqa: BLE001 (no message may end the thread)
             self.error = str(error)
             self._log.error(self.error, throttle_duration_sec=10)
@@ -112,15 +115,18 @@ class Worker:
             return
         self.error, self._judged = None, True
         self._show(reading)
+        if reading.cause == "absent":
+            return
         self._topics.publish_values(reading)
         self.processed += 1
         self.latencies.append(time.monotonic() - lead.arrival)
 
     def _show(self, reading: Reading) -> None:
-        for event in reading.events:
-            if event.kind == "blind":
-                self.blind_cause = event.cause
-            if self.in_episode:
-                self._log.info(f"{event.kind}: {event.cause}")
-        self.reading = reading if self.in_episode else Reading(blind=reading.blind)
+        for event in reading.events if self.in_episode else ():
+            self._log.info(f"{event.kind}: {event.cause}")
+        self.reading = reading if self.in_episode else _idle(reading)
         self._topics.publish_levels(self.reading)
+
+
+def _idle(reading: Reading) -> Reading:
+    return Reading(blind=reading.blind, cause=reading.cause if reading.blind else None)

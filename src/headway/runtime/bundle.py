@@ -9,16 +9,22 @@ from typing import Any
 
 import numpy as np
 
+from headway.core.joints import STEPS, Joint
 from headway.core.profile import Profile, Subgoal, Thresholds
 from headway.errors import BundleError
 from headway.outputs import staged
 from headway.runtime.images import Camera
 from headway.runtime.network import Network
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "bundle.json"
 MODEL = "model.onnx"
+HEADS = "heads.safetensors"
 CARD = "card.md"
+_SINCE_FORMAT_2 = {
+    **dict.fromkeys(("usual_oddity", "usual_strain", "usual_skip", "grain"), 1.0),
+    "checkpoints": (),
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class Bundle:
     trained_on: tuple[str, ...]
     """Fingerprints of the training episodes, which figures and calibration must leave out."""
     model: bytes = field(repr=False)
+    joints: tuple[Joint, ...] = ()
 
     @property
     def camera_names(self) -> tuple[str, ...]:
@@ -59,7 +66,10 @@ def open_bundle(folder: Path) -> tuple[Bundle, Network]:
     """Read and check a bundle, and warm its network up."""
     try:
         if folder.is_file():
-            raise BundleError(f"{folder} is a file, not a bundle. Give the bundle's folder.")
+            raise BundleError(
+                f"{folder} is a file, not a bundle. Give the bundle's folder. A plan ends in "
+                ".yaml, and serves `headway score`, the node and `Monitor.load`."
+            )
         if not (folder / MANIFEST).is_file():
             inner = ", ".join(str(path.parent) for path in sorted(folder.glob(f"*/{MANIFEST}")))
             remedy = f"one of {inner}" if inner else "a folder that `headway train` wrote"
@@ -95,7 +105,7 @@ def _damaged(folder: Path, cause: str) -> BundleError:
 
 
 def _parse(manifest: dict[str, Any], model: bytes) -> Bundle:
-    profile, calibration = manifest["profile"], manifest["calibration"]
+    profile, calibration = {**_SINCE_FORMAT_2, **manifest["profile"]}, manifest["calibration"]
     bundle = Bundle(
         task=str(manifest["task"]),
         cameras=tuple(_camera(camera) for camera in manifest["cameras"]),
@@ -109,6 +119,11 @@ def _parse(manifest: dict[str, Any], model: bytes) -> Bundle:
             ),
             usual_wait=tuple(_number(s, "usual_wait", least=1e-3) for s in profile["usual_wait"]),
             usual_setback=_number(profile["usual_setback"], "usual_setback", least=1e-3),
+            usual_oddity=_number(profile["usual_oddity"], "usual_oddity", least=1e-3),
+            usual_strain=_number(profile["usual_strain"], "usual_strain", least=1e-3),
+            usual_skip=_number(profile["usual_skip"], "usual_skip", least=1e-3),
+            grain=_number(profile["grain"], "grain", least=0.1, most=1),
+            checkpoints=tuple(_number(c, "checkpoints", most=1) for c in profile["checkpoints"]),
             thresholds=Thresholds(
                 success=_number(profile["thresholds"]["success"], "success", least=1e-3, most=1),
                 alarm=_number(profile["thresholds"]["alarm"], "alarm"),
@@ -123,17 +138,27 @@ def _parse(manifest: dict[str, Any], model: bytes) -> Bundle:
         ),
         trained_on=tuple(map(str, manifest["trained_on"])),
         model=model,
+        joints=tuple(_joint(joint) for joint in manifest.get("joints", ())),
     )
     if not bundle.profile.subgoals or not bundle.profile.usual_wait:
         raise ValueError(f"subgoals or usual_wait is empty in {MANIFEST}")
+    if len({subgoal.name for subgoal in bundle.profile.subgoals}) < len(bundle.profile.subgoals):
+        raise ValueError(f"two subgoals in {MANIFEST} have one name")
     return bundle
+
+
+def _joint(entry: dict[str, Any]) -> Joint:
+    low, high = (tuple(_number(v, key, least=-1e9) for v in entry[key]) for key in ("low", "high"))
+    if (low or high) and not (len(low) == len(high) == STEPS and min(low) < max(high)):
+        raise ValueError(f"the bounds of the joint {entry['name']} in {MANIFEST} do not fit")
+    return Joint(str(entry["name"]), low, high)
 
 
 def _camera(entry: dict[str, Any]) -> Camera:
     left, top, right, bottom = (_number(edge, "crop", most=1) for edge in entry["crop"])
     if left >= right or top >= bottom:
         raise ValueError(f"a crop in {MANIFEST} is empty")
-    return Camera(str(entry["name"]), (left, top, right, bottom))
+    return Camera(str(entry["name"]), (left, top, right, bottom), bool(entry.get("spare")))
 
 
 def _number(value: Any, name: str, least: float = 0.0, most: float = 1e9) -> float:

@@ -16,11 +16,16 @@ class Camera:
     name: str
     crop: tuple[float, float, float, float] = (0.0, 0.0, 1.0, 1.0)
     """Left, top, right and bottom, as shares of the image, so that any resolution works."""
+    spare: bool = False
+    """Whether the bundle was trained and calibrated to go on without it."""
 
 
-def prepare(images: Sequence[Image], cameras: Sequence[Camera], size: int) -> Views:
-    views = np.empty((len(cameras), size, size, 3), np.uint8)
+def prepare(images: Sequence[Image | None], cameras: Sequence[Camera], size: int) -> Views:
+    """A camera without an image gets a black view."""
+    views = np.zeros((len(cameras), size, size, 3), np.uint8)
     for view, image, camera in zip(views, images, cameras, strict=True):
+        if image is None:
+            continue
         height, width = image.shape[:2]
         left, top, right, bottom = camera.crop
         x, y = int(left * width), int(top * height)

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import logging
 import os
-import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import isfinite
 from pathlib import Path
 
-import numpy as np
-
-from headway.arrays import Image, Views
+from headway.arrays import Image
+from headway.core.buffer import Clip
 from headway.core.memory import Milestone
+from headway.core.plan import Step
+from headway.core.plan_tracker import PlanTracker
 from headway.core.reading import Reading
 from headway.core.tracker import Tracker
 from headway.errors import HeadwayError
+from headway.runtime import inputs
 from headway.runtime.bundle import Bundle, open_bundle
-from headway.runtime.network import Network
 from headway.runtime.observer import Observer
+from headway.runtime.plan import Plan, open_plan
+from headway.runtime.plan_file import SUFFIXES
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +31,14 @@ LIKELY_INTERVALS = (-1.0, 10.0)
 class Monitor:
     """Follows one task, an episode at a time. Make one with `load`; use it from one thread."""
 
-    def __init__(self, bundle: Bundle, network: Network) -> None:
-        self._bundle = bundle
-        self._network = network
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        bundles = [bundle for bundle, _ in plan.skills]
+        names = tuple(dict.fromkeys(name for bundle in bundles for name in bundle.camera_names))
+        # Recordings name a lone camera as they please, so lone cameras are all the same one.
+        self._cameras = names if any(len(bundle.cameras) > 1 for bundle in bundles) else names[:1]
+        self._joints = tuple(dict.fromkeys(j.name for bundle in bundles for j in bundle.joints))
+        self._warned: set[str] = set()
         self.reset()
 
     @classmethod
@@ -43,7 +49,7 @@ class Monitor:
         *,
         frozen_after: float | None = None,
     ) -> Monitor:
-        """Open a bundle.
+        """Open a bundle, or a plan's YAML file.
 
         `frozen_after` overrides the bundle's seconds of identical pixels after which a camera
         counts as frozen. Pass 0 for a noiseless simulator.
@@ -52,45 +58,57 @@ class Monitor:
             raise HeadwayError(f"There is no back end '{backend}'. Use {' or '.join(BACKENDS)}.")
         if not isinstance(path, str | os.PathLike):
             raise HeadwayError(f"The bundle's path is {path!r}. Give a folder that training wrote.")
-        bundle, network = open_bundle(Path(path).expanduser())
+        path = Path(path).expanduser()
+        if path.suffix.lower() in SUFFIXES and not path.is_dir():
+            plan = open_plan(path)
+        else:
+            bundle, network = open_bundle(path)
+            plan = Plan(bundle.task, ((bundle, network),), (Step(0, bundle.profile),))
         if frozen_after is not None:
-            bundle = replace(bundle, frozen_after=max(_seconds(frozen_after, "frozen_after"), 0))
-        return cls(bundle, network)
+            patience = max(inputs.seconds(frozen_after, "frozen_after"), 0)
+            skills = ((replace(b, frozen_after=patience), network) for b, network in plan.skills)
+            plan = replace(plan, skills=tuple(skills))
+        return cls(plan)
 
     @property
     def task(self) -> str:
-        return self._bundle.task
+        return self._plan.task
 
     @property
     def cameras(self) -> tuple[str, ...]:
-        return self._bundle.camera_names
+        return self._cameras
+
+    @property
+    def joints(self) -> tuple[str, ...]:
+        """The joints whose positions `step` can use; none if training saw none."""
+        return self._joints
 
     @property
     def subgoals(self) -> tuple[str, ...]:
-        return tuple(subgoal.name for subgoal in self._bundle.profile.subgoals)
+        return tuple(each.name for step in self._plan.steps for each in step.profile.subgoals)
 
     @property
     def backend(self) -> str:
-        return self._network.backend
+        return self._plan.skills[0][1].backend
 
     @property
     def milestones(self) -> tuple[Milestone, ...]:
         """The completed subgoals, each with its `name`, `t` and `keyframe`."""
-        return tuple(self._tracker.memory.milestones)
+        return tuple(self._tracker.milestones)
 
     @property
-    def alarm_clip(self) -> tuple[tuple[float, Views], ...]:
+    def alarm_clip(self) -> Clip:
         """The times and cropped frames that led to this episode's latest stall or failure."""
         return self._tracker.alarm_clip
 
     def reset(self) -> None:
         """Begin a new episode."""
-        bundle = self._bundle
-        self._observer = Observer(self._network, bundle.cameras, bundle.size, bundle.frozen_after)
-        self._tracker = Tracker(bundle.profile)
+        first, *others = steps = self._plan.steps
+        self._observers = [Observer(*skill) for skill in self._plan.skills]
+        self._tracker = PlanTracker(steps) if others or first.once else Tracker(first.profile)
         self._last: Reading | None = None
         self._paused = False
-        self._doubted_clock = False
+        self._warned.discard("clock")
 
     def pause(self) -> None:
         """Hold progress and the stall clock until `resume`. Blindness is still reported."""
@@ -99,64 +117,44 @@ class Monitor:
     def resume(self) -> None:
         self._paused = False
 
-    def step(self, rgb: Image | Mapping[str, Image | None] | None, t: float) -> Reading:
-        """Take the frame of time `t`, in seconds: an image, one for each camera, or None."""
-        t = _seconds(t, "t")
-        images = self._images(rgb)
+    def step(self, rgb: inputs.Images, t: float, state: inputs.State = None) -> Reading:
+        """Take the frame of time `t`, in seconds: an image, one for each camera, or None.
+
+        `state` has the joints' positions, by name or in the order of `joints`.
+        """
+        t = inputs.seconds(t, "t")
+        images = inputs.images_by_camera(rgb, self._cameras)
+        positions = inputs.positions_by_joint(state, self._joints)
+        if self._joints and not positions and isinstance(state, Mapping) and state:
+            self._warn("joints", f"The state has none of the joints {', '.join(self._joints)}.")
         if self._last is not None:
             self._check_clock(t - self._last.t)
             if t <= self._last.t:
                 return replace(self._last, reward=0.0, events=())
-        self._last = self._tracker.step(self._observer.observe(images, t), t, paused=self._paused)
+        seen = [
+            observer.observe(self._images_for(bundle, images), t, positions)
+            for observer, (bundle, _) in zip(self._observers, self._plan.skills, strict=True)
+        ]
+        if isinstance(self._tracker, PlanTracker):
+            self._last = self._tracker.step(seen, t, paused=self._paused)
+        else:
+            self._last = self._tracker.step(seen[0], t, paused=self._paused)
         return self._last
+
+    def _images_for(self, bundle: Bundle, images: dict[str, Image]) -> Sequence[Image | None]:
+        names = bundle.camera_names if len(self._cameras) > 1 else self._cameras
+        return [images.get(name) for name in names]
 
     def _check_clock(self, interval: float) -> None:
         least, most = LIKELY_INTERVALS
-        if not (least <= interval <= most or self._paused or self._doubted_clock):
-            self._doubted_clock = True
-            log.warning(
-                "t moved by %g between two steps. Pass seconds, and call reset() when the clock "
-                "starts again: earlier frames are ignored.",
-                interval,
+        if not (least <= interval <= most or self._paused):
+            self._warn(
+                "clock",
+                f"t moved by {interval:g} between two steps. Pass seconds, and call reset() when "
+                "the clock starts again: earlier frames are ignored.",
             )
 
-    def _images(self, rgb: Image | Mapping[str, Image | None] | None) -> list[Image] | None:
-        names = self.cameras
-        if rgb is None:
-            return None
-        if not isinstance(rgb, Mapping):
-            if len(names) > 1:
-                raise HeadwayError(
-                    f"This bundle needs the cameras {', '.join(names)}. Pass {{camera: image}}."
-                )
-            return [_checked(rgb, names[0])]
-        if len(names) == len(rgb) == 1:
-            return self._images(next(iter(rgb.values())))
-        if set(names) - set(rgb) and (strangers := set(rgb) - set(names)):
-            raise HeadwayError(
-                f"This bundle has no camera '{min(map(str, strangers))}'. "
-                f"Name the images {', '.join(names)}."
-            )
-        images = [_checked(image, name) for name in names if (image := rgb.get(name)) is not None]
-        return images if len(images) == len(names) else None
-
-
-def _seconds(t: float, name: str) -> float:
-    try:
-        if isfinite(t):
-            return float(t)
-    except TypeError:
-        pass
-    raise HeadwayError(f"{name} is {reprlib.repr(t)}. Pass a finite number of seconds.")
-
-
-def _checked(image: object, camera: str) -> Image:
-    if not isinstance(image, np.ndarray):
-        found = f"a {type(image).__name__}"
-    elif image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
-        found = f"{image.dtype} of shape {image.shape}"
-    else:
-        return image
-    raise HeadwayError(
-        f"The image for '{camera}' is {found}. Pass a uint8 array, height x width x 3, in RGB."
-    )
+    def _warn(self, about: str, message: str) -> None:
+        if about not in self._warned:
+            self._warned.add(about)
+            log.warning(message)

@@ -1,11 +1,14 @@
 """From images to an observation: checks on the camera, then the network."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from headway.arrays import Image
-from headway.core.observation import Evidence, Observation
+from headway.arrays import Array, Image
+from headway.core.joints import strain
+from headway.core.observation import Evidence, Observation, Problem
+from headway.core.reading import Place
+from headway.runtime.bundle import Bundle
 from headway.runtime.images import Camera, prepare, thumbnail
 from headway.runtime.network import Network
 
@@ -31,26 +34,47 @@ class Repeats:
 class Observer:
     """Observes one episode."""
 
-    def __init__(
-        self, network: Network, cameras: Sequence[Camera], size: int, frozen_after: float
-    ) -> None:
+    def __init__(self, bundle: Bundle, network: Network) -> None:
+        self._bundle = bundle
         self._network = network
-        self._cameras = cameras
-        self._size = size
-        self._frozen_after = frozen_after
-        self._repeats = [Repeats() for _ in cameras]
+        self._repeats = [Repeats() for _ in bundle.cameras]
 
-    def observe(self, images: Sequence[Image] | None, t: float) -> Observation:
-        if images is None:
-            return "absent"
-        views = prepare(images, self._cameras, self._size)
+    def observe(
+        self, images: Sequence[Image | None], t: float, state: Mapping[str, float] | None = None
+    ) -> Observation:
+        bundle = self._bundle
+        views = prepare(images, bundle.cameras, bundle.size)
         small = thumbnail(views)
-        if small.max(axis=(1, 2, 3)).min() < DARK:
+        checks = [self._check(n, image, small[n], t) for n, image in enumerate(images)]
+        faults = {n: check for n, check in enumerate(checks) if check and check != "repeated"}
+        for number, fault in faults.items():
+            if len(faults) > 1 or not bundle.cameras[number].spare:
+                return fault
+            views[number] = small[number] = 0
+        if None not in checks:
+            return "repeated"
+        answer = self._network(views)
+        oddity, place = _oddest(answer.oddity, bundle.cameras)
+        fit = strain(bundle.joints, state) if state else None
+        return Evidence(*answer[:4], small, views, oddity, place, fit)
+
+    def _check(self, camera: int, image: Image | None, small: Array, t: float) -> Problem | None:
+        if image is None:
+            return "absent"
+        if small.max() < DARK:
             return "dark"
-        if self._frozen_after:
-            ages = [r.seconds(image, t) for r, image in zip(self._repeats, images, strict=True)]
-            if max(ages) >= self._frozen_after:
-                return "frozen"
-            if min(ages) > 0:
-                return "repeated"
-        return Evidence(*self._network(views), thumbnail=small, views=views)
+        patience = self._bundle.frozen_after
+        if patience and (age := self._repeats[camera].seconds(image, t)):
+            return "frozen" if age >= patience else "repeated"
+        return None
+
+
+def _oddest(odds: Array | None, cameras: Sequence[Camera]) -> tuple[float, Place | None]:
+    if odds is None:
+        return 0.0, None
+    number, row, column = map(int, np.unravel_index(odds.argmax(), odds.shape))
+    left, top, right, bottom = cameras[number].crop
+    x = left + (right - left) * (column + 0.5) / odds.shape[2]
+    y = top + (bottom - top) * (row + 0.5) / odds.shape[1]
+    total = float(np.exp(odds.clip(max=30)).sum())
+    return total / (1 + total), Place(cameras[number].name, round(float(x), 3), round(float(y), 3))

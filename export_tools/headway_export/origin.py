@@ -1,0 +1,78 @@
+"""The bundle that `train --from` adapts, and what of it carries over."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from headway.core.profile import Profile
+from headway.errors import HeadwayError
+from headway.runtime.bundle import HEADS, Bundle, open_bundle
+from headway.runtime.images import Camera
+from headway_export.encoder import Encoder
+from headway_export.networks import Weights
+
+
+@dataclass(frozen=True)
+class Origin:
+    bundle: Bundle
+    heads: list[Weights]
+
+    def cameras(self, found: Sequence[Camera]) -> tuple[Camera, ...]:
+        """A few episodes do not reach all of the workspace, so the old crop stays in view."""
+        if len(found) != len(self.bundle.cameras):
+            raise HeadwayError(
+                f"The bundle to adapt takes the cameras {', '.join(self.bundle.camera_names)}. "
+                "Give --camera once for each, in that order."
+            )
+        return tuple(
+            Camera(new.name, _around(new, old), new.spare or old.spare)
+            for new, old in zip(found, self.bundle.cameras, strict=True)
+        )
+
+    def no_stricter(self, profile: Profile) -> Profile:
+        """A few episodes may show that the alarms need more room, but not that they need less."""
+        old, new = self.bundle.profile.thresholds, profile.thresholds
+        alarm, novelty = max(old.alarm, new.alarm), max(old.novelty, new.novelty)
+        return replace(profile, thresholds=replace(new, alarm=alarm, novelty=novelty))
+
+
+def save_heads(folder: Path, heads: Sequence[Weights], encoder: Encoder) -> None:
+    tensors = {
+        f"{n}.{key}": t.contiguous() for n, head in enumerate(heads) for key, t in head.items()
+    }
+    (folder / HEADS).write_bytes(save(tensors, {"encoder": _digest(encoder)}))
+
+
+def open_origin(folder: Path, encoder: Encoder) -> Origin:
+    bundle, _ = open_bundle(folder)
+    heads: dict[str, dict[str, Tensor]] = {}
+    try:
+        with safe_open(folder / HEADS, "pt") as file:
+            digest = (file.metadata() or {})["encoder"]
+            for name in file.keys():  # noqa: SIM118 (not a dict)
+                number, key = name.split(".", 1)
+                heads.setdefault(number, {})[key] = file.get_tensor(name)
+    except (OSError, KeyError, ValueError, SafetensorError) as error:
+        raise HeadwayError(
+            f"{folder / HEADS} is missing or damaged, so the bundle cannot be adapted. "
+            "Copy it again, or train without --from."
+        ) from error
+    if digest != _digest(encoder):
+        raise HeadwayError(
+            f"{folder} was trained with another encoder. Give --encoder the one in its card."
+        )
+    return Origin(bundle, list(heads.values()))
+
+
+def _around(one: Camera, other: Camera) -> tuple[float, float, float, float]:
+    lefts, tops, rights, bottoms = zip(one.crop, other.crop, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def _digest(encoder: Encoder) -> str:
+    return hashlib.sha256(encoder.conv1.weight.detach().numpy().tobytes()).hexdigest()[:16]

@@ -1,0 +1,48 @@
+"""A plan's steps, and how far one attempt at one of them has got."""
+
+from dataclasses import dataclass
+
+from headway.core.observation import Evidence, Observation
+from headway.core.profile import Profile
+from headway.core.reading import Reading
+from headway.core.tracker import Tracker
+
+HANDOVER = 3.0
+"""The most seconds that the arm may take from one step's result to the next one's start."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """Sequences, repeats and free orders all come down to steps that wait for others."""
+
+    skill: int
+    """Which bundle watches it."""
+    profile: Profile
+    """The bundle's, with the subgoals that the plan names. The last one is the step itself."""
+    after: frozenset[int] = frozenset()
+    once: bool = False
+    """Whether it stays done when its result is gone."""
+
+
+class Attempt:
+    """Follows one step. It waits for the arm, which is still leaving the step before."""
+
+    def __init__(self, profile: Profile, *, handover: bool) -> None:
+        self._novelty = profile.thresholds.novelty
+        self._patience = HANDOVER if handover else 0.0
+        self._t: float | None = None
+        self.tracker = Tracker(profile)
+        self.reading = Reading()
+
+    def step(self, observation: Observation, t: float, *, paused: bool) -> None:
+        if self._patience > 0 and isinstance(observation, Evidence) and not paused:
+            self._patience -= 0.0 if self._t is None else t - self._t
+            if observation.novelty <= self._novelty and _looks_like_a_start(observation):
+                self._patience = 0.0
+        self._t = t
+        self.reading = self.tracker.step(observation, t, paused=paused or self._patience > 0)
+
+
+def _looks_like_a_start(evidence: Evidence) -> bool:
+    early = evidence.progress[: len(evidence.progress) // 8].sum()
+    return bool(early > 0.2) and evidence.oddity < 0.5
