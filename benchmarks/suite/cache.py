@@ -10,6 +10,6 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:10]
 
 
-def of_sources(*folders: str) -> str:
-    files = sorted(file for folder in folders for file in (ROOT / folder).glob("*.*"))
+def of_sources(*folders: str, only: str = "*.*") -> str:
+    files = sorted(file for folder in folders for file in (ROOT / folder).glob(only))
     return digest([file.read_bytes() for file in files])

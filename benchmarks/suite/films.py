@@ -8,18 +8,22 @@ from typing import Any
 
 from benchmarks.suite.cache import digest
 from headway.outputs import staged
-from headway.sim.recording import film
+from headway.recordings.episode import Episode, JointStream, Stream
+from headway.recordings.video import Video
+from headway.sim.recording import RATE, film
 from headway.sim.referee import Truth
 from headway.sim.take import Take
 
 
 @dataclass(frozen=True)
 class Film:
+    """A recording that training and replay can read, joints and all."""
+
     folder: Path
     take: Take
 
     @property
-    def video(self) -> Path:
+    def path(self) -> Path:
         return self.folder / f"{self.take.task}-{self.take.seed}-{digest(self.take)}.mp4"
 
     @property
@@ -34,15 +38,30 @@ class Film:
             truth.onset is not None and not truth.succeeded if self.take.fault else truth.succeeded
         )
 
+    @property
+    def episode(self) -> Episode:
+        return Episode(self.path.stem, self, subgoals=tuple(self.truth.subgoals.items()))
+
+    @property
+    def cameras(self) -> tuple[str, ...]:
+        return ("camera",)
+
+    def stream(self, camera: str, start: float, end: float) -> Stream:
+        return Video(self.path).stream(camera, start, end)
+
+    def joints(self, start: float, end: float) -> JointStream:
+        for frame, positions in enumerate(self._notes["joints"]):
+            yield frame / RATE, {f"joint{n}": position for n, position in enumerate(positions)}
+
     def shoot(self) -> None:
-        notes = self.video.with_suffix(".json")
+        notes = self.path.with_suffix(".json")
         if not notes.exists():
             self.folder.mkdir(parents=True, exist_ok=True)
-            states, truth = film(self.video, self.take)
+            states, truth = film(self.path, self.take)
             joints = [state.joints.round(4).tolist() for state in states]
             with staged(notes) as path:
                 path.write_text(json.dumps({"truth": asdict(truth), "joints": joints}))
 
     @cached_property
     def _notes(self) -> Any:
-        return json.loads(self.video.with_suffix(".json").read_text())
+        return json.loads(self.path.with_suffix(".json").read_text())

@@ -9,6 +9,8 @@ from headway.sim.take import Fault, Take, faults_of
 from headway.sim.tasks import COMPOSITIONS, LONG, TASKS
 
 Seeds = Literal["tuning", "reporting"]
+DRAWS = 5
+"""How often a bundle is calibrated anew, on a draw from the calibration episodes."""
 GAPS = (0.005, 0.02, 0.04)
 SIMULATED_CHANGES: dict[str, dict[str, Any]] = {
     "pace 0.6": {"pace": 0.6},

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,6 +16,8 @@ REST_AT_AN_END = 0.1, 1.0
 """A share of the episode or so many seconds, whichever is less."""
 REST_BETWEEN = 2.5
 """Seconds. An arm seldom keeps so still, so what does is the scene."""
+SMALLEST, LARGE = 0.0008, 0.025
+"""Shares of the view. A large change counts even if the arm is joined to it."""
 
 
 @dataclass(frozen=True)
@@ -73,41 +76,64 @@ def grow(place: Array) -> Array:
 
 def _changes(demo: Demonstration, camera: int) -> Iterator[Change]:
     frames = demo.views[:, camera]
-    starts, ends = _spells(frames)
-    if (starts[-1] > 0).mean() > 0.75:  # The camera itself moves.
-        return
-    count, lengths = len(frames), ends - starts + 1
-    share, seconds = REST_AT_AN_END
-    at_an_end = (starts == 0) | (ends == count - 1)
-    least = np.where(at_an_end, min(share * count, seconds * demo.rate), REST_BETWEEN * demo.rate)
-    index = np.arange(count, dtype=np.int16)[:, None, None]
-    lasts = np.maximum.accumulate(np.where(lengths > least, index, -1))
-    nexts = np.minimum.accumulate(np.where(lengths > least, index, count)[::-1])[::-1]
-    rows, columns = np.indices(frames.shape[1:3])
-
-    found = []
-    for last, following in zip(lasts[:-1:2], nexts[1::2], strict=True):
-        # A pixel that rests on one side only takes that side for both.
-        early = np.where(last < 0, following, last).clip(max=count - 1), rows, columns
-        late = np.where(following == count, early[0], following), rows, columns
-        before, after = (
-            frames[(starts[at] + ends[at]) // 2, rows, columns] for at in (early, late)
-        )
-        total, labels = cv2.connectedComponents(despeckle(unlike(before, after)).astype(np.uint8))
-        rest = np.minimum(lengths[early], lengths[late]).clip(max=2 * REST_BETWEEN * demo.rate)
-        for place in (labels == label for label in range(1, total)):
-            contrast = cv2.absdiff(before[place], after[place]).max(axis=-1)
-            clarity = float((rest[place] * contrast).mean() * place.sum() ** 0.25)
-            begins, until = int(np.median(last[place])), int(np.median(ends[late][place]))
-            found.append(Change(camera, place, before, after, begins, until, clarity))
-
+    if np.median([unlike(frame, frames[0]).mean() for frame in frames]) > 0.5:
+        return  # The camera itself moves.
+    kept: list[_Candidate] = []
     # A change shows at several moments, at some of them only in part.
-    kept: list[Change] = []
-    for change in sorted(found, key=lambda change: -change.place.sum()):
-        near = (k for k in kept if abs(k.begins - change.begins) < REST_BETWEEN * demo.rate)
-        if not any((each.place & change.place).any() for each in near):
-            kept.append(change)
-    yield from kept
+    for each in sorted(_candidates(frames, demo.rate), key=lambda each: -each.place.sum()):
+        if each.place.mean() < SMALLEST:
+            break
+        rivals = (k for k in kept if k.after[0] > each.before[1] and each.after[0] > k.before[1])
+        if any((rival.place & each.place).any() for rival in rivals):
+            continue
+        before, after = (
+            np.median(frames[np.linspace(*spell, 5).astype(int)], axis=0).astype(np.uint8)
+            for spell in (each.before, each.after)
+        )
+        # A part of the arm that happened to rest has much more of the arm around it.
+        blobs = _blobs(despeckle(unlike(before, after)))
+        whole = max(blobs, key=lambda blob: (blob & each.place).sum(), default=each.place)
+        place = whole if (whole & each.place).sum() > 0.4 * whole.sum() else each.place
+        if place.mean() > (SMALLEST if place is whole else LARGE):
+            kept.append(each._replace(place=place))
+            rest = min(end - start + 1 for start, end in (each.before, each.after))
+            contrast = cv2.absdiff(before[place], after[place]).max(axis=-1).mean()
+            clarity = contrast * np.sqrt(min(rest, REST_BETWEEN * demo.rate)) * place.sum() ** 0.25
+            yield Change(camera, place, before, after, each.before[1], each.after[1], clarity)
+
+
+def _blobs(changed: Array) -> list[Array]:
+    closed = cv2.morphologyEx(changed.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    total, labels = cv2.connectedComponents(closed)
+    return [labels == label for label in range(1, total)]
+
+
+class _Candidate(NamedTuple):
+    place: Array
+    before: tuple[int, int]
+    after: tuple[int, int]
+    """With `before`: the first and the last frame of each rest."""
+
+
+def _candidates(frames: Array, rate: float) -> Iterator[_Candidate]:
+    starts, ends = _spells(frames)
+    count, (share, seconds) = len(frames), REST_AT_AN_END
+    at_an_end = (starts == 0) | (ends == count - 1)
+    least = np.where(at_an_end, min(share * count, seconds * rate), REST_BETWEEN * rate)
+    resting, index = ends - starts >= least, np.arange(count, dtype=np.int16)[:, None, None]
+    lasts = np.maximum.accumulate(np.where(resting, index, -1))
+    nexts = np.minimum.accumulate(np.where(resting, index, count)[::-1])[::-1]
+    rows, columns = np.indices(frames.shape[1:3])
+    for last, following in zip(lasts[:-1:2], nexts[1::2], strict=True):
+        rests = (last, rows, columns), (following % count, rows, columns)
+        before, after = (frames[(starts[at] + ends[at]) // 2, rows, columns] for at in rests)
+        changed = despeckle(unlike(before, after) & (last >= 0) & (following < count))
+        for place in _blobs(changed):
+            sure = place & changed
+            early, late = (
+                (int(np.median(starts[at][sure])), int(np.median(ends[at][sure]))) for at in rests
+            )
+            yield _Candidate(place, early, late)
 
 
 def _spells(frames: Array) -> tuple[Array, Array]:

@@ -20,7 +20,7 @@ from headway_export.demonstration import Demonstration
 TAKEN_BEFORE = 0.6
 """A change that begins before this progress is taken for an object leaving its place."""
 RECENT = 4.5
-"""Seconds. Without an older change, the scene is often just another stage of a long task."""
+"""Seconds. In a long task, the changes to watch most are those that were just made."""
 
 
 class Example(NamedTuple):
@@ -66,11 +66,12 @@ class Counterfactuals:
 
     def _undone(self, index: int, real: Example) -> Example:
         demo, rng = self._demo, self._rng
-        moment = min(index, int(demo.progress.argmax()))
+        since = min(index, int(demo.progress.argmax())) - RECENT * demo.rate
+        since = since if rng.random() < 0.7 else -1
         made = [
             change
             for change in self.changes
-            if moment - RECENT * demo.rate < change.begins < index <= change.lasts
+            if since < change.begins < index <= change.lasts
             and change.shows(real.views[change.camera], change.after)
         ]
         if not made:

@@ -35,17 +35,17 @@ def make_controls(
     """`most_frames` thins the held frames out, to save time."""
     trace = observed.trace
     half = trace[: len(trace) // 2 + 1]
-    middle, length = half[-1][0], trace[-1][0]
     frames = observed.episode.frames(observed.cameras, joints=bool(bundle.joints))
-    _, images, joints = next(frame for frame in frames if frame.t >= middle)
+    middle = next(frame for frame in frames if frame.t >= half[-1][0])
     count = min(2 * (len(trace) - 1), most_frames or 2 * len(trace))
+    return Controls(half, observe(held_frames(middle, trace[-1][0], count), bundle, network))
 
-    def held() -> Iterator[Frame]:
-        cv2.setRNGSeed(0)
-        for t in np.linspace(middle, middle + 2 * length, count + 1)[1:]:
-            yield Frame(float(t), tuple(None if i is None else _noisy(i) for i in images), joints)
 
-    return Controls(half, observe(held(), bundle, network))
+def held_frames(frame: Frame, length: float, count: int) -> Iterator[Frame]:
+    cv2.setRNGSeed(0)
+    for t in np.linspace(frame.t, frame.t + 2 * length, count + 1)[1:]:
+        images = tuple(None if image is None else _noisy(image) for image in frame.images)
+        yield frame._replace(t=float(t), images=images)
 
 
 def _noisy(image: Image) -> Image:

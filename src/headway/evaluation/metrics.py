@@ -83,12 +83,12 @@ def clock(duration: float) -> Follower:
     return lambda trace: [reading(t) for t, _ in trace]
 
 
-def judge(case: Case, follow: Follower) -> Verdict:
-    readings = follow(case.trace)
+def outline_of(episode: str, truth: str, readings: Sequence[Reading]) -> Verdict:
+    """A verdict without the controls."""
     alarm = next((r.t for r in readings if r.stalled or r.failing), None)
-    verdict = Verdict(
-        episode=case.name,
-        truth="success" if case.controls else "failure",
+    return Verdict(
+        episode=episode,
+        truth=truth,
         outcome=readings[-1].outcome,
         order=order([reading.progress for reading in readings]),
         success_probability=readings[-1].success_probability,
@@ -96,6 +96,11 @@ def judge(case: Case, follow: Follower) -> Verdict:
         ever_blind=any(reading.blind for reading in readings),
         alarm_at=None if alarm is None else alarm / readings[-1].t,
     )
+
+
+def judge(case: Case, follow: Follower) -> Verdict:
+    readings = follow(case.trace)
+    verdict = outline_of(case.name, "success" if case.controls else "failure", readings)
     if case.controls is None:
         return verdict
     half, middle = case.controls.half, len(case.controls.half) - 1
@@ -115,20 +120,22 @@ def summarise(verdicts: Sequence[Verdict]) -> Figures:
     bad = [verdict for verdict in verdicts if verdict.truth == "failure"]
     called = [Share.true(v.outcome == v.truth for v in group) for group in (good, bad)]
     both = bool(good and bad)
+    controlled = [verdict for verdict in good if verdict.half_succeeded is not None]
+    stated = np.array([(v.success_probability, v.truth == "success") for v in verdicts])
     return Figures(
         order=_mean([v.order for v in good]),
         successes_called=called[0],
         failures_called=called[1],
         balanced_accuracy=_mean([share.hits / share.of for share in called]) if both else None,
         false_successes=Share.true(v.ever_succeeded for v in bad),
-        calibration_error=_calibration_error(verdicts) if both else None,
+        calibration_error=calibration_error(*stated.T) if both else None,
         false_alarms=Share.true(v.ever_blind or v.alarm_at is not None for v in good),
         failures_found=Share.true(v.alarm_at is not None for v in bad),
         alarm_time=_mean([1.0 if v.alarm_at is None else v.alarm_at for v in bad]),
-        half_is_no_success=Share.true(not v.half_succeeded for v in good),
-        stopped_holds=Share.true((v.stopped_gain or 0) < MARGIN for v in good),
-        stopped_stalls=Share.true(bool(v.stopped_stalled) for v in good),
-        rewound_falls=Share.true((v.rewound_loss or 0) > MARGIN for v in good),
+        half_is_no_success=Share.true(not v.half_succeeded for v in controlled),
+        stopped_holds=Share.true((v.stopped_gain or 0) < MARGIN for v in controlled),
+        stopped_stalls=Share.true(bool(v.stopped_stalled) for v in controlled),
+        rewound_falls=Share.true((v.rewound_loss or 0) > MARGIN for v in controlled),
     )
 
 
@@ -141,11 +148,10 @@ def order(progress: Sequence[float]) -> float:
     return float(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1])
 
 
-def _calibration_error(verdicts: Sequence[Verdict], bins: int = 10) -> float:
-    stated = np.array([verdict.success_probability for verdict in verdicts])
-    errors = stated - [verdict.truth == "success" for verdict in verdicts]
-    by_bin = np.bincount(np.minimum(stated * bins, bins - 1).astype(int), errors)
-    return float(np.abs(by_bin).sum() / len(verdicts))
+def calibration_error(stated: Array, succeeded: Array) -> float:
+    """The mean gap between stated probability and true frequency, over ten bins."""
+    by_bin = np.bincount(np.minimum(stated * 10, 9).astype(int), stated - succeeded)
+    return float(np.abs(by_bin).sum() / len(stated))
 
 
 def _mean(values: Sequence[float]) -> float | None:

@@ -77,7 +77,7 @@ class PlanFile:
         if len(self.entries) == MOST_STEPS:
             raise self._error(node, f"the plan has over {MOST_STEPS} steps. Split it")
         bundle = self._file(node)
-        name = self._text(keys["name"]) if "name" in keys else bundle.resolve().name
+        name = self._text(keys["name"]) if "name" in keys else bundle.name or self.task
         subgoals = {
             subgoal: [self._file(image) for image in self._items(images)]
             for subgoal, images in (

@@ -1,0 +1,160 @@
+"""The results as Markdown tables, with 95% confidence intervals in brackets."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from benchmarks.suite import roster
+from benchmarks.suite.marks import Mark
+from benchmarks.suite.real import CUBE_PARTS
+from benchmarks.suite.strangers import Meeting
+from headway.evaluation.metrics import Verdict, calibration_error, summarise
+from headway.evaluation.report import rows
+from headway.sim.take import Fault
+from headway.sim.tasks import COMPOSITIONS, LONG
+
+ALARMING = ("Headway", "With joints", "Time-out", "Nav2")
+CALLING = ("Headway", "With joints", "Clock", "One frame")
+
+
+def share(flags: Iterable[bool]) -> str:
+    """With Wilson's interval."""
+    found = list(flags)
+    hits, count = sum(found), len(found)
+    if not count:
+        return ""
+    middle, reach = hits + 1.92, 1.96 * np.sqrt(hits * (count - hits) / count + 0.96)
+    low, high = (abs(100 * (middle + sign * reach) / (count + 3.84)) for sign in (-1, 1))
+    return f"{hits}/{count} [{low:.0f}-{high:.0f}%]"
+
+
+def estimate(values: Sequence[float], statistic: Callable[..., float], digits: int = 2) -> str:
+    """With a bootstrap interval."""
+    if not values:
+        return ""
+    draws = np.random.default_rng(0).choice(values, (1000, len(values)))
+    low, high = np.quantile([statistic(draw) for draw in draws], [0.025, 0.975], method="nearest")
+    return f"{statistic(values):.{digits}f} [{low:.{digits}f}-{high:.{digits}f}]"
+
+
+def table(title: str, header: Sequence[str], cells: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *cells]
+    return f"\n### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def faults(marks: Sequence[Mark], pauses: Mapping[str, float]) -> str:
+    def cell(some: Sequence[Mark]) -> str:
+        return share(m.delay is not None for m in some)
+
+    def delays(some: Sequence[Mark]) -> list[float]:
+        return [np.inf if m.delay is None else m.delay for m in some]
+
+    cells = []
+    for group in (*get_args(Fault), *(f"near_miss {gap}" for gap in roster.GAPS)):
+        of = {
+            n: [m for m in marks if m.monitor == n and m.group.startswith(group)] for n in ALARMING
+        }
+        if own := of["Headway"]:
+            allowed = (
+                np.median([2 * pauses[m.task] for m in own]) if group in ("freeze", "dither") else 1
+            )
+            causes = Counter(m.cause for m in own if m.cause).most_common(1)
+            medians = [f"{cell(of[n])}, {np.median(delays(of[n])):.1f} s" for n in ALARMING[1:]]
+            delay = estimate(delays(own), np.median, 1)
+            cause = causes[0][0] if causes else ""
+            cells.append([group, cell(own), delay, f"{allowed:.1f}", cause, *medians])
+    header = ["Fault", "Found", "Median delay, s", "Target, s", "Usual cause", *ALARMING[1:]]
+    return table("Faults", header, cells)
+
+
+def false_alarms(marks: Sequence[Mark]) -> str:
+    def line(label: str, group: str, *, composed: bool = False) -> list[str]:
+        some = [m for m in marks if m.group == group and (m.task in COMPOSITIONS) == composed]
+        return [label, *(share(m.alarmed for m in some if m.monitor == n) for n in ALARMING)]
+
+    changes = (*roster.SIMULATED_CHANGES, *roster.IMAGE_CHANGES)
+    cells = [line("none", "success"), *(line(name, name) for name in changes)]
+    cells.append(line("none, in a composition", "success", composed=True))
+    text = table("Successes with any alarm", ["Change", *ALARMING], cells)
+    if drawn := [m.alarmed for m in marks if m.monitor == "Calibrated"]:
+        # The draws share their test episodes, so the interval resamples episodes.
+        episodes = np.reshape(drawn, (-1, roster.DRAWS)).mean(axis=1).tolist()
+        text += (
+            f"\nAfter `calibrate`, over {roster.DRAWS} draws on {len(episodes)} successes: "
+            f"{estimate(episodes, np.mean, 3)}.\n"
+        )
+    return text
+
+
+def successes(marks: Sequence[Mark]) -> str:
+    def column(monitor: str) -> list[str]:
+        own = [m for m in marks if m.monitor == monitor]
+        stated = np.array([(m.probability, m.truly_succeeded) for m in own])
+        error = estimate(range(len(own)), lambda n: calibration_error(*stated[list(n)].T), 3)
+        return [
+            share(m.called_success for m in own if m.truly_succeeded),
+            share(m.ever_succeeded for m in own if not m.truly_succeeded),
+            error,
+        ]
+
+    labels = ["Successes called", "Failures ever called a success", "Calibration error"]
+    return table("Success", ["", *CALLING], zip(labels, *map(column, CALLING), strict=True))
+
+
+def memory(marks: Sequence[Mark]) -> str:
+    cells = []
+    for tasks, label in ((LONG, "Long task"), (COMPOSITIONS, "Compositions")):
+        for kind, succeeded in (
+            ("successes", {True}),
+            ("failures", {False}),
+            ("all", {True, False}),
+        ):
+            line = [f"{label}, {kind}"]
+            for monitor in ("Headway", "Memory off"):
+                some = [m for m in marks if m.monitor == monitor and m.task in tasks]
+                some = [m for m in some if m.truly_succeeded in succeeded]
+                errors = [m.progress_error for m in some]
+                line += [share(m.subgoals_right for m in some), estimate(errors, np.mean, 3)]
+            cells += [line] * any(line[1:])
+    header = ["", "Subgoals right", "Progress error", "Memory off: right", "Memory off: error"]
+    covered = np.mean([m.covered for m in marks if m.monitor == "Headway"])
+    note = f"\nOver all tasks, {covered:.0%} of readings are within twice their uncertainty.\n"
+    return table("Memory", header, cells) + note
+
+
+def real(name: str, columns: dict[str, list[Verdict]]) -> str:
+    def alarms(verdicts: Sequence[Verdict]) -> list[str]:
+        good = [v for v in verdicts if v.truth == "success"]
+        bad = [v for v in verdicts if v.truth == "failure"]
+        accuracy = summarise(verdicts).balanced_accuracy
+        return [
+            share(v.alarm_at is not None for v in bad),
+            estimate([1.0 if v.alarm_at is None else v.alarm_at for v in bad], np.median),
+            share(v.ever_blind or v.alarm_at is not None for v in good),
+            share(v.outcome == "success" for v in good),
+            share(v.ever_succeeded for v in bad),
+            "" if accuracy is None else f"{accuracy:.3f}",
+        ]
+
+    own = columns["Headway"]
+    for part, pattern in CUBE_PARTS.items() if name.startswith("cube") else ():
+        columns = {
+            **columns,
+            f"Headway, {part.lower()}": [v for v in own if Path(v.episode).match(pattern)],
+        }
+    header = ["", "Failures found", "Median alarm time", "Successes alarmed", "Successes called"]
+    header += ["False successes", "Balanced accuracy"]
+    cells = ([monitor, *alarms(verdicts)] for monitor, verdicts in columns.items() if verdicts)
+    return table(name, header, cells) + table(f"{name}, as `eval`", ["", "Headway"], rows(own))
+
+
+def strangers(meetings: Sequence[Meeting]) -> str:
+    cells = [
+        [label, share(m.ever_succeeded for m in some), share(m.ends_blind for m in some)]
+        for label, same in (("Another task in the same scene", True), ("Another robot", False))
+        if (some := [m for m in meetings if m.same_scene == same])
+    ]
+    return table("Other videos", ["", "Ever a success", "Blind at the end"], cells) if cells else ""
