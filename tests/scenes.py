@@ -14,7 +14,7 @@ from headway.shipped import DEMO_CLIPS
 def clip(name):
     """A demo clip as (t, image) pairs."""
     [episode] = find_episodes([DEMO_CLIPS / f"{name}.mp4"])
-    return [(t, images[0]) for t, images in episode.frames(["camera"])]
+    return [(t, images[0]) for t, images, _ in episode.frames(["camera"])]
 
 
 def noisy(image, seed):
@@ -35,7 +35,7 @@ def number_of(image):
     return round((float(image.mean()) - 20) / 5)
 
 
-def toy_episode(seed, frames=30, idle=0, flip=False):
+def toy_episode(seed, frames=30, idle=0, flip=False, misses=False, table=(110, 100, 80)):
     """A white hand fetches a red block and puts it in a blue tray, in the image's right half."""
     rng = np.random.default_rng(seed)
     home, block, tray = np.array([[125, 15], [100, 85], [140, 80]]) + rng.uniform(-4, 4, (3, 2))
@@ -43,8 +43,8 @@ def toy_episode(seed, frames=30, idle=0, flip=False):
     images = []
     for share in [*[0.0] * idle, *np.linspace(0, 1, frames), *[1.0] * idle]:
         hand = np.array([np.interp(share, [0, 0.4, 0.8, 1], axis) for axis in route.T])
-        place = block if share < 0.4 else hand if share < 0.8 else tray
-        image = np.full((120, 160, 3), (110, 100, 80), np.uint8)
+        place = block if share < 0.4 or misses else hand if share < 0.8 else tray
+        image = np.full((120, 160, 3), table, np.uint8)
         for centre, radius, colour in (
             (tray, 12, (30, 60, 220)),
             (hand - [0, 10], 9, (240, 240, 240)),

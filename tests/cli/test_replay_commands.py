@@ -22,6 +22,7 @@ def test_score_prints_what_the_monitor_says(headway, monitor):
         "outcome": "failure",
         "t": pytest.approx([reading.t for reading in readings], abs=1e-6),
         "progress": pytest.approx([reading.progress for reading in readings], abs=1e-6),
+        "uncertainty": pytest.approx([reading.uncertainty for reading in readings], abs=1e-4),
         "events": [
             {"t": pytest.approx(event.t, abs=1e-6), "kind": event.kind, "cause": event.cause}
             for reading in readings
@@ -99,9 +100,9 @@ def hesitant(tmp_path_factory):
     folder, frames = tmp_path_factory.mktemp("hesitant"), [image for _, image in clip("success")]
     middle = len(frames) // 2
     for seed in range(5):
-        pause = [image for _, image in held(frames[middle], 0, 3 + seed / 5)]
+        pause = [image for _, image in held(frames[middle], 0, 4 + seed / 5, rate=10)]
         before = [noisy(image, seed) for image in frames[:middle]]
-        write_video(folder / f"{seed}.mp4", before + pause + frames[middle:], 15, quality=15)
+        write_video(folder / f"{seed}.mp4", before + pause + frames[middle:], 10, quality=15)
     return folder
 
 

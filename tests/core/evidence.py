@@ -10,12 +10,14 @@ PROFILE = Profile(
     subgoals=(Subgoal("grasp", 0.3), Subgoal("carry", 0.7), Subgoal("place", 1.0)),
     usual_wait=(2.0,),
     usual_setback=0.25,
+    usual_oddity=0.3,
+    usual_strain=0.3,
     thresholds=Thresholds(alarm=1.0, novelty=1.0),
 )
 LEVELS = np.linspace(0, 1, 51)
 
 
-def seeing(progress, *also, success=None, stands=0.0, novelty=0.0, scene=None):
+def seeing(progress, *also, success=None, stands=0.0, novelty=0.0, scene=None, **more):
     """Evidence with a peak at each progress. The scene changes with the first, unless given."""
     peaks = sum(np.exp(-(((LEVELS - peak) / 0.05) ** 2) / 2) for peak in (progress, *also))
     return Evidence(
@@ -24,11 +26,16 @@ def seeing(progress, *also, success=None, stands=0.0, novelty=0.0, scene=None):
         stands=stands,
         novelty=novelty,
         thumbnail=np.array([5000.0 * (progress if scene is None else scene)]),
+        **more,
     )
 
 
-def moving(start, end, seconds, rate=30):
-    return [seeing(progress) for progress in np.linspace(start, end, round(seconds * rate))]
+def moving(start, end, seconds, rate=30, **more):
+    return [seeing(progress, **more) for progress in np.linspace(start, end, round(seconds * rate))]
+
+
+def events(readings):
+    return [(event.kind, event.cause) for reading in readings for event in reading.events]
 
 
 def timed(observations, rate=30):

@@ -31,22 +31,25 @@ def test_five_percent_needs_nineteen_episodes():
 
 
 def rough_success(rng):
-    """It pauses for a while, and then loses some ground."""
+    """It looks odd for a moment, pauses for a while, and then loses some ground."""
     slipped = 0.6 - rng.uniform(0.1, 0.45)
     pause = [seeing(0.6)] * round(5 * rng.uniform(0.5, 4))
-    steps = moving(0, 0.6, 3, 5) + pause + moving(0.6, slipped, 1, 5) + moving(slipped, 1, 3, 5)
+    odd = moving(0, 0.2, 1, 5, oddity=rng.uniform(0.6, 1))
+    steps = (
+        odd + moving(0.2, 0.6, 2, 5) + pause + moving(0.6, slipped, 1, 5) + moving(slipped, 1, 3, 5)
+    )
     return timed([*steps, seeing(1), seeing(1)], 5)
 
 
-def test_stalls_and_failures_together_keep_the_promised_rate():
+def test_all_causes_together_keep_the_promised_rate():
     rng = np.random.default_rng(0)
-    scaled = fit_scales(PROFILE, [rough_success(rng) for _ in range(20)])
+    scaled = fit_scales(PROFILE, [[rough_success(rng)] for _ in range(20)])
     alarmed, kinds = [], set()
     for _ in range(30):
-        profile = fit_thresholds(scaled, [rough_success(rng) for _ in range(14)], 0.2)
+        profile = fit_thresholds(scaled, [[rough_success(rng)] for _ in range(14)], 0.2)
         for _ in range(10):
             readings = follow(profile, rough_success(rng))
             alarmed.append(any(reading.stalled or reading.failing for reading in readings))
-            kinds |= {event.kind for reading in readings for event in reading.events}
-    assert {"stall", "failure"} <= kinds
+            kinds |= {event.cause for reading in readings for event in reading.events}
+    assert {"no_headway", "regressed", "unexpected_scene"} <= kinds
     assert np.mean(alarmed) == pytest.approx(0.2, abs=0.07)

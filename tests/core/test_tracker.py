@@ -8,17 +8,13 @@ from hypothesis import strategies as st
 from headway.core.buffer import FrameBuffer
 from headway.core.tracker import Tracker
 from headway.evaluation.replay import follow
-from tests.core.evidence import PROFILE, moving, seeing, timed
+from tests.core.evidence import PROFILE, events, moving, seeing, timed
 
 HALF, WHOLE = moving(0, 0.5, 3), moving(0, 1, 6)
 
 
 def run(observations, rate=30, profile=PROFILE):
     return follow(profile, timed(observations, rate))
-
-
-def events(readings):
-    return [(event.kind, event.cause) for reading in readings for event in reading.events]
 
 
 def test_a_success_completes_each_subgoal_once_and_in_order():
@@ -154,9 +150,10 @@ def test_a_pause_holds_progress_and_stops_the_stall_clock():
     assert not tracker.step(seeing(0.5), 9.0).stalled
 
 
+SHARES = st.floats(0, 1)
 observations = st.one_of(
     st.sampled_from(["absent", "dark", "frozen", "repeated"]),
-    st.builds(seeing, st.floats(0, 1), success=st.floats(0, 1), novelty=st.floats(0, 1.2)),
+    st.builds(seeing, SHARES, success=SHARES, novelty=st.floats(0, 1.2), oddity=SHARES),
 )
 
 
@@ -169,6 +166,8 @@ def test_readings_are_consistent_whatever_is_seen(spells):
     for reading in readings:
         assert 0 <= reading.progress <= 1
         assert 0 <= reading.success_probability <= 1
+        assert 0 <= reading.uncertainty <= 1
+        assert bool(reading.cause) == (reading.stalled or reading.failing or reading.blind)
         assert not (reading.succeeded and (reading.stalled or reading.failing or reading.blind))
         assert not (reading.blind and reading.reward)
         for event in reading.events:

@@ -6,7 +6,7 @@ import pytest
 
 from headway import HeadwayError
 from headway.recordings.discovery import find_episodes
-from tests.recordings.writers import png, raw, write_bag
+from tests.recordings.writers import joint_state, png, raw, write_bag
 from tests.scenes import number_of, numbered
 
 STORAGES = pytest.mark.parametrize("storage", ["ros1", "sqlite3", "mcap"])
@@ -41,7 +41,7 @@ def test_cameras_are_paired_by_time_until_one_dies(tmp_path):
     slow = [("/wrist/compressed", n / 5, n / 5, png(numbered(n))) for n in range(3)]
     frames = frames_of(write_bag(tmp_path / "a", "mcap", camera("/front") + slow), "front", "wrist")
     assert [tuple(map(number_of, f.images)) for f in frames[:4]] == [(0, 0), (1, 0), (2, 1), (3, 1)]
-    assert frames[-1].images is None
+    assert (frames[-1].images[1], frames[-1].whole) == (None, [])
 
 
 @pytest.mark.parametrize(
@@ -121,3 +121,16 @@ def test_video_in_a_bag_decodes_from_its_first_keyframe(tmp_path, wrap, codec, m
     first = 10 if missed else 0
     assert [number_of(frame.images[0]) for frame in decoded] == list(range(first, 20))
     assert decoded[-1].t == pytest.approx((19 - first) / 10, abs=1e-5)
+
+
+@pytest.mark.parametrize("storage", ["ros1", "mcap"])
+def test_joints_from_separate_messages_are_merged_until_they_go_stale(tmp_path, storage):
+    messages = [("/camera", t, t, raw(numbered(0))) for t in (0.1, 0.3, 2.0)]
+    messages += [
+        ("/joint_states", 0, 0, joint_state(elbow=1)),
+        ("/joint_states", 0.2, 0.2, joint_state(finger=2)),
+    ]
+    messages += [("/commands", 0, 0, joint_state(elbow=9))]
+    [episode] = find_episodes([write_bag(tmp_path / "a.bag", storage, messages)])
+    states = [frame.joints for frame in episode.frames(["/camera"], joints=True)]
+    assert states == [{"elbow": 1}, {"elbow": 1, "finger": 2}, None]

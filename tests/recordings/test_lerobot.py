@@ -1,3 +1,5 @@
+import json
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -111,3 +113,24 @@ def test_a_missing_annotation_stays_missing(tmp_path, blank):
     meta = {"sparse_subtask_names": None, "sparse_subtask_end_frames": None}
     root = write_lerobot(tmp_path, "v3.0", columns={"subtask_index": [blank] * 24}, meta=meta)
     assert find_episodes([root])[0].subgoals == ()
+
+
+@VERSIONS
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        *((names, ["lift", "grip"]) for names in (["lift", "grip"], [["lift", "grip"]])),
+        ({"motors": ["lift", "grip"]}, ["lift", "grip"]),
+        *((names, ["joint_0", "joint_1"]) for names in (None, ["state"])),
+    ],
+)
+def test_each_frame_gets_its_joints_however_they_are_named(tmp_path, version, names, expected):
+    root = write_lerobot(
+        tmp_path, version, columns={"observation.state": [[n, 1] for n in range(24)]}
+    )
+    info = json.loads((root / "meta/info.json").read_text())
+    info["features"]["observation.state"]["names"] = names
+    (root / "meta/info.json").write_text(json.dumps(info))
+    frames = find_episodes([root])[1].frames(CAMERAS, joints=True)
+    states = [dict(zip(expected, [n, 1], strict=True)) for n in range(8, 16)]
+    assert [frame.joints for frame in frames] == states

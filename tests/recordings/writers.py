@@ -35,6 +35,11 @@ def png(image):
     return "sensor_msgs/msg/CompressedImage", {"format": "", "data": data}
 
 
+def joint_state(**positions):
+    fields = {"name": list(positions), "position": np.array(list(positions.values()), float)}
+    return "sensor_msgs/msg/JointState", {**fields, "velocity": np.zeros(0), "effort": np.zeros(0)}
+
+
 def write_bag(path, storage, messages):
     """Each message is (topic, seconds logged, seconds stamped or None, (type, fields))."""
     ros1 = storage == "ros1"
@@ -58,8 +63,9 @@ def write_bag(path, storage, messages):
             when = {"header": store.types["std_msgs/msg/Header"](*[0] * ros1, stamp, "")}
             if kind.startswith("foxglove"):
                 when = {"timestamp": stamp, "frame_id": ""}
-            data = np.frombuffer(fields["data"], np.uint8)
-            message = store.types[kind](**when, **{**fields, "data": data})
+            if "data" in fields:
+                fields = {**fields, "data": np.frombuffer(fields["data"], np.uint8)}
+            message = store.types[kind](**when, **fields)
             writer.write(
                 connections[topic], EPOCH * 10**9 + round(logged * 1e9), serialise(message, kind)
             )

@@ -6,12 +6,15 @@ from collections import defaultdict
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PointStamped
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from sensor_msgs.msg import Image
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from headway.ros.listener import listen
+from headway.ros.names import LEVEL_QOS
 
 PATIENCE = 60
 
@@ -23,6 +26,10 @@ class Peer:
         self.heard = defaultdict(list)
         self.health = {}
         listen(self.node, lambda topic, value: self.heard[topic].append(value))
+        self.node.create_subscription(
+            String, "headway/cause", lambda cause: self.heard["cause"].append(cause.data), LEVEL_QOS
+        )
+        self.node.create_subscription(PointStamped, "headway/place", self.heard["place"].append, 10)
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnose, 10)
 
     def _diagnose(self, message):

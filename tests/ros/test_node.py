@@ -4,15 +4,18 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import count
 
 import cv2
 import numpy as np
 import pytest
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CompressedImage
+from sensor_msgs.msg import CompressedImage, JointState
 from std_msgs.msg import String
 
+from headway.core.joints import STEPS, Joint
+from headway.runtime.bundle import open_bundle
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 from tests.ros.peer import image_message
 from tests.scenes import clip, held, noisy
@@ -134,6 +137,49 @@ def test_two_cameras_are_both_needed(launch, two_camera_bundle):
     peer.until_level("blind", False, lambda: (right(), left()))
     peer.until_told(f"No frames arrive on {peer.namespace}/right", left)
     peer.until_level("blind", True, left)
+
+
+def test_the_node_goes_on_without_a_spare_camera(launch, two_camera_bundle):
+    bundle, _ = open_bundle(two_camera_bundle)
+    cameras = bundle.cameras[0], replace(bundle.cameras[1], spare=True)
+    replace(bundle, cameras=cameras).save_manifest(two_camera_bundle)
+    peer = launch(bundle=two_camera_bundle, cameras=["left", "right"])
+    left = streaming(peer.camera("left"), start_frame)
+    peer.until_level("blind", False, left)
+    peer.until_told(f"Nothing publishes {peer.namespace}/right", left)
+
+
+def test_a_failure_comes_with_its_cause_and_its_place(launch):
+    peer = launch()
+    camera = connected(peer)
+    peer.call("start")
+    peer.feed(camera, messages(clip("dropped_object")))
+    peer.until(lambda: peer.heard["place"])
+    assert {"unexpected_scene", "regressed"} & set(peer.heard["cause"])
+    assert peer.heard["place"][0].header.frame_id == "camera"
+    assert 0 < min(peer.heard["uncertainty"]) < 0.1
+
+
+def test_joints_out_of_bounds_are_a_failure(launch, bundle):
+    finger = Joint("finger", (0.02,) * STEPS, (0.04,) * STEPS)
+    replace(open_bundle(bundle)[0], joints=(finger,)).save_manifest(bundle)
+    peer = launch(bundle=bundle)
+    frames = streaming(connected(peer), start_frame)
+    shut = JointState(name=["elbow", "finger"], position=[1.0, -0.1])
+    joints = streaming(peer.camera("joint_states", JointState), lambda n: shut)
+    peer.call("start")
+    peer.until(lambda: "unexpected_state" in peer.heard["cause"], lambda: (joints(), frames()))
+
+
+def test_the_node_takes_a_plan(launch, tmp_path):
+    (tmp_path / "twice.yaml").write_text(f"repeat: {DEMO_BUNDLE}\ntimes: 2")
+    peer = launch(bundle=tmp_path / "twice.yaml")
+    camera = connected(peer)
+    peer.call("start")
+    peer.feed(camera, messages(clip("success")))
+    peer.until(lambda: peer.health.get("completed") == "bundle")
+    assert peer.heard["progress"][-1] == pytest.approx(0.5)
+    assert not any(peer.heard["succeeded"])
 
 
 def test_the_task_topic_chooses_among_bundles(launch, tmp_path):

@@ -5,8 +5,11 @@ from headway import HeadwayError
 from headway.recordings.discovery import find_episodes
 from headway.recordings.video import write_video
 from headway.runtime.images import Camera, prepare
-from headway_export.counterfactuals import lasting_changes, paste
-from headway_export.demonstration import Demonstration
+from headway_export.changes import lasting_changes
+from headway_export.counterfactuals import undo
+from headway_export.demonstration import Demonstration, sample
+from headway_export.outline import outline
+from headway_export.settings import Settings
 from headway_export.subgoals import discover_subgoals
 from headway_export.survey import survey
 from tests.scenes import noisy, toy_episode
@@ -14,7 +17,9 @@ from tests.scenes import noisy, toy_episode
 
 def demonstration(images):
     views = np.array([prepare([image], [Camera("camera")], 160) for image in images])
-    return Demonstration(views, np.linspace(0, 1, len(views)), np.zeros(len(views)))
+    return Demonstration(
+        views, np.linspace(0, 1, len(views)), np.zeros(len(views)), len(views) / 10
+    )
 
 
 def red_left_of_the_tray(views):
@@ -25,10 +30,26 @@ def red_left_of_the_tray(views):
 def test_pasting_puts_the_object_back_and_leaves_the_arm():
     demo = demonstration(toy_episode(0))
     first, last = demo.views[0], demo.views[-1]
-    undone = paste(last, first, lasting_changes(demo))
+    undone = undo(last, lasting_changes(demo))
     assert red_left_of_the_tray(last) == 0
     assert red_left_of_the_tray(undone) > 0.9 * red_left_of_the_tray(first) > 0
     assert np.array_equal(undone[0, :70], last[0, :70])
+
+
+def test_a_change_that_is_later_reversed_is_found_both_times():
+    there = toy_episode(0, idle=15)
+    changes = lasting_changes(demonstration(there + there[::-1]))
+    at_the_start = [c.removes for c in changes if c.place[100:125, 90:110].any()]
+    assert at_the_start == [True, False]
+
+
+def test_a_hesitation_is_a_plateau(tmp_path):
+    images = toy_episode(0)
+    pause = [noisy(images[15], n) for n in range(20)]
+    write_video(tmp_path / "a.mp4", images[:15] + pause + images[15:], 10, quality=12)
+    found = survey(find_episodes([tmp_path])[0], [])
+    demo = sample(found, outline("toy", [found], None, Settings()), 150, joints=False)
+    assert demo.progress[34] - demo.progress[16] < 0.1 < demo.progress[44] - demo.progress[36]
 
 
 def test_a_moving_camera_gives_no_counterfactuals():

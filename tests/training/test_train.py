@@ -4,13 +4,14 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
+import cv2
 import onnx
 import pytest
 
 from headway import HeadwayError, Monitor
 from headway.runtime.bundle import open_bundle
 from headway_export.settings import Settings
-from tests.recordings.writers import raw, write_bag
+from tests.recordings.writers import joint_state, raw, write_bag
 from tests.scenes import toy_episode, write_toy
 
 TASK = "Put <b>it</b> in | the tray"
@@ -87,6 +88,7 @@ def test_the_bundle_is_int8_and_tells_nothing_of_this_machine(trained):
 def test_the_card_has_figures_and_a_picture_and_keeps_text_as_text(trained):
     card = (trained[0] / "card.md").read_text()
     assert "| Successes called | 6 of 6 |" in card
+    assert "false successes is unmeasured" in card
     assert "<b>" not in card
     assert Monitor.load(trained[0]).task == TASK
     assert (trained[0] / "subgoals.png").read_bytes().startswith(b"\x89PNG")
@@ -99,7 +101,8 @@ def test_training_episodes_are_known_again(headway, trained, demos):
 
 @pytest.mark.usefixtures("hasty")
 def test_each_task_gets_its_own_bundle_and_the_seed_decides_it(headway, tmp_path):
-    data = write_toy(write_toy(tmp_path / "data", range(6)), range(6, 12), flip=True)
+    data = write_toy(write_toy(tmp_path / "data", range(1, 6)), range(6, 12), flip=True)
+    write_toy(data, [0], misses=True)
     rows = [
         f"take{n},{'Put it down.' if n < 6 else 'Lift it'},{int(n > 0)},1.2,2.4" for n in range(12)
     ]
@@ -110,7 +113,7 @@ def test_each_task_gets_its_own_bundle_and_the_seed_decides_it(headway, tmp_path
     assert "Skipping 'Wave'" in result.err
     assert sorted(path.name for path in (tmp_path / "all").iterdir()) == ["lift-it", "put-it-down"]
     bundle, _ = open_bundle(tmp_path / "all/put-it-down")
-    assert len(bundle.trained_on) == 5
+    assert len(bundle.trained_on) == 6
     assert [(s.name, round(s.progress, 1)) for s in bundle.profile.subgoals] == [
         ("fetch", 0.5),
         ("place", 1),
@@ -123,24 +126,88 @@ def test_each_task_gets_its_own_bundle_and_the_seed_decides_it(headway, tmp_path
 
 
 @pytest.mark.usefixtures("hasty")
-def test_two_cameras_train_and_both_are_needed(headway, tmp_path):
+def test_a_spare_camera_may_be_lost_and_joints_are_watched(headway, tmp_path):
+    grips = [0.0 if 12 <= n < 24 else 1.0 for n in range(30)]
     for seed in range(5):
         views = {"/front": toy_episode(seed), "/side": toy_episode(seed, flip=True)}
-        messages = [
-            (topic, n / 10, n / 10, raw(views[topic][n])) for topic in views for n in range(30)
-        ]
-        write_bag(tmp_path / f"run{seed}", "mcap", messages)
-    out = tmp_path / ".out"
-    assert (
-        headway("train", tmp_path, "--out", out, "--camera", "front", "--camera", "side").code == 0
-    )
-    [run] = map(json.loads, headway("score", out, tmp_path / "run0", "--json").out.splitlines())
-    assert run["progress"][-1] > run["progress"][0] + 0.5
+        messages = [(topic, n, raw(views[topic][n])) for topic in views for n in range(30)]
+        messages += [("/joint_states", n, joint_state(grip=grips[n], idle=0)) for n in range(30)]
+        write_bag(tmp_path / f"run{seed}", "mcap", [(c, n / 10, n / 10, m) for c, n, m in messages])
+    out, cameras = tmp_path / ".out", ["--camera", "front", "--camera", "side"]
+    assert headway("train", tmp_path, "--out", out, *cameras, "--spare-camera", "side").code == 0
+    assert "Joints watched: grip." in (out / "card.md").read_text()
     monitor = Monitor.load(out)
-    assert not monitor.step({name: images[0] for name, images in views.items()}, 0).blind
-    assert monitor.step({"/front": views["/front"][1]}, 1).blind
+
+    def run(cameras, grips):
+        monitor.reset()
+        frames = ({camera: views[camera][n] for camera in cameras} for n in range(30))
+        return [monitor.step(frame, n / 10, {"grip": grips[n]}) for n, frame in enumerate(frames)]
+
+    alone = run(["/front"], grips)
+    assert alone[-1].progress > 0.7
+    assert not any(reading.blind for reading in alone)
+    assert run(["/side"], grips)[-1].cause == "absent"
+    assert "unexpected_state" in {reading.cause for reading in run(views, [-2.0] * 30)}
     with pytest.raises(HeadwayError, match="/front, /side"):
-        monitor.step(views["/front"][2], 2)
+        monitor.step(views["/front"][2], 9)
+    with pytest.raises(HeadwayError, match="grip, idle"):
+        monitor.step(None, 9, [1, 2, 3])
+
+
+def test_a_missed_block_is_no_success_and_is_pointed_at(trained):
+    monitor = Monitor.load(trained[0])
+    images = toy_episode(20, idle=8, misses=True)
+    readings = [monitor.step(image, n / 10) for n, image in enumerate(images)]
+    assert not any(reading.succeeded for reading in readings)
+    place = next(reading.place for reading in readings if reading.place)
+    assert (160 * place.x, 120 * place.y) == pytest.approx((100, 85), abs=16)
+
+
+@pytest.mark.usefixtures("hasty")
+def test_failures_teach_and_a_mislabelled_episode_is_left_out(headway, tmp_path):
+    data = write_toy(write_toy(tmp_path / "data", range(10)), range(10, 13), misses=True)
+    (data / "episodes.csv").write_text("episode,outcome\ntake10,failure\ntake11,failure")
+    out = tmp_path / "out"
+    result = headway("train", data, "--out", out, "--subgoal", "fetch", "--subgoal", "put")
+    card = (out / "card.md").read_text()
+    assert "Leaving out episode take12.mp4" in result.err
+    assert "| take12.mp4 | it does not end like the others |" in card
+    assert "learned from 2 failure(s). In cross-validation, 0 of" in card
+    assert len(open_bundle(out)[0].trained_on) == 12
+    assert Monitor.load(out).subgoals == ("fetch", "put")
+
+
+def test_three_episodes_adapt_a_bundle_to_a_new_table(headway, trained, tmp_path):
+    table = {"table": (40, 150, 60), "flip": True, "idle": 8}
+    few, fresh = (write_toy(tmp_path / str(n), range(n, n + 3), **table) for n in (20, 30))
+    picture = tmp_path / "held.png"
+    cv2.imwrite(str(picture), toy_episode(40, **table)[8 + 17][..., ::-1])
+    subgoals = ["--subgoal", f"held={picture}", "--subgoal", "put"]
+    result = headway("train", few, "--from", trained[0], "--out", tmp_path / "new", *subgoals)
+    assert result.code == 0, result.err
+
+    def outcomes(bundle):
+        lines = headway("score", bundle, fresh, "--json").out.splitlines()
+        return {json.loads(line)["outcome"] for line in lines}
+
+    assert "success" not in outcomes(trained[0])
+    assert outcomes(tmp_path / "new") == {"success"}
+    bundle, _ = open_bundle(tmp_path / "new")
+    assert (bundle.task, len(bundle.trained_on)) == (TASK, 9)
+    assert bundle.profile.subgoals[0].progress == pytest.approx(0.58, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--from", "nowhere"], "not a bundle"),
+        (["--subgoal", "a", "--subgoal", "a"], "a name of its own"),
+        (["--subgoal", "a=nowhere.png", "--subgoal", "b"], "nowhere.png is missing"),
+        (["--spare-camera", "camera"], "one of several"),
+    ],
+)
+def test_a_wrong_option_is_refused(headway, demos, tmp_path, options, cause):
+    assert cause in headway("train", demos, "--out", tmp_path / "out", *options).refusal()
 
 
 def test_too_few_episodes_are_refused(headway, demos, tmp_path):

@@ -1,5 +1,6 @@
 """Turns what is the case into readings: flags, the reward, and an event for each change."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from headway.core.memory import Milestone
@@ -29,10 +30,10 @@ class Announcer:
     ) -> Reading:
         """`progress` is None until a frame has been seen."""
         completed = tuple(milestone.name for milestone in milestones)
-        undone = [name for name in reversed(self._completed) if name not in completed]
+        now, before = Counter(completed), Counter(reversed(self._completed))
         events = (
-            *(Event(t, "subgoal_undone", name) for name in undone),
-            *(Event(t, "subgoal_done", name) for name in completed if name not in self._completed),
+            *(Event(t, "subgoal_undone", name) for name in (before - now).elements()),
+            *(Event(t, "subgoal_done", name) for name in (now - before).elements()),
             *(Event(t, "cleared", kind) for kind in self._states if kind not in states),
             *(
                 Event(t, kind, cause, place if kind == "failure" else None)

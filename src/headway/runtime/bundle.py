@@ -142,8 +142,6 @@ def _parse(manifest: dict[str, Any], model: bytes) -> Bundle:
     )
     if not bundle.profile.subgoals or not bundle.profile.usual_wait:
         raise ValueError(f"subgoals or usual_wait is empty in {MANIFEST}")
-    if len({subgoal.name for subgoal in bundle.profile.subgoals}) < len(bundle.profile.subgoals):
-        raise ValueError(f"two subgoals in {MANIFEST} have one name")
     return bundle
 
 

@@ -1,0 +1,70 @@
+from dataclasses import replace
+
+import pytest
+
+from headway.core.plan import Step
+from headway.core.plan_tracker import PlanTracker
+from headway.core.profile import Subgoal
+from tests.core.evidence import PROFILE, events, moving, seeing
+
+WORK = moving(0, 1, 6, rate=10)
+AT_START, AT_END = [seeing(0)] * 60, [seeing(1)] * 60
+
+
+def step(name, skill, *after, once=False, seconds=6.0):
+    profile = replace(PROFILE, subgoals=(Subgoal(name, 1.0),), duration=seconds)
+    return Step(skill, profile, frozenset(after), once)
+
+
+def run(steps, *skills):
+    tracker = PlanTracker(steps)
+    return [tracker.step(seen, n / 10) for n, seen in enumerate(zip(*skills, strict=True))]
+
+
+def alarms(readings):
+    return [cause for kind, cause in events(readings) if kind in ("stall", "failure", "blind")]
+
+
+def test_a_sequence_weighs_its_steps_by_their_durations():
+    steps = [step("a", 0, seconds=9), step("b", 1, 0, seconds=3)]
+    readings = run(steps, WORK + AT_END, AT_START + WORK)
+    assert (readings[59].completed, readings[59].subgoal) == (("a",), "b")
+    assert readings[59].progress == pytest.approx(0.75, abs=0.01)
+    assert (readings[-1].succeeded, readings[-1].progress, alarms(readings)) == (True, 1, [])
+    assert sum(r.reward for r in readings) == pytest.approx(1 - readings[0].progress)
+
+
+def test_a_step_out_of_turn_is_the_wrong_order_and_does_not_count():
+    readings = run([step("a", 0), step("b", 1, 0)], AT_START, WORK)
+    assert (readings[-1].cause, readings[-1].completed) == ("wrong_order", ())
+
+
+@pytest.mark.parametrize("flip", [1, -1])
+def test_any_order_serves_and_the_waiting_step_is_not_stalled(flip):
+    readings = run([step("a", 0), step("b", 1)], *[WORK + AT_END, AT_START + WORK][::flip])
+    assert (readings[-1].completed, alarms(readings)) == (("a", "b")[::flip], [])
+
+
+def test_a_repeat_counts_rounds_and_not_a_result_that_lingers():
+    steps = [step("a", 0, once=True), step("a_2", 0, 0, once=True)]
+    assert run(steps, WORK + AT_END)[-1].completed == ("a",)
+    assert run(steps, WORK + moving(1, 0, 1, rate=10) + WORK)[-1].succeeded
+
+
+@pytest.mark.parametrize("once", [False, True])
+def test_only_once_outlives_its_result(once):
+    last = run([step("a", 0, once=once), step("b", 1, 0)], WORK + AT_START, AT_START + WORK)[-1]
+    assert (last.succeeded, last.cause) == (once, None if once else "undone")
+
+
+def test_an_undone_step_can_be_done_again():
+    first = WORK + AT_START[:10] + WORK + AT_END
+    readings = run([step("a", 0), step("b", 1, 0)], first, AT_START * 2 + AT_START[:10] + WORK)
+    assert alarms(readings) == ["undone"]
+    assert readings[-1].succeeded
+
+
+def test_blindness_undoes_nothing():
+    readings = run([step("a", 0), step("b", 1, 0)], WORK + ["dark"] * 60, AT_START + ["dark"] * 60)
+    assert (readings[-1].outcome, readings[-1].completed) == ("unknown", ("a",))
+    assert alarms(readings) == ["dark"]
