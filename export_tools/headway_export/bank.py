@@ -9,8 +9,8 @@ from rich.progress import Progress
 from torch import Tensor
 
 from headway.runtime.network import INPUT, open_session
-from headway_export.demonstration import Demonstration
 from headway_export.examples import draw_examples
+from headway_export.lessons import Lesson
 from headway_export.parallel import run_all
 
 
@@ -34,7 +34,7 @@ class Bank:
 
 
 def fill_bank(
-    demos: Sequence[Demonstration],
+    lessons: Sequence[Lesson],
     each: int,
     encoder: bytes,
     scale: float,
@@ -45,19 +45,19 @@ def fill_bank(
     """Encode `each` examples of every demonstration, and half as many of every failure."""
     session = open_session(encoder)
     cameras, channels, *grid = session.get_outputs()[0].shape
-    counts = [max(each // 2, 1) if demo.failed else each for demo in demos]
+    counts = [max(each // 2, 1) if lesson.demo.failed else each for lesson in lessons]
     codes = np.empty((sum(counts), cameras, *grid, channels), np.uint8)
     labels = np.empty((sum(counts), 10), np.float32)
 
     def fill(episode: int) -> None:
-        demo, rng = demos[episode], np.random.default_rng([seed, episode])
-        examples = draw_examples(demo, counts[episode], rng, spares)
+        lesson, rng = lessons[episode], np.random.default_rng([seed, episode])
+        examples = draw_examples(lesson, counts[episode], rng, spares)
         for row, (views, *label, spot, real) in enumerate(examples, sum(counts[:episode])):
             features = session.run(None, {INPUT: views})[0].transpose(0, 2, 3, 1)
             codes[row] = np.rint(features / scale)
-            labels[row] = *label, real, demo.failed, episode, *spot
+            labels[row] = *label, real, lesson.demo.failed, episode, *spot
 
-    run_all(fill, range(len(demos)), bar, "Encoding")
+    run_all(fill, range(len(lessons)), bar, "Encoding")
     table = torch.from_numpy(labels)
     progress, success, stands, odd, real, failed, episodes = table[:, :7].T
     return Bank(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from headway.arrays import Array, Image
+from headway.arrays import Array, Image, Views
 from headway_export.demonstration import Demonstration
 
 DIFFERENT = 28
@@ -16,8 +16,8 @@ REST_AT_AN_END = 0.1, 1.0
 """A share of the episode or so many seconds, whichever is less."""
 REST_BETWEEN = 2.5
 """Seconds. An arm seldom keeps so still, so what does is the scene."""
-SMALLEST, LARGE = 0.0008, 0.025
-"""Shares of the view. A large change counts even if the arm is joined to it."""
+SMALLEST, LARGE, LARGEST = 0.0008, 0.025, 0.12
+"""Shares of the view. A large change counts even if the arm is joined to it; a larger is the arm."""
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,24 @@ class Change:
         )
         return bool(before > after)
 
-    def shows(self, image: Image, scene: Image) -> bool:
-        """Whether most of the place can be seen in `image`, and is as in `scene`."""
-        return bool(unlike(image, scene)[self.place].mean() < 0.4)
+    def hidden(self, views: Views) -> float:
+        """The share of the place and its edge in which the change cannot be seen."""
+        return float(unlike(views[self.camera], self.after)[grow(self.place)].mean())
 
 
 def lasting_changes(demo: Demonstration) -> list[Change]:
     """Places that lie untouched, change, and lie untouched again; the earliest first."""
-    changes = [c for camera in range(demo.views.shape[1]) for c in _changes(demo, camera)]
+    changes = [change for camera in fixed_cameras(demo) for change in _changes(demo, camera)]
     clearest = max((change.clarity for change in changes), default=0)
     return sorted((c for c in changes if c.clarity >= 0.3 * clearest), key=lambda c: c.begins)
+
+
+def fixed_cameras(demo: Demonstration) -> list[int]:
+    return [
+        camera
+        for camera, frames in enumerate(demo.views.swapaxes(0, 1))
+        if np.median([unlike(frame, frames[0]).mean() for frame in frames[::4]]) < 0.5
+    ]
 
 
 def unlike(image: Image, other: Image) -> Array:
@@ -76,8 +84,6 @@ def grow(place: Array) -> Array:
 
 def _changes(demo: Demonstration, camera: int) -> Iterator[Change]:
     frames = demo.views[:, camera]
-    if np.median([unlike(frame, frames[0]).mean() for frame in frames]) > 0.5:
-        return  # The camera itself moves.
     kept: list[_Candidate] = []
     # A change shows at several moments, at some of them only in part.
     for each in sorted(_candidates(frames, demo.rate), key=lambda each: -each.place.sum()):
@@ -94,7 +100,7 @@ def _changes(demo: Demonstration, camera: int) -> Iterator[Change]:
         blobs = _blobs(despeckle(unlike(before, after)))
         whole = max(blobs, key=lambda blob: (blob & each.place).sum(), default=each.place)
         place = whole if (whole & each.place).sum() > 0.4 * whole.sum() else each.place
-        if place.mean() > (SMALLEST if place is whole else LARGE):
+        if (SMALLEST if place is whole else LARGE) < place.mean() < LARGEST:
             kept.append(each._replace(place=place))
             rest = min(end - start + 1 for start, end in (each.before, each.after))
             contrast = cv2.absdiff(before[place], after[place]).max(axis=-1).mean()

@@ -14,8 +14,8 @@ import numpy as np
 
 from headway.arrays import Array, Image, Views
 from headway.runtime.images import thumbnail
-from headway_export.changes import Change, despeckle, grow, lasting_changes, unlike
-from headway_export.demonstration import Demonstration
+from headway_export.changes import Change, despeckle, grow, unlike
+from headway_export.lessons import Lesson
 
 TAKEN_BEFORE = 0.6
 """A change that begins before this progress is taken for an object leaving its place."""
@@ -37,10 +37,10 @@ class Example(NamedTuple):
 
 
 class Counterfactuals:
-    def __init__(self, demo: Demonstration, rng: np.random.Generator) -> None:
-        self._demo = demo
+    def __init__(self, lesson: Lesson, rng: np.random.Generator) -> None:
+        self._demo = demo = lesson.demo
         self._rng = rng
-        self.changes = [] if demo.failed else lasting_changes(demo)
+        self.changes = lesson.changes
         self._small = np.array([thumbnail(views) for views in demo.views])
         gap = min(max(round(demo.rate / 4), 1), len(demo.views) - 1)
         self._alike = np.median(_distance(self._small[gap:], self._small[:-gap]))
@@ -72,7 +72,7 @@ class Counterfactuals:
             change
             for change in self.changes
             if since < change.begins < index <= change.lasts
-            and change.shows(real.views[change.camera], change.after)
+            and change.hidden(real.views) < 0.5
         ]
         if not made:
             return real
@@ -101,7 +101,7 @@ class Counterfactuals:
             spot = taken.centre + rng.normal(0, [0.12, 0.05]) * size
         elif chance < 0.7 and later:
             angle = rng.uniform(0, 2 * np.pi)
-            reach = rng.uniform(1, 3) * np.sqrt(taken.place.sum())
+            reach = rng.uniform(0.6, 2.5) * np.sqrt(taken.place.sum())
             spot = later[0].centre + reach * np.array([np.cos(angle), np.sin(angle)])
         else:
             spot = rng.uniform(0.1, 0.9, 2) * size

@@ -29,6 +29,8 @@ class Demonstration:
     """How long the movement lasts."""
     joints: Sequence[Mapping[str, float] | None] = ()
     failed: bool = False
+    marked: bool = False
+    """Whether the data says when the task is done, which is before the movement ends."""
 
     @property
     def rate(self) -> float:
@@ -64,9 +66,10 @@ def sample(survey: Survey, bundle: Bundle, count: int, *, joints: bool) -> Demon
     work = _work(np.array(times), views)
     moments, levels = _schedule(survey, bundle.profile.subgoals)
     progress = np.interp(work, np.interp(moments, times, work), levels)
-    undone, done = DOUBT_IF_MARKED if survey.done < survey.ends else DOUBT
+    marked = survey.done < survey.ends
+    undone, done = DOUBT_IF_MARKED if marked else DOUBT
     success = np.select([progress < undone, progress > done], [0.0, 1.0], np.nan)
-    return Demonstration(np.array(views), progress, success, seconds, states)
+    return Demonstration(np.array(views), progress, success, seconds, states, marked=marked)
 
 
 def _work(times: Array, views: Sequence[Array]) -> Array:

@@ -6,8 +6,8 @@ from math import nan
 import numpy as np
 
 from headway_export.counterfactuals import Counterfactuals, Example
-from headway_export.demonstration import Demonstration
 from headway_export.distortions import clutter, occlude, relight, warp
+from headway_export.lessons import Lesson
 
 COUNTERFACTUAL = 0.35
 RETOUCHED = 0.3
@@ -17,15 +17,15 @@ CAMERA_LOST = 0.3
 
 
 def draw_examples(
-    demo: Demonstration, count: int, rng: np.random.Generator, spares: Sequence[int] = ()
+    lesson: Lesson, count: int, rng: np.random.Generator, spares: Sequence[int] = ()
 ) -> Iterator[Example]:
     """`spares` are the cameras that may be lost."""
-    maker = Counterfactuals(demo, rng)
+    demo, maker = lesson.demo, Counterfactuals(lesson, rng)
     things = [(c.before if c.removes else c.after)[c.place] for c in maker.changes]
     colours = [np.median(pixels, axis=0) for pixels in things]
     for index in np.resize(rng.permutation(len(demo.views)), count).tolist():
-        done, odd = demo.success[index], nan if demo.failed else 0.0
-        example = Example(demo.views[index], demo.progress[index], done, done, odd, real=True)
+        labels = lesson.progress[index], lesson.success[index], lesson.stands[index]
+        example = Example(demo.views[index], *labels, nan if demo.failed else 0.0, real=True)
         if maker.changes and rng.random() < COUNTERFACTUAL:
             example = maker.spoil(index, example)
         elif rng.random() < RETOUCHED:
@@ -37,7 +37,7 @@ def draw_examples(
         if example.real and not demo.failed and rng.random() < OCCLUDED:
             occlude(views[rng.integers(len(views))], rng)
             # What cannot be seen may keep a success going, but must not begin one.
-            example = example._replace(success=nan if done else 0.0, real=False)
+            example = example._replace(success=nan if example.success else 0.0, real=False)
 
         camera, *spot = example.spot
         for number, view in enumerate(views):

@@ -17,6 +17,7 @@ from headway_export.encoder import Encoder
 from headway_export.export import attach_head, export_encoder, export_head, quantise
 from headway_export.fitting import BATCH, fit_head
 from headway_export.head import Committee, Head, describe
+from headway_export.lessons import prepare_lessons
 from headway_export.settings import Settings
 
 KNOWN_SCENES = 256
@@ -64,8 +65,9 @@ class Workshop:
         frames, cameras = sum(len(demo.views) for demo in demos), demos[0].views.shape[1]
         count = min(settings.examples // cameras, MOST_COPIES * frames)
         each = max(count // self._failed.count(False), 1)
+        lessons = prepare_lessons(demos, bar)
         model = self._int8.SerializeToString()
-        self._bank = bank = fill_bank(demos, each, model, scale, spares, settings.seed, bar)
+        self._bank = bank = fill_bank(lessons, each, model, scale, spares, settings.seed, bar)
         rows = torch.split(torch.arange(len(bank.codes)), 256)
         self._scenes = torch.cat([describe(bank.features(some)) for some in rows])
 

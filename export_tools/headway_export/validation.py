@@ -50,7 +50,11 @@ def odd_ones(held_out: dict[int, HeldOut]) -> dict[int, str]:
     """Only plain cases: leaving out successes that are merely hard would break the promise."""
     signs = {number: _signs(each.case) for number, each in held_out.items()}
     good = [signs[number] for number, each in held_out.items() if each.versions]
-    usual = _Signs(*np.median([[s.order, s.ending, s.novelty] for s in good], axis=0))
+    usual = _Signs(
+        order=float(np.quantile([each.order for each in good], MOST_ODD)),
+        ending=float(np.quantile([each.ending for each in good], MOST_ODD)),
+        novelty=float(np.median([each.novelty for each in good])),
+    )
     odd = {}
     for number, own in signs.items():
         if not held_out[number].versions:

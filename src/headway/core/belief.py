@@ -9,7 +9,7 @@ from headway.core.observation import Evidence
 from headway.core.profile import Profile
 
 # Rates are per typical episode, so that one setting serves quick tasks and slow ones.
-DRIFT = 1.0
+DRIFT = 0.5
 SPREAD = 0.012
 FALLS = 0.002
 LEAPS = 1e-6
@@ -23,8 +23,9 @@ DOUBT = 3e-3
 STILL = 6.0
 """The grey levels by which no part of a still scene changes."""
 NEAR = 0.2
-BEYOND = 0.1
-"""How far belief may run ahead of the furthest stage that was plainly seen."""
+PLAUSIBLE = 0.03
+BLUR = 0.035
+"""How roughly the network was taught progress. No number of looks makes up for that."""
 
 
 class Belief:
@@ -38,10 +39,10 @@ class Belief:
         self._duration, self._grain = profile.duration, profile.grain
         self._look = min(profile.duration / LOOKS, LONGEST_LOOK) * profile.grain
         self._levels: Array = np.zeros(1)
+        self._near: Array = np.ones((1, 1))
         self._mass: Array = np.ones(1)
         self._scene: Array | None = None
         self._unused = 0.0
-        self.frontier = 0.0
 
     @property
     def progress(self) -> float:
@@ -49,7 +50,8 @@ class Belief:
 
     @property
     def spread(self) -> float:
-        return float(np.sqrt(self._mass @ (self._levels - self.progress) ** 2))
+        variance = self._mass @ (self._levels - self.progress) ** 2
+        return float(np.sqrt(variance + (BLUR * self._grain) ** 2))
 
     def mass_beyond(self, level: float) -> float:
         return min(float(self._mass[self._levels >= level].sum()), 1.0)
@@ -57,6 +59,7 @@ class Belief:
     def update(self, evidence: Evidence, dt: float) -> None:
         if self._scene is None:
             self._levels = np.linspace(0, 1, len(evidence.progress))
+            self._near = np.abs(self._levels[:, None] - self._levels) < NEAR * self._grain
             self._mass = np.exp(-self._levels / 0.02) + LEAPS
             self._weigh(evidence, looks=0.5)
             return
@@ -68,8 +71,7 @@ class Belief:
 
     def _contradicted_by(self, evidence: Evidence) -> bool:
         """True after a sudden change, such as a passing occlusion, that left the scene still."""
-        near = np.abs(self._levels[:, None] - self._levels) < NEAR * self._grain
-        unsupported = near @ evidence.progress < 0.05
+        unsupported = self._near @ evidence.progress < PLAUSIBLE
         return bool(self._mass[unsupported].sum() > 0.05)
 
     def _predict(self, episodes: float) -> None:
@@ -86,21 +88,10 @@ class Belief:
         self._mass = mass + (FALLS * ahead + LEAPS) * episodes / len(mass)
 
     def _weigh(self, evidence: Evidence, looks: float) -> None:
-        self._move_frontier(evidence.progress)
-        reached = self._levels <= self.frontier + BEYOND * self._grain
-        mass = self._mass * (evidence.progress * reached + DOUBT) ** looks
+        # Between stages that look alike, the network's taste is an error that every frame repeats.
+        # So each plausible peak counts in full, and the way here decides.
+        peaks = (self._near * (self._near @ evidence.progress)).max(axis=1)
+        mass = self._mass * (evidence.progress / np.maximum(peaks, PLAUSIBLE) + DOUBT) ** looks
         self._mass = mass / mass.sum()
         self._scene = evidence.thumbnail
         self._unused = 0.0
-
-    def _move_frontier(self, evidence: Array) -> None:
-        """Of two stages that look alike, take the earlier: an arm that gives up looks like one
-        that is leaving."""
-        progress, near = self.progress, NEAR * self._grain
-        local = evidence * (self._levels >= progress - 2 * near) * (self._levels <= progress + near)
-        lows = [
-            self._levels[np.searchsorted(np.cumsum(part), part.sum() / 5)]
-            for part in (evidence, local)
-            if part.sum() > 0.1
-        ]
-        self.frontier = float(max(min(self.frontier, progress + near), *lows))

@@ -47,7 +47,7 @@ def fit_scales(profile: Profile, episodes: Sequence[Versions]) -> Profile:
         [[run[np.abs(run[:, 0] - s) <= near, 1].max(initial=0) for s in steps] for run in runs]
     )
     # A high quantile for each step would follow single episodes, and fresh ones would exceed it.
-    shape = np.maximum(waits.mean(axis=0), least.waited / 2)
+    shape = np.maximum(waits.mean(axis=0), least.waited / 4)
     worst = [(run[:, 1] / np.interp(run[:, 0], steps, shape)).max() for run in runs]
     peaks = np.array([run.max(axis=0) for run in runs])
     usual = Symptoms(*(max(_high(peak), floor) for peak, floor in zip(peaks.T, least, strict=True)))

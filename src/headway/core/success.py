@@ -5,8 +5,6 @@ from headway.core.observation import Evidence
 
 LATE = 0.75
 """The progress from which a scene that looks like the result is taken for it."""
-ARRIVED = 0.95
-"""Until this progress has been plainly seen, only a plain result counts."""
 RISE_AFTER = 0.1
 FALL_AFTER = 0.5
 
@@ -32,8 +30,7 @@ class Success:
         early = evidence.progress[: round(LATE * len(evidence.progress))].sum()
         if evidence.success < self._threshold / 2 or early > 0.25:
             self._seen_undone += dt
-        plain = 1.0 if belief.frontier >= ARRIVED else evidence.success**3
-        achieved = evidence.success * plain * belief.mass_beyond(LATE)
+        achieved = evidence.success * belief.mass_beyond(LATE)
         if self.holds:
             # It was achieved, and it still stands. One sure frame settles the first for good.
             self._achieved = max(self._achieved, achieved)

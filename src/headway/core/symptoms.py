@@ -45,9 +45,12 @@ class Symptoms(NamedTuple):
         return max((s / usual[cause] for cause, s in signs if s > least[cause]), default=0.0)
 
 
+FLOORS = Symptoms(waited=2.0, setback=0.15, oddity=0.25, strain=0.2, skipped=1.5)
+
+
 def floors(profile: Profile) -> Symptoms:
     """What never raises an alarm: very regular demonstrations must not make a hair trigger."""
-    return Symptoms(0.0, 1.0, 0.15 * profile.grain, oddity=0.25, strain=0.2, skipped=1.5)
+    return FLOORS._replace(setback=FLOORS.setback * profile.grain)
 
 
 def limits(profile: Profile, mark: float) -> dict[str, float]:
@@ -97,7 +100,7 @@ class Examiner:
             self._may_retry = progress >= self._best
             return progress, 0.0
         if self._may_retry and progress < mark - step:
-            return progress + step, waited
+            return progress, waited
         return mark, waited
 
     def _strain(self, evidence: Evidence, progress: float, dt: float) -> float:
