@@ -27,7 +27,8 @@ models: setup
 	$(BIN)/headway demo --out docs/demo.png
 
 benchmark: setup
-	$(BIN)/python benchmarks/accuracy.py $(DATA)
+	$(BIN)/python -m benchmarks.suite $(DATA)
+	test -d bundles/cube || $(BIN)/headway train $(DATA)/cube/demos --out bundles/cube
 	$(BIN)/python benchmarks/live.py bundles/cube $(DATA)/cube/runs
 
 $(BIN)/pip:

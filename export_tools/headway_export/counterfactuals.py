@@ -14,7 +14,7 @@ import numpy as np
 
 from headway.arrays import Array, Image, Views
 from headway.runtime.images import thumbnail
-from headway_export.changes import Change, despeckle, grow, unlike
+from headway_export.changes import DIFFERENT, Change, despeckle, grow, unlike
 from headway_export.lessons import Lesson
 
 TAKEN_BEFORE = 0.6
@@ -71,8 +71,7 @@ class Counterfactuals:
         made = [
             change
             for change in self.changes
-            if since < change.begins < index <= change.lasts
-            and change.hidden(real.views) < 0.5
+            if since < change.begins < index <= change.lasts and change.hidden(real.views) < 0.5
         ]
         if not made:
             return real
@@ -93,15 +92,18 @@ class Counterfactuals:
         return Example(views, progress, 0.0, 0.0, 1.0, (blamed.camera, column, row))
 
     def _astray(self, views: Views, taken: Change) -> tuple[Views, Array]:
-        """Put the object near its start, beside its goal, or anywhere."""
+        """Put the object near its start, beside or behind its goal, or anywhere."""
         rng, size = self._rng, views.shape[1]
         later = [c for c in self.changes if c.camera == taken.camera and c.begins > taken.begins]
         chance = rng.random()
-        if chance < 0.3:
+        behind = 0.55 < chance < 0.8 and bool(later)
+        if chance < 0.25:
             spot = taken.centre + rng.normal(0, [0.12, 0.05]) * size
-        elif chance < 0.7 and later:
+        elif chance < 0.8 and later:
             angle = rng.uniform(0, 2 * np.pi)
-            reach = rng.uniform(0.6, 2.5) * np.sqrt(taken.place.sum())
+            reach = rng.uniform(*((0.2, 1.3) if behind else (0.6, 2.5))) * np.sqrt(
+                taken.place.sum()
+            )
             spot = later[0].centre + reach * np.array([np.cos(angle), np.sin(angle)])
         else:
             spot = rng.uniform(0.1, 0.9, 2) * size
@@ -109,7 +111,11 @@ class Counterfactuals:
         shift = np.rint(spot - taken.centre).astype(int)[::-1]
         views = views.copy()
         thing, place = (np.roll(part, shift, (0, 1)) for part in (taken.before, taken.place))
-        views[taken.camera] = _blend(views[taken.camera], thing, place)
+        view = views[taken.camera]
+        if behind:  # Whatever is unlike the ground there stands in front of it.
+            ground = np.median(view[grow(grow(grow(place)))], axis=0)
+            place &= np.abs(view - ground).max(axis=-1) < 2 * DIFFERENT
+        views[taken.camera] = _blend(view, thing, place)
         return views, spot
 
 

@@ -29,7 +29,9 @@ class Lesson:
 
 
 def prepare_lessons(demos: Sequence[Demonstration], bar: Progress) -> list[Lesson]:
-    changes = run_all(lambda d: [] if d.failed else lasting_changes(d), demos, bar, "Finding objects")
+    changes = run_all(
+        lambda d: [] if d.failed else lasting_changes(d), demos, bar, "Finding objects"
+    )
     good = [(demo, found) for demo, found in zip(demos, changes, strict=True) if not demo.failed]
     if np.mean([d.marked and not found and bool(fixed_cameras(d)) for d, found in good]) > 0.6:
         return [_without_trace(demo) for demo in demos]
@@ -39,7 +41,9 @@ def prepare_lessons(demos: Sequence[Demonstration], bar: Progress) -> list[Lesso
 def _with_result(demo: Demonstration, changes: list[Change]) -> Lesson:
     """While the hand hides the result, a network could only go by the hand, so success waits."""
     results = [c for c in changes if c.lasts == len(demo.views) - 1 and demo.progress[c.begins] < 1]
-    hidden = np.array([any(c.hidden(views) > IN_VIEW for c in results[-1:]) for views in demo.views])
+    hidden = np.array(
+        [any(c.hidden(views) > IN_VIEW for c in results[-1:]) for views in demo.views]
+    )
     waits = np.logical_and.accumulate(hidden | (demo.success != 1)) & (demo.success != 0)
     if waits[-2:].any():
         waits[:] = False

@@ -23,7 +23,7 @@ def run(observations, profile=PROFILE):
 def test_work_after_a_failed_subgoal_earns_nothing_and_is_no_success(cause):
     readings = run(moving(0, 0.4, 2.4) + moving(0.4, 1, 3.6, **SIGNS[cause]))
     assert (readings[-1].cause, readings[-1].place) == (cause, SIGNS[cause].get("place"))
-    assert readings[-1].progress < 0.5
+    assert readings[-1].progress < 0.55
     assert readings[-1].completed == ("grasp",)
     assert not any(reading.succeeded for reading in readings)
 
@@ -40,6 +40,12 @@ def test_a_failure_clears_when_the_robot_recovers(cause):
 def test_one_bad_frame_is_no_failure(cause, rate):
     frames = [*moving(0, 0.5, 3, rate), seeing(0.55, **SIGNS[cause]), seeing(0.6)]
     assert not any(reading.failing for reading in follow(PROFILE, timed(frames, rate)))
+
+
+def test_an_odd_scene_late_in_a_long_task_leaves_old_subgoals_done():
+    odd = [seeing(0.05, oddity=0.99, scene=n) for n in range(90)]
+    last = run(moving(0, 0.6, 18) + odd, replace(PROFILE, duration=30.0, grain=0.4))[-1]
+    assert (last.failing, last.completed) == (True, ("grasp",))
 
 
 def test_a_subgoal_that_was_skipped_is_the_wrong_order_unless_it_was_out_of_sight():

@@ -64,6 +64,14 @@ def test_an_undone_step_can_be_done_again():
     assert readings[-1].succeeded
 
 
+def test_an_arm_that_is_still_leaving_the_last_step_raises_no_alarm():
+    leaving = [seeing(0)] * 3 + [seeing(0.3, oddity=0.99)] * 12
+    readings = run(
+        [step("a", 0), step("b", 1, 0)], WORK + AT_END + AT_END[:15], AT_START + leaving + WORK
+    )
+    assert (readings[-1].succeeded, alarms(readings)) == (True, [])
+
+
 def test_blindness_undoes_nothing():
     readings = run([step("a", 0), step("b", 1, 0)], WORK + ["dark"] * 60, AT_START + ["dark"] * 60)
     assert (readings[-1].outcome, readings[-1].completed) == ("unknown", ("a",))

@@ -11,10 +11,10 @@ from headway.core.profile import Profile
 # Rates are per typical episode, so that one setting serves quick tasks and slow ones.
 DRIFT = 0.5
 SPREAD = 0.012
-FALLS = 0.002
+FALLS = 0.02
 LEAPS = 1e-6
 """Work can be lost in an instant, but is hardly ever skipped."""
-LOOKS = 30.0
+LOOKS = 60.0
 """Neighbouring frames share their errors, so an episode is worth only so many fresh looks."""
 LONGEST_LOOK = 0.3
 """However slow the task, this many seconds are worth one look."""

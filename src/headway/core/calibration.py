@@ -42,7 +42,7 @@ def fit_scales(profile: Profile, episodes: Sequence[Versions]) -> Profile:
     runs = [np.array(_symptoms(profile, versions)) for versions in episodes]
     least, steps = floors(profile), np.linspace(0, 1, round(20 / profile.grain) + 1)
     # Each episode's longest wait near each step of progress.
-    near = 0.1 * profile.grain
+    near = 0.2 * profile.grain
     waits = np.array(
         [[run[np.abs(run[:, 0] - s) <= near, 1].max(initial=0) for s in steps] for run in runs]
     )

@@ -7,7 +7,7 @@ from headway.core.profile import Profile
 from headway.core.reading import Reading
 from headway.core.tracker import Tracker
 
-HANDOVER = 3.0
+HANDOVER = 2.5
 """The most seconds that the arm may take from one step's result to the next one's start."""
 
 
@@ -28,19 +28,22 @@ class Attempt:
     """Follows one step. It waits for the arm, which is still leaving the step before."""
 
     def __init__(self, profile: Profile, *, handover: bool) -> None:
-        self._novelty = profile.thresholds.novelty
+        self._profile = profile
         self._patience = HANDOVER if handover else 0.0
+        self._begun = False
         self._t: float | None = None
         self.tracker = Tracker(profile)
         self.reading = Reading()
 
     def step(self, observation: Observation, t: float, *, paused: bool) -> None:
-        if self._patience > 0 and isinstance(observation, Evidence) and not paused:
+        if isinstance(observation, Evidence) and not paused:
             self._patience -= 0.0 if self._t is None else t - self._t
-            if observation.novelty <= self._novelty and _looks_like_a_start(observation):
-                self._patience = 0.0
+            known = observation.novelty <= self._profile.thresholds.novelty
+            self._begun |= self._patience <= 0 or (known and _looks_like_a_start(observation))
         self._t = t
-        self.reading = self.tracker.step(observation, t, paused=paused or self._patience > 0)
+        self.reading = self.tracker.step(observation, t, paused=paused or not self._begun)
+        if self.reading.failing and self._patience > 0:  # That was no start after all.
+            self.tracker, self.reading, self._begun = Tracker(self._profile), Reading(t), False
 
 
 def _looks_like_a_start(evidence: Evidence) -> bool:

@@ -30,7 +30,7 @@ class Success:
         early = evidence.progress[: round(LATE * len(evidence.progress))].sum()
         if evidence.success < self._threshold / 2 or early > 0.25:
             self._seen_undone += dt
-        achieved = evidence.success * belief.mass_beyond(LATE)
+        achieved = evidence.success * (1 - evidence.oddity) * belief.mass_beyond(LATE)
         if self.holds:
             # It was achieved, and it still stands. One sure frame settles the first for good.
             self._achieved = max(self._achieved, achieved)

@@ -7,9 +7,11 @@ import numpy as np
 from headway.core.observation import Evidence
 from headway.core.profile import Profile
 
-HEADWAY = 0.05
-"""The gain in progress that counts as headway."""
-ODD = 0.6
+HEADWAY = 0.03, 0.14
+"""The gain that counts as headway: a share of the task or seconds of work, whichever is more."""
+RETRY = 0.9
+"""Seconds of work that may be lost in a second try."""
+ODD = 0.5
 """The probability from which a frame counts towards an unexpected scene."""
 LONGEST_ODDITY = 1.5
 """Times the limit. An oddity that grew without bound would take as long to clear."""
@@ -45,12 +47,13 @@ class Symptoms(NamedTuple):
         return max((s / usual[cause] for cause, s in signs if s > least[cause]), default=0.0)
 
 
-FLOORS = Symptoms(waited=2.0, setback=0.15, oddity=0.25, strain=0.2, skipped=1.5)
+FLOORS = Symptoms(waited=2.0, setback=0.15, oddity=0.2, strain=0.35, skipped=1.5)
 
 
 def floors(profile: Profile) -> Symptoms:
     """What never raises an alarm: very regular demonstrations must not make a hair trigger."""
-    return FLOORS._replace(setback=FLOORS.setback * profile.grain)
+    setback = max(FLOORS.setback * profile.grain, min(RETRY / profile.duration, 0.5))
+    return FLOORS._replace(setback=setback)
 
 
 def limits(profile: Profile, mark: float) -> dict[str, float]:
@@ -95,7 +98,8 @@ class Examiner:
     def _headway(self, progress: float, dt: float) -> tuple[float, float]:
         """Ground that is made up again counts as headway once, so that a loop still stalls."""
         mark, waited = self.symptoms.mark, self.symptoms.waited + dt
-        step = HEADWAY * self._profile.grain
+        share, seconds = HEADWAY
+        step = max(share * self._profile.grain, min(seconds / self._profile.duration, 0.1))
         if progress >= mark + step:
             self._may_retry = progress >= self._best
             return progress, 0.0
@@ -104,9 +108,9 @@ class Examiner:
         return mark, waited
 
     def _strain(self, evidence: Evidence, progress: float, dt: float) -> float:
-        """The least of the last 0.3 s, so that no single reading decides."""
+        """The least of the last half second, so that no single reading decides."""
         strain = evidence.strain
         now = 0.0 if strain is None else float(strain[round(progress * (len(strain) - 1))])
-        aged = [(age + dt, value) for age, value in self._strains if age < 0.3]
+        aged = [(age + dt, value) for age, value in self._strains if age < 0.45]
         self._strains = [*(aged or [(0.0, 0.0)]), (0.0, now)]
         return min(value for _, value in self._strains)

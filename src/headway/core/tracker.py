@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from headway.core.alarms import Alarms
 from headway.core.announcer import Announcer, States
-from headway.core.belief import Belief
+from headway.core.belief import NEAR, Belief
 from headway.core.buffer import Clip, FrameBuffer
 from headway.core.checkpoints import Checkpoints
 from headway.core.memory import Memory, Milestone
@@ -19,12 +19,15 @@ LONGEST_INTERVAL = 1.0
 """Of a longer gap between frames, only this many seconds count as time spent watching."""
 GAP = 0.35
 """Seconds between frames in which something can happen unseen."""
+AT_STAKE = 3.0
+"""The seconds of work that an odd scene puts in doubt. It says nothing of older subgoals."""
 
 
 class Tracker:
     """Times must rise from one step to the next."""
 
     def __init__(self, profile: Profile) -> None:
+        self._profile = profile
         self.examiner = Examiner(profile)
         self.states: States = {}
         self.alarm_clip: Clip = ()
@@ -83,10 +86,17 @@ class Tracker:
             self._place = evidence.place
         elif not self._alarms.causes and not self.examiner.symptoms.oddity:
             self._place = None
-        if self._astray:
-            progress = min(progress, self._progress or 0.0)
-        self._progress = 1.0 if succeeded else progress
+        self._progress = 1.0 if succeeded else self._credited(progress, evidence)
         self._memory.update(t, self._progress, succeeded, evidence.views)
+
+    def _credited(self, progress: float, evidence: Evidence) -> float:
+        before, profile = self._progress or 0.0, self._profile
+        if self._astray or (self._alarms.causes and progress > before + NEAR * profile.grain):
+            progress = min(progress, before)
+        if evidence.oddity > ODD:
+            best = self._belief.progress + self.examiner.symptoms.setback
+            progress = max(progress, min(before, best - AT_STAKE / profile.duration))
+        return progress
 
     @property
     def _astray(self) -> bool:
