@@ -13,6 +13,7 @@ from typing import Any
 from benchmarks.suite import tables
 from benchmarks.suite.films import Film
 from benchmarks.suite.real import SPLITS, RealSets
+from benchmarks.suite.roster import Seeds
 from benchmarks.suite.simulated import Suite
 from benchmarks.suite.strangers import meet
 from benchmarks.suite.studio import Studio
@@ -27,7 +28,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     arguments = parser.parse_args()
     # A quick run is for trying changes, so it must not look at the reporting seeds.
-    seeds = "tuning" if arguments.quick else arguments.seeds
+    seeds: Seeds = "tuning" if arguments.quick else arguments.seeds
     suite = Suite(arguments.cache, seeds, arguments.quick)
     real = RealSets(arguments.cache, arguments.data, tuning=seeds == "tuning")
     sets = real.names if arguments.data and not arguments.quick else ()

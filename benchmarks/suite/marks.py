@@ -44,8 +44,8 @@ def mark(task: str, group: str, monitor: str, readings: Sequence[Reading], truth
         ever_succeeded=any(r.succeeded and not was_done(truth, r.t) for r in readings),
         probability=readings[-1].success_probability,
         alarmed=any(r.stalled or r.failing or r.blind for r in readings),
-        delay=alarm and max(alarm.t - onset, 0.0),
-        cause=alarm and alarm.cause,
+        delay=max(alarm.t - onset, 0.0) if alarm else None,
+        cause=alarm.cause if alarm else None,
         subgoals_right=set(readings[-1].completed) == set(truth.subgoals),
         progress_error=float(np.mean(errors)),
         covered=float(

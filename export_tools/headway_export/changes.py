@@ -17,7 +17,7 @@ REST_AT_AN_END = 0.1, 1.0
 REST_BETWEEN = 2.5
 """Seconds. An arm seldom keeps so still, so what does is the scene."""
 SMALLEST, LARGE, LARGEST = 0.0008, 0.025, 0.12
-"""Shares of the view. A large change counts even if the arm is joined to it; a larger is the arm."""
+"""Shares of the view. A large change counts even with the arm joined to it; a larger is the arm."""
 
 
 @dataclass(frozen=True)
