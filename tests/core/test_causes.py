@@ -52,13 +52,14 @@ def test_a_subgoal_that_was_skipped_is_the_wrong_order_unless_it_was_out_of_sigh
     profile = replace(PROFILE, checkpoints=(0.5,))
     before, after = moving(0, 0.32, 2), moving(0.68, 1, 3)
     assert run(before + after, profile)[-1].cause == "wrong_order"
-    assert run(before + ["dark"] * 30 + after, profile)[-1].succeeded
+    for unseen in ("dark", "absent", seeing(0, novelty=2)):
+        assert run(before + [unseen] * 30 + after, profile)[-1].succeeded
     assert run(moving(0, 1, 3), profile)[-1].succeeded
 
 
-def test_an_arm_that_gives_up_is_not_taken_for_one_that_is_leaving():
+def test_a_doubtful_result_keeps_a_success_going_but_begins_none():
     def leaving(start):
-        return [seeing(p, 1.0, success=0.7) for p in np.linspace(start, 0, 30)]
+        return [seeing(p, 1.0, success=0.4) for p in np.linspace(start, 0, 30)]
 
     assert not any(r.succeeded for r in run(moving(0, 0.8, 5) + leaving(0.8)))
     assert run(moving(0, 1, 6) + leaving(0.9))[-1].success_probability > 0.9

@@ -11,23 +11,29 @@ from headway.core.profile import Profile
 WIDTH = 0.06
 PASSED = 0.15
 UNSEEN = 1e-4
+GAP = 0.35
+"""Seconds between frames in which something can happen unseen."""
 
 
 class Checkpoints:
     """A step that leaves no trace, such as pressing a button, is known only by having seen it."""
 
     def __init__(self, profile: Profile) -> None:
-        self._grain = profile.grain
+        self._grain, self._duration = profile.grain, profile.duration
         self._seen = dict.fromkeys(profile.checkpoints, UNSEEN)
+        self._t: float | None = None
         self.skipped = 0.0
 
-    def update(self, evidence: Evidence, progress: float, *, after_gap: bool) -> None:
+    def update(self, evidence: Evidence, progress: float, t: float) -> None:
         """What may have happened during a gap in the frames gets the benefit of the doubt."""
-        levels = np.linspace(0, 1, len(evidence.progress))
+        gap, self._t = 0.0 if self._t is None else t - self._t, t
+        levels, near = np.linspace(0, 1, len(evidence.progress)), NEAR * self._grain
         for level, seen in self._seen.items():
-            if abs(level - progress) <= NEAR * self._grain:
+            if gap > GAP and -near <= level - progress <= near + gap / self._duration:
+                self._seen[level] = 1.0
+            elif abs(level - progress) <= near:
                 there = evidence.progress[np.abs(levels - level) <= WIDTH * self._grain].sum()
-                self._seen[level] = 1.0 if after_gap else max(seen, float(there))
+                self._seen[level] = max(seen, float(there))
         behind = progress - PASSED * self._grain
         passed = [seen for level, seen in self._seen.items() if level < behind]
         self.skipped = max(-log10(min(passed, default=1.0)), 0.0)

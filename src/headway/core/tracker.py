@@ -17,8 +17,6 @@ from headway.core.symptoms import ODD, Examiner
 
 LONGEST_INTERVAL = 1.0
 """Of a longer gap between frames, only this many seconds count as time spent watching."""
-GAP = 0.35
-"""Seconds between frames in which something can happen unseen."""
 AT_STAKE = 3.0
 """The seconds of work that an odd scene puts in doubt. It says nothing of older subgoals."""
 
@@ -71,13 +69,12 @@ class Tracker:
 
     def _watch(self, evidence: Evidence, t: float) -> None:
         dt = 0.0 if self._watched is None else min(t - self._watched, LONGEST_INTERVAL)
-        after_gap = self._watched is None or dt > GAP
         self._watched = t
         if evidence.views is not None:
             self._buffer.add(t, evidence.views)
         self._belief.update(evidence, dt)
         progress = self._belief.progress
-        self._checkpoints.update(evidence, progress, after_gap=after_gap)
+        self._checkpoints.update(evidence, progress, t)
         self._success.update(evidence, self._belief, dt, barred=self._astray)
         succeeded = self._success.holds
         self.examiner.update(evidence, progress, self._checkpoints.skipped, succeeded, dt)
