@@ -40,8 +40,10 @@ def start_frame(n):
 def connected(peer, **options):
     """A camera whose frames are known to arrive."""
     camera = peer.camera(**options)
-    peer.until(lambda: peer.heard["progress"], streaming(camera, start_frame))
-    peer.until_level("blind", True)
+    frames = streaming(camera, start_frame)
+    peer.until(lambda: peer.heard["progress"], frames)
+    peer.until_level("blind", False, frames)
+    peer.until_level("blind", True)  # By now no answer to those frames is on its way.
     peer.heard["progress"].clear()
     return camera
 
