@@ -49,6 +49,11 @@ def train(
     count = int(np.clip(settings.frames // len(successes) // len(cameras), *FRAMES_AN_EPISODE))
     crop = partial(sample, bundle=bundle, count=count, joints=settings.joints)
     demos = run_all(crop, surveys, bar, "Cropping")
+    if origin and not bundle.joints and joints_of(demos):
+        log.warning(
+            "The joints are ignored, as %s has none. Train without --from to use them.",
+            settings.origin,
+        )
     spares = [number for number, camera in enumerate(cameras) if camera.spare]
     workshop = Workshop(demos, encoder, spares, settings, bar)
 

@@ -57,6 +57,21 @@ def test_a_subgoal_that_was_skipped_is_the_wrong_order_unless_it_was_out_of_sigh
     assert run(moving(0, 1, 3), profile)[-1].succeeded
 
 
+def test_going_back_for_a_skipped_subgoal_clears_the_alarm():
+    skipping = moving(0, 0.32, 2) + moving(0.68, 0.9, 1.5)
+    readings = run(skipping + moving(0.3, 0.7, 2.4), replace(PROFILE, checkpoints=(0.5,)))
+    assert (readings[len(skipping) - 1].cause, readings[-1].cause) == ("wrong_order", None)
+
+
+@pytest.mark.parametrize("seconds", [0.5, 1.5, 10])
+def test_a_late_reset_is_at_most_a_stall(seconds):
+    waiting = [seeing(1, scene=n) for n in range(round(30 * seconds))]
+    readings = run(waiting + moving(0, 1, 6), replace(PROFILE, checkpoints=(0.3, 0.7)))
+    assert not any(reading.failing for reading in readings)
+    assert readings[len(waiting) - 1].progress == 0
+    assert (readings[len(waiting) + 30].cause, readings[-1].succeeded) == (None, True)
+
+
 def test_a_doubtful_result_keeps_a_success_going_but_begins_none():
     def leaving(start):
         return [seeing(p, 1.0, success=0.4) for p in np.linspace(start, 0, 30)]
@@ -71,8 +86,10 @@ def test_a_retry_is_headway_but_a_loop_is_a_stall():
     assert run(moving(0, 0.5, 3) + loop * 4)[-1].stalled
 
 
-def test_a_passing_stranger_is_not_blindness():
-    assert not any(r.blind for r in run(moving(0, 0.5, 3) + [seeing(1, novelty=2)] * 30))
+def test_a_passing_stranger_is_uncertainty_but_not_blindness():
+    readings = run(moving(0, 0.5, 3) + [seeing(1, novelty=2)] * 30)
+    assert not any(reading.blind for reading in readings)
+    assert readings[-1].uncertainty > 3 * readings[-31].uncertainty
 
 
 def test_vague_evidence_leaves_more_uncertainty():

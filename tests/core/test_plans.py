@@ -70,6 +70,7 @@ def test_an_arm_that_is_still_leaving_the_last_step_raises_no_alarm():
         [step("a", 0), step("b", 1, 0)], WORK + AT_END + AT_END[:15], AT_START + leaving + WORK
     )
     assert (readings[-1].succeeded, alarms(readings)) == (True, [])
+    assert max(reading.uncertainty for reading in readings[60:110]) < 0.1
 
 
 def test_blindness_undoes_nothing():

@@ -1,11 +1,13 @@
-"""The whole path on real recordings. benchmarks/live.py adds the rate."""
+"""The whole path on real recordings, with a short training. benchmarks/live.py adds the rate."""
 
 import json
-import subprocess
-import sys
 
 import pytest
+from rich.progress import Progress
 
+from headway.recordings.discovery import find_episodes
+from headway_export.settings import Settings
+from headway_export.training import train
 from tests.ros.test_node import outcomes_through_ros
 
 RUNS = {
@@ -19,10 +21,8 @@ RUNS = {
 def cube_bundle(real_data, tmp_path_factory):
     """Session-wide, so that it is made before the network, and the encoder, are out of reach."""
     out = tmp_path_factory.mktemp("cube") / "bundle"
-    subprocess.run(
-        [sys.executable, "-m", "headway", "train", real_data / "cube/demos", "--out", out],
-        check=True,
-    )
+    demos = find_episodes([real_data / "cube/demos"])[::2]
+    train(demos, "cube", out, Settings(folds=2, examples=3000), Progress(disable=True))
     return out
 
 

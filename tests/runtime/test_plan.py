@@ -6,7 +6,7 @@ import pytest
 from headway import HeadwayError, Monitor
 from headway.runtime.plan_file import PlanFile
 from headway.shipped import DEMO_CLIPS
-from tests.scenes import clip, toy_episode
+from tests.scenes import clip, noisy, toy_episode
 
 PLAN = """\
 task: Tidy up
@@ -53,14 +53,17 @@ def test_a_plan_becomes_steps_that_wait_for_others(tmp_path, text, saving):
         ("sequence: [a", "not YAML"),
         ("sequence: []", "line 1: the list is empty"),
         ("- bundle\n- squence: [a]", "line 2: a step has `squence`"),
-        ("- bundle\n- nowhere", "line 2: .*nowhere is not a bundle"),
-        ("once: a\nonce: b", "given twice"),
+        ("- bundle\n- nowhere", "line 2: .*nowhere is not a bundle.*plan's own folder"),
+        ("sequence:\n  -bundle", "a space after each dash"),
+        ("- other.yaml", "cannot be a step"),
+        ("task: Step 1: tidy", "quotes"),
+        ("once: a\nonce: b", "line 2: `once` is given twice"),
         ("once: a\nsequence: [b]", "`sequence` and `once`"),
-        ("once: a\ntimes: 2", "`times` does not belong"),
+        ("once: a\ntimes: 2", "`times` does not belong.*under a `repeat:`"),
         *((f"repeat: a\n{times}", "no valid count") for times in ("", "times: 0", "times: two")),
         ("repeat: {repeat: a, times: 50}\ntimes: 50", "over 100 steps"),
         ("&loop [*loop]", "contains itself"),
-        ("bundle: bundle\nsubgoals: [a]", "subgoals need images"),
+        *((f"bundle: bundle\nsubgoals: {s}", "need images") for s in ("[a]", "{a: }", "")),
         ("bundle: bundle\nsubgoals: {a: none.png}", "none.png is missing"),
         ("bundle: bundle\nsubgoals: {a: toy.png}", "does not show the scene"),
         ("bundle: bundle\nsubgoals: {a: 35.png, b: 5.png}", "no later stage"),
@@ -87,6 +90,16 @@ def test_a_pictured_subgoal_is_done_when_its_picture_comes(tmp_path):
         monitor.step(image, t)
     assert monitor.subgoals == tuple(m.name for m in monitor.milestones) == ("near", "far", "put")
     assert [m.t for m in monitor.milestones[:2]] == pytest.approx([1.5, 3.5], abs=0.5)
+
+
+@pytest.mark.usefixtures("bundle")
+def test_a_slow_reset_between_rounds_is_no_failure(tmp_path):
+    monitor = Monitor.load(plan(tmp_path, "repeat: bundle\ntimes: 2"))
+    work = [image for _, image in clip("success")]
+    images = [*work, *(noisy(work[-1], n) for n in range(50)), *work]
+    readings = [monitor.step(image, n / 10) for n, image in enumerate(images)]
+    assert readings[-1].succeeded
+    assert not any(reading.failing for reading in readings)
 
 
 @pytest.mark.usefixtures("bundle")

@@ -1,7 +1,8 @@
 """A plan's steps, and how far one attempt at one of them has got."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from headway.core.belief import BLUR
 from headway.core.observation import Evidence, Observation
 from headway.core.profile import Profile
 from headway.core.reading import Reading
@@ -33,7 +34,7 @@ class Attempt:
         self._begun = False
         self._t: float | None = None
         self.tracker = Tracker(profile)
-        self.reading = Reading()
+        self.reading = Reading(uncertainty=BLUR)
 
     def step(self, observation: Observation, t: float, *, paused: bool) -> None:
         if isinstance(observation, Evidence) and not paused:
@@ -42,8 +43,11 @@ class Attempt:
             self._begun |= self._patience <= 0 or (known and _looks_like_a_start(observation))
         self._t = t
         self.reading = self.tracker.step(observation, t, paused=paused or not self._begun)
+        if not self._begun:
+            self.reading = replace(self.reading, uncertainty=BLUR)
         if self.reading.failing and self._patience > 0:  # That was no start after all.
-            self.tracker, self.reading, self._begun = Tracker(self._profile), Reading(t), False
+            self.tracker, self._begun = Tracker(self._profile), False
+            self.reading = Reading(t, uncertainty=BLUR)
 
 
 def _looks_like_a_start(evidence: Evidence) -> bool:

@@ -25,10 +25,17 @@ class Success:
         self.holds = False
         self.reached = False
 
+    def awaits_reset(self, evidence: Evidence) -> bool:
+        """Whether the scene has looked finished in every frame, and still does."""
+        return not self._seen_undone and self._looks_finished(evidence)
+
+    def _looks_finished(self, evidence: Evidence) -> bool:
+        early = evidence.progress[: round(LATE * len(evidence.progress))].sum()
+        return bool(evidence.success >= self._threshold / 2 and early <= 0.25)
+
     def update(self, evidence: Evidence, belief: Belief, dt: float, *, barred: bool) -> None:
         """A success cannot begin while it is `barred`."""
-        early = evidence.progress[: round(LATE * len(evidence.progress))].sum()
-        if evidence.success < self._threshold / 2 or early > 0.25:
+        if not self._looks_finished(evidence):
             self._seen_undone += dt
         achieved = evidence.success * (1 - evidence.oddity) * belief.mass_beyond(LATE)
         if self.holds:

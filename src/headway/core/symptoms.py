@@ -73,7 +73,9 @@ class Examiner:
 
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
-        self._most_oddity = LONGEST_ODDITY * limits(profile, 0.0)["unexpected_scene"]
+        bars = limits(profile, 0.0)
+        self._most_oddity = LONGEST_ODDITY * bars["unexpected_scene"]
+        self._most_skipped = bars["wrong_order"]
         self._best = 0.0
         self._may_retry = True
         self._strains: list[tuple[float, float]] = []
@@ -82,14 +84,15 @@ class Examiner:
     def update(
         self, evidence: Evidence, progress: float, skipped: float, succeeded: bool, dt: float
     ) -> None:
-        self._best = max(self._best, progress)
+        if skipped <= self._most_skipped:  # Going back for a skipped subgoal loses nothing.
+            self._best = max(self._best, progress)
         if succeeded:
             self.symptoms = Symptoms(self._best)
             return
         oddity = self.symptoms.oddity + min(dt, 0.15) * max((evidence.oddity - ODD) / (1 - ODD), -1)
         self.symptoms = Symptoms(
             *self._headway(progress, dt),
-            setback=self._best - progress,
+            setback=max(self._best - progress, 0.0),
             oddity=min(max(oddity, 0.0), self._most_oddity),
             strain=self._strain(evidence, progress, dt),
             skipped=skipped,

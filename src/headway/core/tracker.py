@@ -1,6 +1,7 @@
 """One episode, from observations to readings."""
 
 from collections.abc import Sequence
+from math import hypot
 
 from headway.core.alarms import Alarms
 from headway.core.announcer import Announcer, States
@@ -56,7 +57,7 @@ class Tracker:
         reading = self._announcer.announce(
             t,
             progress=self._progress,
-            uncertainty=1 - success.probability if success.holds else self._belief.spread,
+            uncertainty=1 - success.probability if success.holds else self._spread(t),
             success_probability=success.probability,
             states=self.states,
             place=self._place if "failure" in self.states else None,
@@ -72,7 +73,8 @@ class Tracker:
         self._watched = t
         if evidence.views is not None:
             self._buffer.add(t, evidence.views)
-        self._belief.update(evidence, dt)
+        if not self._success.awaits_reset(evidence):
+            self._belief.update(evidence, dt)
         progress = self._belief.progress
         self._checkpoints.update(evidence, progress, t)
         self._success.update(evidence, self._belief, dt, barred=self._astray)
@@ -85,6 +87,11 @@ class Tracker:
             self._place = None
         self._progress = 1.0 if succeeded else self._credited(progress, evidence)
         self._memory.update(t, self._progress, succeeded, evidence.views)
+
+    def _spread(self, t: float) -> float:
+        """The work may have gone on since the last frame that could be used."""
+        unseen = 0.0 if self._watched is None else (t - self._watched) / self._profile.duration
+        return min(hypot(self._belief.spread, unseen), 1.0)
 
     def _credited(self, progress: float, evidence: Evidence) -> float:
         before, profile = self._progress or 0.0, self._profile

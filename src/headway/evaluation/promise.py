@@ -61,7 +61,8 @@ def statement(bundle: Bundle) -> str:
     if calibration.cross_validated:
         return (
             f"The false-alarm rate is about {rate} of successful episodes, by cross-validation "
-            f"on {count}. `headway calibrate` on fresh successes makes that a guarantee."
+            f"on {count}. `headway calibrate` on {FEWEST_EPISODES} or more fresh successes gives "
+            "a guaranteed rate."
         )
     return (
         f"The false-alarm rate is at most {rate} of successful episodes, for as long as they "

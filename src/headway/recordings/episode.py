@@ -75,7 +75,7 @@ class Episode:
                 problem += f" named like '{name}'" if name else ""
                 raise RecordingError(
                     f"{self.source.path} has {problem}. "
-                    f"Choose with --camera from {', '.join(cameras)}."
+                    f"Choose with --camera from: {', '.join(cameras)}."
                 )
             found.append(matches[0])
         return tuple(found)

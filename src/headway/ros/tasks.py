@@ -41,7 +41,7 @@ class Tasks:
     def find(self, name: str) -> Monitor:
         """The monitor whose folder or task is called `name`."""
         key, loaded = task_key(name), self._monitors.items()
-        matches = [monitor for path, monitor in loaded if task_key(_name(path)) == key]
+        matches = [m for path, m in loaded if key in (task_key(_name(path)), task_key(path.name))]
         matches = matches or [monitor for _, monitor in loaded if task_key(monitor.task) == key]
         if len(matches) != 1:
             choices = ", ".join(f"'{monitor.task}' ({_name(folder)})" for folder, monitor in loaded)

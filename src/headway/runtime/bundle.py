@@ -67,13 +67,14 @@ def open_bundle(folder: Path) -> tuple[Bundle, Network]:
     try:
         if folder.is_file():
             raise BundleError(
-                f"{folder} is a file, not a bundle. Give the bundle's folder. A plan ends in "
-                ".yaml, and serves `headway score`, the node and `Monitor.load`."
+                f"{folder} is a file, not a bundle. Give the bundle's folder. A plan, in a .yaml "
+                "file, serves only `headway score`, the node and `Monitor.load`."
             )
         if not (folder / MANIFEST).is_file():
             inner = ", ".join(str(path.parent) for path in sorted(folder.glob(f"*/{MANIFEST}")))
             remedy = f"one of {inner}" if inner else "a folder that `headway train` wrote"
-            raise BundleError(f"{folder} is not a bundle: there is no {MANIFEST}. Give {remedy}.")
+            lacking = MANIFEST if folder.exists() else "such folder"
+            raise BundleError(f"{folder} is not a bundle: there is no {lacking}. Give {remedy}.")
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if _number(manifest["format_version"], "format_version", least=1) > FORMAT_VERSION:
             raise BundleError(

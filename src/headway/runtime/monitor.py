@@ -6,6 +6,7 @@ import logging
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import isfinite, nan
 from pathlib import Path
 
 from headway.arrays import Image
@@ -125,8 +126,10 @@ class Monitor:
         t = inputs.seconds(t, "t")
         images = inputs.images_by_camera(rgb, self._cameras)
         positions = inputs.positions_by_joint(state, self._joints)
-        if self._joints and not positions and isinstance(state, Mapping) and state:
-            self._warn("joints", f"The state has none of the joints {', '.join(self._joints)}.")
+        lacking = [name for name in self._joints if not isfinite(positions.get(name, nan))]
+        if lacking and (positions or (isinstance(state, Mapping) and state)):
+            names = ", ".join(lacking)
+            self._warn("joints", f"The state has no position for {names}. Check the joints' names.")
         if self._last is not None:
             self._check_clock(t - self._last.t)
             if t <= self._last.t:

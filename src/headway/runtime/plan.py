@@ -1,5 +1,6 @@
 """A plan with its bundles loaded."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -34,6 +35,11 @@ def open_plan(path: Path) -> Plan:
 
     for entry in file.entries:
         folder = entry.bundle.resolve()
+        if not os.path.exists(folder):  # noqa: PTH110 (Path.exists can raise)
+            raise HeadwayError(
+                f"{entry.line}: {entry.bundle} is not a bundle: there is no such folder. Write "
+                "paths from the plan's own folder, with a space after each dash and colon."
+            )
         try:
             if folder not in skills:
                 skills[folder] = open_bundle(entry.bundle)

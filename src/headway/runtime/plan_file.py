@@ -34,7 +34,7 @@ class Entry:
 class PlanFile:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self.task = path.stem
+        self.task = path.stem.removesuffix(".plan")
         self.entries: list[Entry] = []
         # Nodes, not values: they know their lines, and leave a folder named 007 or "on" as text.
         text = read_text(path).replace("\xa0", " ").expandtabs(2)
@@ -45,7 +45,8 @@ class PlanFile:
             self._add(self._root, frozenset(), once=False)
         except yaml.YAMLError as error:
             cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-            raise HeadwayError(f"{path} is not YAML ({cause}). Check its indentation.") from error
+            remedy = "Indent with spaces, and put quotes around text that has a colon"
+            raise HeadwayError(f"{path} is not YAML ({cause}). {remedy}.") from error
         except RecursionError as error:
             raise HeadwayError(f"{path} contains itself. Use `repeat` instead.") from error
 
@@ -77,15 +78,18 @@ class PlanFile:
         if len(self.entries) == MOST_STEPS:
             raise self._error(node, f"the plan has over {MOST_STEPS} steps. Split it")
         bundle = self._file(node)
+        if bundle.suffix.lower() in SUFFIXES and not bundle.is_dir():
+            raise self._error(node, "a plan cannot be a step of another. Copy its steps here")
         name = self._text(keys["name"]) if "name" in keys else bundle.name or self.task
-        subgoals = {
-            subgoal: [self._file(image) for image in self._items(images)]
-            for subgoal, images in (
-                self._pairs(keys["subgoals"]) if "subgoals" in keys else {}
-            ).items()
-        }
+        subgoals = self._subgoals(keys["subgoals"]) if "subgoals" in keys else {}
         self.entries.append(Entry(self._line(node), bundle, name, subgoals, after, once))
         return after | {len(self.entries) - 1}
+
+    def _subgoals(self, node: yaml.Node) -> dict[str, list[Path]]:
+        pairs = self._pairs(node) if isinstance(node, yaml.MappingNode) else {}
+        if not (pairs and all(images.value for images in pairs.values())):
+            raise self._error(node, "subgoals need images. Write each as `name: image.png`")
+        return {name: list(map(self._file, self._items(images))) for name, images in pairs.items()}
 
     def _keys(self, node: yaml.Node) -> dict[str, yaml.Node]:
         keys = {
@@ -96,19 +100,21 @@ class PlanFile:
             self.task = self._text(keys.pop("task"))
         kinds = [kind for kind in _KINDS if kind in keys]
         if len(kinds) != 1:
-            found = " and ".join(f"`{key}`" for key in kinds or keys) or "nothing"
+            found = " and ".join(f"`{key}`" for key in kinds or keys) or "no key"
             raise self._error(node, f"a step has {found}. Give it one of {', '.join(_KINDS)}")
-        allowed = (kinds[0], *_KINDS[kinds[0]])
-        for key in (key for key in keys if key not in allowed):
-            raise self._error(keys[key], f"`{key}` does not belong here. Use {', '.join(allowed)}")
+        for key in (key for key in keys if key not in (kinds[0], *_KINDS[kinds[0]])):
+            owner = next((kind for kind, options in _KINDS.items() if key in options), None)
+            remedy = f"Line it up under a `{owner}:`" if owner else "Remove it"
+            raise self._error(keys[key], f"`{key}` does not belong beside `{kinds[0]}`. {remedy}")
         return keys
 
     def _pairs(self, node: yaml.Node) -> dict[str, yaml.Node]:
-        if not isinstance(node, yaml.MappingNode):
-            raise self._error(node, "subgoals need images. Write each as `name: image.png`")
-        pairs = {self._text(key): value for key, value in node.value}
-        if len(pairs) < len(node.value):
-            raise self._error(node, "a key is given twice. Begin each step with a dash")
+        pairs = {}
+        for key, value in node.value:
+            if (name := self._text(key)) in pairs:
+                remedy = "Rename one or, if they are steps, begin each with a dash"
+                raise self._error(key, f"`{name}` is given twice. {remedy}")
+            pairs[name] = value
         return pairs
 
     def _items(self, node: yaml.Node) -> list[yaml.Node]:
