@@ -175,7 +175,7 @@ def test_readings_are_consistent_whatever_is_seen(spells):
                 on ^= {event.cause if event.kind == "cleared" else event.kind}
         flags = reading.succeeded, reading.stalled, reading.failing, reading.blind
         assert flags == tuple(kind in on for kind in ("success", "stall", "failure", "blind"))
-    first = next((reading.progress for reading in readings if reading.progress), 0)
+    first = next((reading.progress for reading in readings if reading.uncertainty < 1), 0)
     assert sum(r.reward for r in readings) == pytest.approx(readings[-1].progress - first)
 
 
