@@ -1,5 +1,4 @@
 import json
-import logging
 import shutil
 import subprocess
 import sys
@@ -127,7 +126,7 @@ def test_each_task_gets_its_own_bundle_and_the_seed_decides_it(headway, tmp_path
 
 
 @pytest.mark.usefixtures("hasty")
-def test_a_spare_camera_may_be_lost_and_joints_are_watched(headway, tmp_path, caplog):
+def test_a_spare_camera_may_be_lost_and_joints_are_watched(headway, tmp_path, capfd):
     grips = [0.0 if 12 <= n < 24 else 1.0 for n in range(30)]
     for seed in range(5):
         views = {"/front": toy_episode(seed), "/side": toy_episode(seed, flip=True)}
@@ -149,10 +148,8 @@ def test_a_spare_camera_may_be_lost_and_joints_are_watched(headway, tmp_path, ca
     assert not any(reading.blind for reading in alone)
     assert run(["/side"], grips)[-1].cause == "absent"
     assert "unexpected_state" in {reading.cause for reading in run(views, [-2.0] * 30)}
-    with caplog.at_level("WARNING"):
-        logging.getLogger("headway").propagate = True
-        monitor.step(None, 8, {"gripper": 0, "idle": 0})
-    assert "no position for grip." in caplog.text
+    monitor.step(None, 8, {"gripper": 0, "idle": 0})
+    assert "no position for grip." in capfd.readouterr().err
     with pytest.raises(HeadwayError, match="/front, /side"):
         monitor.step(views["/front"][2], 9)
     with pytest.raises(HeadwayError, match="grip, idle"):

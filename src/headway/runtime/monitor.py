@@ -128,8 +128,8 @@ class Monitor:
         positions = inputs.positions_by_joint(state, self._joints)
         lacking = [name for name in self._joints if not isfinite(positions.get(name, nan))]
         if lacking and (positions or (isinstance(state, Mapping) and state)):
-            names = ", ".join(lacking)
-            self._warn("joints", f"The state has no position for {names}. Check the joints' names.")
+            message = f"The state has no position for {', '.join(lacking)}. Check its names."
+            self._warn(message, message)
         if self._last is not None:
             self._check_clock(t - self._last.t)
             if t <= self._last.t:
