@@ -20,7 +20,7 @@ setup: $(VENV)/.setup
 lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	MYPYPATH=$(VENV)/stubs $(BIN)/mypy
 	$(BIN)/lint-imports
 
 models: setup
@@ -41,6 +41,10 @@ $(VENV)/.demo: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[ros]'
 	touch $@
 
+# mypy checks our calls against TensorRT's signatures, whose stubs have two errors of syntax.
 $(VENV)/.setup: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --no-compile '$(TORCH)' --editable '.[ros,train,teach,instructions,sim,dev]'
+	$(BIN)/pip install --quiet --no-deps --upgrade --target $(VENV)/stubs tensorrt-stubs==10.13.0.35.1
+	sed -i 's/ in: list/ in_: list/; s/None, channel_axis: int)/None, channel_axis: int = ...)/' \
+		$(VENV)/stubs/tensorrt_bindings/tensorrt.pyi
 	touch $@ $(VENV)/.demo

@@ -20,12 +20,14 @@ from headway.evaluation.controls import held_frames
 from headway.evaluation.replay import observe
 from headway.outputs import staged
 from headway.recordings.episode import Episode, Frame
-from headway.runtime.bundle import Bundle, open_bundle
-from headway.runtime.network import INPUT, OUTPUTS, Answer, Network, open_session
+from headway.runtime.backends.onnx_runtime import open_session
+from headway.runtime.bundle import Bundle, read_bundle
+from headway.runtime.graphs import MODEL
+from headway.runtime.network import INPUT, OUTPUTS, Answer, Network
 from headway_export.export import FEATURES
 from headway_export.settings import Settings
 from headway_export.teaching.counsel import Counsel
-from headway_export.training import train
+from headway_export.training import Training
 
 _NUMBERS = ("success", "stands", "novelty", "oddity")
 
@@ -73,7 +75,10 @@ class Studio:
     ) -> "Studio":
         counsel = counsel or Counsel()
         parts = ("core", "runtime", "evaluation")
-        code = of_sources("export_tools/headway_export", *(f"src/headway/{p}" for p in parts))
+        training = "export_tools/headway_export"
+        code = of_sources(
+            training, f"{training}/distillation", *(f"src/headway/{p}" for p in parts)
+        )
         lessons = [(d.source.path, d.name, d.outcome, counsel.curves.get(d)) for d in demos]
         key = digest(code, settings, lessons, counsel.progress_weight)
         return cls(root / f"bundles-{code}" / f"{name}-{key}", tuple(demos), settings, counsel)
@@ -85,14 +90,11 @@ class Studio:
     def train(self) -> None:
         if not self.folder.exists():
             with staged(self.folder) as folder:
-                train(
-                    self.demos,
-                    self.folder.name,
-                    folder,
-                    self.settings,
-                    Progress(disable=True),
-                    self.counsel,
-                )
+                self.training().write(folder)
+
+    def training(self) -> Training:
+        counsel = replace(self.counsel, episodes=self.demos)
+        return Training(counsel, self.folder.name, self.settings, Progress(disable=True))
 
     def see(self, shot: Shot) -> Seen:
         change = (shot.change, of_sources("benchmarks/suite", only="changes.py"))
@@ -120,13 +122,15 @@ class _Tapped(Network):
     def __call__(self, views: Views) -> Answer:
         *outputs, features = self._session.run([*OUTPUTS, FEATURES], {INPUT: views})
         self.features.append(np.append(features.mean(axis=(2, 3)), features.max(axis=(2, 3))))
-        return Answer(*(output[0] for output in outputs))
+        return Answer.of(outputs)
+
+    def close(self) -> None:
+        self.features.clear()
 
 
 @cache
 def _opened(folder: Path) -> tuple[Bundle, _Tapped]:
-    bundle, _ = open_bundle(folder)
-    return bundle, _Tapped(bundle.model)
+    return read_bundle(folder), _Tapped((folder / MODEL).read_bytes())
 
 
 def without_joints(trace: Trace) -> Trace:

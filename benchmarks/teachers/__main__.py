@@ -28,7 +28,10 @@ from headway_export.teaching.counsel import Counsel, take_counsel
 
 SIZE = 256
 TUNING = ("--size", str(SIZE), "--layers", "2", "--steps", "50")
-LIGHT = Counts(12, 8, judged=8, frames=4), Settings(size=128, folds=2, examples=2500, joints=False)
+LIGHT = (
+    Counts(12, 8, judged=8, frames=4),
+    Settings(size=128, folds=2, examples=2500, joints=False, network="large"),
+)
 FULL = Counts(30, 14, judged=20, frames=8), Settings(joints=False)
 TEACHERS = (
     *("none", "program", "text", "images", "preferences", "pearl", "rank2reward"),

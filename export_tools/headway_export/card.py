@@ -12,8 +12,10 @@ from headway.evaluation.metrics import Verdict, summarise
 from headway.evaluation.promise import card_section
 from headway.evaluation.report import rows
 from headway.runtime.bundle import CARD, Bundle
+from headway.runtime.probes import Gaps
 from headway_export.demonstration import Demonstration
-from headway_export.fidelity import Fidelity
+from headway_export.distillation.exam import TITLES
+from headway_export.distillation.school import Choice
 from headway_export.settings import Settings
 from headway_export.teaching.counsel import Counsel
 from headway_export.teaching.findings import audit_table, outcomes_in_words
@@ -25,7 +27,8 @@ PICTURE = "subgoals.png"
 class Findings:
     verdicts: list[Verdict]
     clock: list[Verdict]
-    fidelity: Fidelity
+    choice: Choice
+    fidelity: dict[str, Gaps]
     subgoals_from: str
     left_out: dict[str, str]
     """Why each episode that was left out is odd."""
@@ -45,7 +48,8 @@ def write_card(
     settings: Settings,
     counsel: Counsel,
 ) -> None:
-    profile, fidelity = bundle.profile, findings.fidelity
+    profile = bundle.profile
+    gaps = [[name, *(f"{gap:.3f}" for gap in each)] for name, each in findings.fidelity.items()]
     figures = rows(findings.verdicts, findings.clock)
     cameras = [
         [c.name, ", ".join(f"{edge:.2f}" for edge in c.crop), "yes" if c.spare else "no"]
@@ -65,8 +69,8 @@ A Headway bundle, {made} {len(demos)} successful demonstrations that typically t
 {card_section(bundle)}
 {_teachers(counsel)}## Cross-validated figures
 
-Each episode was followed by an int8 network that never trained on it. The bundle holds \
-the mean of those networks. The alarms were fitted to these same episodes, so their count here \
+Each episode was followed by a head that never trained on it. The bundle holds \
+the mean of those heads. The alarms were fitted to these same episodes, so their count here \
 is no test of the rate. The clock is a baseline that sees nothing.
 
 {_table(["Figure", "Headway", "Clock"], figures)}
@@ -83,10 +87,11 @@ The subgoals are {findings.subgoals_from}. Each row shows one demonstration as t
 {_table(["Camera", "Crop (left, top, right, bottom)", "May be lost"], cameras)}
 Joints watched: {joints}.
 
-The encoder is {_plain(encoder)} to its third stage, in int8, at {bundle.size} px; the seed is \
-{settings.seed}. On {fidelity.frames} training frames, the int8 network differs from the float \
-one by a mean of {fidelity.progress:.3f} in progress and {fidelity.success:.3f} in success.
-"""
+The large network is {_plain(encoder)} to its third stage, in int8, at {bundle.size} px; the seed \
+is {settings.seed}. {_choice(findings.choice)}
+Each graph's mean gap from the float network on the stored frames, as a CPU runs it:
+
+{_table(["Graph", *map(str.capitalize, Gaps._fields)], gaps)}"""
     (folder / CARD).write_text(text, "utf-8")
     _draw_subgoals(folder / PICTURE, profile.subgoals, demos)
 
@@ -101,6 +106,21 @@ def _false_success(verdicts: Sequence[Verdict]) -> str:
     return (
         f"It also learned from {failures} failure(s). "
         f"In cross-validation, {fooled} of those were ever called a success."
+    )
+
+
+def _choice(choice: Choice) -> str:
+    text = f"{'The bundle has its student. ' if choice.is_student else ''}{choice.reason}\n"
+    if choice.marks is None:
+        return text
+    cells = [
+        [title, f"{ours:.3f}", f"{theirs:.3f}"]
+        for title, ours, theirs in zip(TITLES, *choice.marks, strict=True)
+        if not np.isnan(ours)
+    ]
+    unseen = len(choice.networks.folds[0].episodes)
+    return (
+        f"{text}\n{_table([f'On {unseen} episode(s) that neither saw', 'Student', 'Large'], cells)}"
     )
 
 

@@ -15,7 +15,7 @@ _IMAGENET_MEAN = (0.485, 0.456, 0.406)
 _IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
-class _Block(nn.Module):
+class Block(nn.Module):
     def __init__(self, before: int, width: int) -> None:
         super().__init__()
         stride = width // before
@@ -43,14 +43,14 @@ class Encoder(nn.Module):
         self.conv1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
         self.bn1 = nn.BatchNorm2d(64)
         self.layer1, self.layer2, self.layer3 = (
-            nn.Sequential(_Block(before, width), *(_Block(width, width) for _ in range(depth - 1)))
+            nn.Sequential(Block(before, width), *(Block(width, width) for _ in range(depth - 1)))
             for before, width, depth in zip((64, 64, 128), (64, 128, 256), depths, strict=True)
         )
 
     def forward(self, views: Tensor) -> Tensor:
         # A whole row at a time: ONNX Runtime broadcasts over three colours 50 times as slowly.
         mean, gain = (part.repeat(views.shape[2]) for part in (self.mean, self.gain))
-        x = ((views.flatten(2).float() - mean) * gain).view(views.shape).permute(0, 3, 1, 2)
+        x = ((views.float().flatten(2) - mean) * gain).view(views.shape).permute(0, 3, 1, 2)
         x = torch.max_pool2d(torch.relu(self.bn1(self.conv1(x))), 3, 2, 1)
         features: Tensor = self.layer3(self.layer2(self.layer1(x)))
         return features

@@ -1,15 +1,13 @@
-"""From torch to ONNX, and from float to int8."""
+"""From torch to ONNX."""
 
+import copy
 import logging
-import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 import onnx
 import torch
-from onnxruntime import quantization
 from torch import Tensor, nn
 
 from headway.arrays import Views
@@ -23,6 +21,19 @@ def export_encoder(encoder: nn.Module, views: Views) -> onnx.ModelProto:
     return _export(encoder, torch.from_numpy(views), INPUT, [FEATURES])
 
 
+def export_head(head: nn.Module, features: Tensor) -> onnx.ModelProto:
+    return _export(head, features.contiguous(), FEATURES, OUTPUTS)
+
+
+def with_values(model: onnx.ModelProto, **values: Tensor) -> onnx.ModelProto:
+    """A copy with other values for some of the module's buffers, which saves an export."""
+    model = copy.deepcopy(model)
+    stored = {tensor.name: tensor for tensor in model.graph.initializer}
+    for name, value in values.items():
+        stored[name].CopyFrom(onnx.numpy_helper.from_array(value.numpy(), name))
+    return model
+
+
 def attach_head(encoder: onnx.ModelProto, head: onnx.ModelProto) -> bytes:
     """One graph from views to evidence."""
     head = onnx.compose.add_prefix(head, "head.", rename_inputs=False, rename_outputs=False)
@@ -33,48 +44,10 @@ def attach_head(encoder: onnx.ModelProto, head: onnx.ModelProto) -> bytes:
     return bytes(onnx.compose.merge_models(encoder, head, [(FEATURES, link)]).SerializeToString())
 
 
-def export_head(head: nn.Module, features: Tensor) -> onnx.ModelProto:
-    return _export(head, features.contiguous(), FEATURES, OUTPUTS)
-
-
-def quantise(encoder: onnx.ModelProto, samples: Sequence[Views]) -> tuple[onnx.ModelProto, float]:
-    """The encoder in int8, and the step between the values that its features can take."""
-    # The nodes before the first convolution only normalise the pixels.
-    kinds = [node.op_type for node in encoder.graph.node]
-    normalising = [node.name for node in encoder.graph.node[: kinds.index("Conv")]]
-    with tempfile.TemporaryDirectory() as folder, _quiet():
-        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-        onnx.save(encoder, source)
-        quantization.quantize_static(
-            source,
-            target,
-            _Samples(samples),
-            per_channel=True,
-            # Without VNNI, x86 overflows on full 8-bit weights, and answers would vary by CPU.
-            reduce_range=True,
-            activation_type=quantization.QuantType.QUInt8,
-            weight_type=quantization.QuantType.QInt8,
-            nodes_to_exclude=normalising,
-        )
-        model = onnx.load(target)
-    last = next(node for node in model.graph.node if FEATURES in node.output)
-    scale = next(tensor for tensor in model.graph.initializer if tensor.name == last.input[1])
-    return model, float(onnx.numpy_helper.to_array(scale))
-
-
-class _Samples:
-    def __init__(self, samples: Sequence[Views]) -> None:
-        self._remaining = iter(samples)
-
-    def get_next(self) -> dict[str, Views] | None:
-        views = next(self._remaining, None)
-        return None if views is None else {INPUT: views}
-
-
 def _export(
     module: nn.Module, example: Tensor, name: str, outputs: Sequence[str]
 ) -> onnx.ModelProto:
-    with _quiet():
+    with quiet():
         program = torch.onnx.export(
             module.eval(),
             (example,),
@@ -97,12 +70,13 @@ def _export(
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """The exporter and the quantiser give advice that is meant for us, not for our users."""
+    before = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
     finally:
-        logging.disable(logging.NOTSET)
+        logging.disable(before)

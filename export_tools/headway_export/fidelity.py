@@ -1,45 +1,23 @@
-"""Checks the int8 network against the float one."""
+"""Checks each of a bundle's graphs against the float network."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 
-import numpy as np
-
-from headway.arrays import Views
 from headway.errors import HeadwayError
-from headway.runtime.network import Network
-from headway_export.demonstration import Demonstration
-from headway_export.networks import Networks
+from headway.runtime.backends.onnx_runtime import as_written, on_cpu
+from headway.runtime.graphs import FP16, INT8, MODEL, PROBES
+from headway.runtime.probes import Gaps, Probes
 
-FRAMES = 128
 TOLERANCE = 0.05
 
 
-@dataclass(frozen=True)
-class Fidelity:
-    """Mean absolute differences between the two networks' answers."""
-
-    frames: int
-    progress: float
-    success: float
-
-
-def check_fidelity(networks: Networks, demos: Sequence[Demonstration]) -> Fidelity:
-    frames = [views for demo in demos for views in demo.views]
-    chosen = [frames[i] for i in np.random.default_rng(0).permutation(len(frames))[:FRAMES]]
-    int8, exact = (
-        [_answer(network, views) for views in chosen]
-        for network in (Network(networks.shipped), Network(networks.unquantised))
-    )
-    progress, success = np.abs(np.subtract(int8, exact)).mean(axis=0)
-    if not max(progress, success) <= TOLERANCE:
+def check_fidelity(files: Mapping[str, bytes]) -> dict[str, Gaps]:
+    """Each graph's mean gaps on the probes. The GPU's graphs are run on the CPU, as written."""
+    probes = Probes.unpack(files[PROBES])
+    networks = {MODEL: on_cpu(files[MODEL]), **{n: as_written(files[n]) for n in (FP16, INT8)}}
+    gaps = {name: Gaps(*probes.gaps(each).mean(axis=0)) for name, each in networks.items()}
+    if not max(gaps[MODEL].progress, gaps[MODEL].success) <= TOLERANCE:
         raise HeadwayError(
-            f"The int8 network strays from the float one, by {progress:.2f} in progress and "
-            f"{success:.2f} in success. Try another --seed or --encoder."
+            f"The int8 network strays from the float one, by {gaps[MODEL].progress:.2f} in "
+            f"progress and {gaps[MODEL].success:.2f} in success. Try another --seed or --encoder."
         )
-    return Fidelity(len(chosen), float(progress), float(success))
-
-
-def _answer(network: Network, views: Views) -> tuple[float, float]:
-    distribution, success, *_ = network(views)
-    return float(distribution @ np.linspace(0, 1, len(distribution))), success
+    return gaps

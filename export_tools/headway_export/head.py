@@ -1,7 +1,5 @@
 """The small network that reads progress, success and oddity from the encoder's features."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor, nn
 
@@ -11,6 +9,8 @@ NARROW, WIDTH = 48, 64
 class Head(nn.Module):
     """Features (batch x cameras x channels x rows x columns) to the logits of `Evidence`."""
 
+    RARITY = 6
+    """The log-odds against any one patch being odd, before training."""
     mean: Tensor
     gain: Tensor
 
@@ -35,9 +35,14 @@ class Head(nn.Module):
         self.now = nn.Linear(2 * WIDTH, WIDTH // 2)
         self.odd = nn.Conv2d(WIDTH // 2, 1, 1)
 
+    def narrowing(self) -> tuple[Tensor, Tensor]:
+        """The first layer's weight and bias, with the scaling of the features folded in."""
+        weight = self.get_parameter("patches.0.weight") * self.gain
+        return weight, self.get_parameter("patches.0.bias") - (weight * self.mean).sum((1, 2, 3))
+
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         batch, cameras, _, rows, columns = features.shape
-        patches = self.patches((features.flatten(0, 1) - self.mean) * self.gain)
+        patches = self.patches[1:](nn.functional.conv2d(features.flatten(0, 1), *self.narrowing()))
         # The maximum finds a small object wherever it lies; the mean describes the whole scene.
         peaks = nn.functional.max_pool2d(patches, (rows, columns)).flatten(1)
         scene = self.scene(torch.cat([peaks, patches.mean(dim=(2, 3))], dim=1).reshape(batch, -1))
@@ -45,30 +50,9 @@ class Head(nn.Module):
         # A patch is odd only in the light of the rest: the right thing at the wrong time.
         now = self.now(scene)[:, None].expand(-1, cameras, -1).flatten(0, 1)[..., None, None]
         odd = self.odd(torch.relu(self.here(patches) + now)).reshape(batch, cameras, rows, columns)
-        return logits[:, :-2], logits[:, -2], logits[:, -1], odd - 6
+        return logits[:, :-2], logits[:, -2], logits[:, -1], odd - self.RARITY
 
 
 def describe(features: Tensor) -> Tensor:
     """For each camera, a unit vector that says what kind of scene it sees."""
     return nn.functional.normalize(features.mean(dim=(-2, -1)), dim=-1)
-
-
-class Committee(nn.Module):
-    """The exported head: the mean of some heads' answers, and the distance to known scenes."""
-
-    def __init__(self, heads: Sequence[Head], scenes: Tensor) -> None:
-        super().__init__()
-        self.heads = nn.ModuleList(heads)
-        self.scenes = scenes
-
-    def forward(self, features: Tensor) -> tuple[Tensor, ...]:
-        answers = zip(*(head(features[None]) for head in self.heads), strict=True)
-        progress, success, stands, odd = map(torch.stack, answers)
-        likeness = (self.scenes * describe(features)).sum(dim=-1).amax(dim=0)
-        return (
-            progress.mean(dim=0).softmax(dim=-1),
-            success.sigmoid().mean(dim=0),
-            stands.sigmoid().mean(dim=0),
-            (1 - likeness).amax(dim=0, keepdim=True),
-            odd.mean(dim=0),
-        )

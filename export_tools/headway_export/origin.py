@@ -11,10 +11,10 @@ from torch import Tensor
 
 from headway.core.profile import Profile
 from headway.errors import HeadwayError
-from headway.runtime.bundle import HEADS, Bundle, open_bundle
+from headway.runtime.bundle import HEADS, Bundle, read_bundle
 from headway.runtime.images import Camera
 from headway_export.encoder import Encoder
-from headway_export.networks import Weights
+from headway_export.workshop import Weights
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ class Origin:
 
 def save_heads(folder: Path, heads: Sequence[Weights], encoder: Encoder) -> None:
     tensors = {
-        f"{n}.{key}": t.contiguous() for n, head in enumerate(heads) for key, t in head.items()
+        f"{n}.{key}": t.half().contiguous() for n, head in enumerate(heads) for key, t in head.items()
     }
     (folder / HEADS).write_bytes(save(tensors, {"encoder": _digest(encoder)}))
 
 
 def open_origin(folder: Path, encoder: Encoder) -> Origin:
-    bundle, _ = open_bundle(folder)
+    bundle = read_bundle(folder)
     heads: dict[str, dict[str, Tensor]] = {}
     try:
         with safe_open(folder / HEADS, "pt") as file:

@@ -43,7 +43,7 @@ def outline(
         profile=origin.bundle.profile if origin else profile,
         calibration=Calibration(1.0, settings.false_alarm_rate, 0, cross_validated=True),
         trained_on=origin.bundle.trained_on if origin else (),
-        model=b"",
+        checksums={},
         joints=origin.bundle.joints if origin and settings.joints else (),
     )
 

@@ -17,6 +17,8 @@ class Settings:
     """The bundle to adapt."""
     false_alarm_rate: float = 0.05
     encoder: str = "timm/resnet18.a1_in1k"
+    network: str = "auto"
+    """student, large, or auto: the student, unless it loses too much."""
     seed: int = 0
     frozen_after: float | None = None
     """None leaves it to the demonstrations."""
@@ -30,6 +32,7 @@ class Settings:
     passes: int = 4
     """How often each head sees each example."""
     fewest_steps: int = 400
+    student_steps: int = 2000
 
     @property
     def fewest_episodes(self) -> int:

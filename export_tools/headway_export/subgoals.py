@@ -12,7 +12,6 @@ from headway.core.profile import Subgoal
 from headway.runtime.bundle import Bundle
 from headway.runtime.network import Network
 from headway.runtime.pictures import pictured_subgoals
-from headway_export.networks import Networks
 from headway_export.settings import Settings
 from headway_export.survey import Survey
 
@@ -55,7 +54,8 @@ def spaced_subgoals(names: Sequence[str], shares: Array) -> tuple[Subgoal, ...]:
 
 def choose_subgoals(
     bundle: Bundle,
-    networks: Networks,
+    network: Network,
+    scenes: tuple[Array, Array],
     settings: Settings,
     proposed: Sequence[str] = (),
     placed: tuple[Subgoal, ...] = (),
@@ -68,16 +68,16 @@ def choose_subgoals(
     if proposed and not wanted and not found:
         if placed:
             return placed, "model-labelled: a teacher named and placed them"
-        cut = discover_subgoals(networks.scenes, networks.progress, len(proposed))
+        cut = discover_subgoals(*scenes, len(proposed))
         named = (Subgoal(name, each.progress) for name, each in zip(proposed, cut, strict=True))
         return tuple(named), "model-labelled: a teacher named them, and the network placed them"
     if any(wanted.values()):
         *earlier, last = wanted
-        shown = pictured_subgoals({n: wanted[n] for n in earlier}, bundle, Network(bundle.model))
+        shown = pictured_subgoals({n: wanted[n] for n in earlier}, bundle, network)
         return (*shown, Subgoal(last, 1.0)), "placed by the network from example images"
     source = "those of the adapted bundle" if settings.origin else "marked in the data"
     if not found or len(wanted) not in (0, len(found)):
-        found = discover_subgoals(networks.scenes, networks.progress, len(wanted))
+        found = discover_subgoals(*scenes, len(wanted))
         source = "model-labelled"
     names = wanted or [subgoal.name for subgoal in found]
     return tuple(Subgoal(n, each.progress) for n, each in zip(names, found, strict=True)), source

@@ -14,12 +14,17 @@ from headway.evaluation.metrics import clock, judge
 from headway.evaluation.promise import promise, require_enough
 from headway.evaluation.replay import follow
 from headway.recordings.episode import Episode, read_each
-from headway.runtime.bundle import MODEL, Bundle
+from headway.runtime.backends.onnx_runtime import on_cpu
+from headway.runtime.bundle import Bundle
+from headway.runtime.graphs import checksum
 from headway_export.card import Findings, write_card
 from headway_export.demonstration import sample
+from headway_export.distillation.school import School
 from headway_export.encoder import load_encoder
 from headway_export.fidelity import check_fidelity
-from headway_export.networks import Networks, Workshop
+from headway_export.graph_files import graph_files
+from headway_export.networks import Networks
+from headway_export.odd_episodes import odd_ones
 from headway_export.origin import open_origin, save_heads
 from headway_export.outline import outline
 from headway_export.parallel import run_all
@@ -28,7 +33,8 @@ from headway_export.subgoals import choose_subgoals
 from headway_export.survey import Survey, survey
 from headway_export.teaching.counsel import Counsel
 from headway_export.teaching.guidance import guide, place_subgoals
-from headway_export.validation import HeldOut, hold_out, joints_of, odd_ones
+from headway_export.validation import HeldOut, hold_out, joints_of
+from headway_export.workshop import Workshop
 
 log = logging.getLogger(__name__)
 
@@ -37,96 +43,109 @@ STEPS = 50
 """Between the levels of progress that a short task's network tells apart."""
 
 
-def train(
-    episodes: Sequence[Episode],
-    task: str,
-    folder: Path,
-    settings: Settings,
-    bar: Progress,
-    counsel: Counsel | None = None,
-) -> tuple[Bundle, Findings]:
-    counsel = counsel or Counsel()
-    surveys = _survey_all(episodes, settings, bar)
-    successes = [each for each in surveys if each.episode.outcome != "failure"]
-    require_enough(len(successes), f"'{task}'", settings.fewest_episodes)
-    encoder = load_encoder(settings.encoder)
-    origin = open_origin(settings.origin, encoder) if settings.origin else None
-    bundle = outline(task, successes, origin, settings)
+class Training:
+    """Making one trains the large network. `write` distils it, calibrates, and saves the bundle."""
 
-    cameras, profile = bundle.cameras, bundle.profile
-    count = int(np.clip(settings.frames // len(successes) // len(cameras), *FRAMES_AN_EPISODE))
-    crop = partial(sample, bundle=bundle, count=count, joints=settings.joints)
-    episodes = [each.episode for each in surveys]
-    demos = guide(run_all(crop, surveys, bar, "Cropping"), episodes, counsel)
-    if origin and not bundle.joints and joints_of(demos):
-        log.warning(
-            "The joints are ignored, as %s has none. Train without --from to use them.",
-            settings.origin,
+    def __init__(self, counsel: Counsel, task: str, settings: Settings, bar: Progress) -> None:
+        self._counsel, self._settings, self._bar = counsel, settings, bar
+        self._surveys = surveys = _survey_all(counsel.episodes, settings, bar)
+        successes = [each for each in surveys if each.episode.outcome != "failure"]
+        require_enough(len(successes), f"'{task}'", settings.fewest_episodes)
+        self.encoder = load_encoder(settings.encoder)
+        self._origin = origin = (
+            open_origin(settings.origin, self.encoder) if settings.origin else None
         )
-    spares = [number for number, camera in enumerate(cameras) if camera.spare]
-    workshop = Workshop(demos, encoder, spares, settings, bar)
+        self._bundle = bundle = outline(task, successes, origin, settings)
 
-    def fit(chosen: list[int]) -> tuple[Networks, dict[int, HeldOut]]:
-        levels = round(STEPS / profile.grain) + 1
-        networks = workshop.train(chosen, levels, origin.heads if origin else ())
-
-        def validate(number: int) -> HeldOut:
-            joints = (
-                bundle.joints if origin else joints_of([demos[n] for n in chosen if n != number])
+        cameras = bundle.cameras
+        count = int(np.clip(settings.frames // len(successes) // len(cameras), *FRAMES_AN_EPISODE))
+        crop = partial(sample, bundle=bundle, count=count, joints=settings.joints)
+        self._episodes = [each.episode for each in surveys]
+        self._demos = guide(run_all(crop, surveys, bar, "Cropping"), self._episodes, counsel)
+        if origin and not bundle.joints and joints_of(self._demos):
+            log.warning(
+                "The joints are ignored, as %s has none. Train without --from to use them.",
+                settings.origin,
             )
-            return hold_out(
-                surveys[number], networks.held_out[number], replace(bundle, joints=joints)
+        spares = [number for number, camera in enumerate(cameras) if camera.spare]
+        self._workshop = workshop = Workshop(self._demos, self.encoder, spares, settings, bar)
+
+        levels, begin = round(STEPS / bundle.profile.grain) + 1, origin.heads if origin else ()
+        large = workshop.train(range(len(surveys)), levels, begin)
+        enough = len(successes) > settings.fewest_episodes
+        self._odd = odd_ones(self._demos, large, bar) if enough else {}
+        for number, reason in self._odd.items():
+            log.warning("Leaving out episode %s: %s.", self._episodes[number].name, reason)
+        if self._odd:
+            large = workshop.train([n for n in large.episodes if n not in self._odd], levels, begin)
+        self._kept = [self._demos[n] for n in large.episodes if not self._demos[n].failed]
+        self.school = School(large, workshop.bank, bundle.profile, self._replay, settings, bar)
+
+    def write(self, folder: Path) -> tuple[Bundle, Findings]:
+        choice = self.school.choose(len(self._kept))
+        networks = choice.networks
+        held_out = self._replay(networks, networks.episodes)
+        files = graph_files(networks, self._workshop.bank)
+        bundle = replace(
+            self._calibrated(held_out),
+            trained_on=(
+                *self._bundle.trained_on,
+                *(self._surveys[number].fingerprint for number in networks.episodes),
+            ),
+            checksums={name: checksum(data) for name, data in files.items()},
+            joints=self._bundle.joints if self._origin else joints_of(self._kept),
+        )
+        subgoals, source = choose_subgoals(
+            bundle,
+            on_cpu(networks.shipped),
+            self._workshop.scenes(networks.episodes),
+            self._settings,
+            self._counsel.subgoals,
+            place_subgoals(self._demos, self._episodes, self._counsel),
+        )
+        profile = replace(bundle.profile, subgoals=subgoals)
+        bundle = replace(bundle, profile=profile)
+        findings = Findings(
+            verdicts=[judge(each.case, partial(follow, profile)) for each in held_out],
+            clock=[judge(each.case, clock(profile.duration)) for each in held_out],
+            choice=choice,
+            fidelity=check_fidelity(files),
+            subgoals_from=source,
+            left_out={self._episodes[number].name: why for number, why in self._odd.items()},
+        )
+        if findings.doubtful:
+            log.warning(
+                "These demonstrations are unlike the rest, and may slacken the alarms: %s. "
+                "Watch them, and leave any bad ones out.",
+                ", ".join(verdict.episode for verdict in findings.doubtful),
             )
+        folder.mkdir(parents=True)
+        for name, data in files.items():
+            (folder / name).write_bytes(data)
+        save_heads(folder, [fold.head.state_dict() for fold in networks.folds], self.encoder)
+        bundle.save_manifest(folder)
+        write_card(folder, bundle, findings, self._kept, self._settings, self._counsel)
+        return bundle, findings
 
-        return networks, dict(
-            zip(chosen, run_all(validate, chosen, bar, "Calibrating"), strict=True)
-        )
+    def _replay(self, networks: Networks, episodes: Sequence[int]) -> list[HeldOut]:
+        def replay(number: int) -> HeldOut:
+            others = [self._demos[n] for n in networks.episodes if n != number]
+            bundle = (
+                self._bundle if self._origin else replace(self._bundle, joints=joints_of(others))
+            )
+            return hold_out(self._surveys[number], networks.held_out(number), bundle)
 
-    networks, held_out = fit(list(range(len(surveys))))
-    odd = odd_ones(held_out) if len(successes) > settings.fewest_episodes else {}
-    for number, reason in odd.items():
-        log.warning("Leaving out episode %s: %s.", surveys[number].episode.name, reason)
-    if odd:
-        networks, held_out = fit([number for number in held_out if number not in odd])
-    kept = [demos[number] for number in held_out if not demos[number].failed]
+        return run_all(replay, episodes, self._bar, "Replaying")
 
-    runs = [each.versions for each in held_out.values() if each.versions]
-    rate = settings.false_alarm_rate
-    if origin:
-        profile = origin.no_stricter(fit_thresholds(profile, runs, rate))
-    else:
-        profile = fit_thresholds(fit_scales(profile, runs), runs, rate)
-    bundle = replace(
-        bundle,
-        profile=profile,
-        calibration=promise(rate, len(runs), cross_validated=True),
-        trained_on=(*bundle.trained_on, *(surveys[number].fingerprint for number in held_out)),
-        model=networks.shipped,
-        joints=bundle.joints if origin else joints_of(kept),
-    )
-    subgoals, source = choose_subgoals(
-        bundle, networks, settings, counsel.subgoals, place_subgoals(demos, episodes, counsel)
-    )
-    bundle = replace(bundle, profile=replace(profile, subgoals=subgoals))
-    findings = Findings(
-        verdicts=[judge(each.case, partial(follow, bundle.profile)) for each in held_out.values()],
-        clock=[judge(each.case, clock(profile.duration)) for each in held_out.values()],
-        fidelity=check_fidelity(networks, kept),
-        subgoals_from=source,
-        left_out={surveys[number].episode.name: reason for number, reason in odd.items()},
-    )
-    if findings.doubtful:
-        log.warning(
-            "These demonstrations are unlike the rest, and may slacken the alarms: %s. "
-            "Watch them, and leave any bad ones out.",
-            ", ".join(verdict.episode for verdict in findings.doubtful),
-        )
-    folder.mkdir(parents=True)
-    (folder / MODEL).write_bytes(bundle.model)
-    save_heads(folder, networks.heads, encoder)
-    bundle.save_manifest(folder)
-    write_card(folder, bundle, findings, kept, settings, counsel)
-    return bundle, findings
+    def _calibrated(self, held_out: Sequence[HeldOut]) -> Bundle:
+        runs = [each.versions for each in held_out if each.versions]
+        profile, rate = self._bundle.profile, self._settings.false_alarm_rate
+        if self._origin:
+            profile = self._origin.no_stricter(fit_thresholds(profile, runs, rate))
+        else:
+            profile = fit_thresholds(fit_scales(profile, runs), runs, rate)
+        calibration = promise(rate, len(runs), cross_validated=True)
+        return replace(self._bundle, profile=profile, calibration=calibration)
 
 
 def _survey_all(episodes: Sequence[Episode], settings: Settings, bar: Progress) -> list[Survey]:

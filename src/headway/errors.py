@@ -11,3 +11,11 @@ class RecordingError(HeadwayError):
 
 class BundleError(HeadwayError):
     """A bundle cannot be used."""
+
+
+class BackendError(HeadwayError):
+    """A back end cannot run the network."""
+
+
+class MissingBackendError(BackendError):
+    """What a back end needs is not there, which is no fault unless it was asked for."""

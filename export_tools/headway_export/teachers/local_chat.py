@@ -13,7 +13,7 @@ from torch import Tensor
 from headway.errors import HeadwayError
 from headway_export.teachers.chat import Prompt, spellings
 from headway_export.teachers.clips import shrink
-from headway_export.teachers.hub import DEVICE, load_weights, loading
+from headway_export.teachers.hub import load_weights, loading
 
 TILED = ("idefics3", "smolvlm")
 """Models that would cut each image into tiles, at 17 times the cost."""
@@ -100,7 +100,7 @@ class LocalChat:
         inputs = self._processor(
             text=text, **pictures, add_special_tokens=False, return_tensors="pt"
         )
-        return inputs.to(DEVICE)
+        return inputs.to(self.model.device)
 
 
 @lru_cache(maxsize=1)

@@ -6,6 +6,7 @@ import os
 from dataclasses import asdict
 from pathlib import Path
 
+from headway.caches import cache_folder
 from headway.errors import HeadwayError
 from headway.outputs import staged
 from headway_export.teachers.clips import digest_of
@@ -18,11 +19,9 @@ class Answers:
     """`pile` stands for the other episodes, if the teacher's answers depend on them."""
 
     def __init__(self, hire: Hire, pile: object = None) -> None:
-        shared = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-        root = Path(os.environ.get("HEADWAY_CACHE") or f"{shared}/headway").expanduser()
         options = {key: _content(value) for key, value in hire.options.items() if key != "timeout"}
         key = _digest(hire.name, hire.teacher.version, sorted(options.items()), pile)
-        self._folder = root / "answers" / key
+        self._folder = cache_folder("answers") / key
 
     def recall(self, clip: Clip, goal: Goal) -> Opinion | None:
         try:
@@ -49,8 +48,8 @@ def _content(value: object) -> object:
     """An option that names a file or a folder stands for what is in it."""
     if not isinstance(value, str | Path):
         return value
-    path = Path(os.path.expanduser(value))  # noqa: PTH111 (pathlib's raises for an unknown user)
-    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a long name)
+    path = Path(os.path.expanduser(value))
+    if not os.path.exists(path):
         return value
     digest = hashlib.sha256()
     try:

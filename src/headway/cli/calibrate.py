@@ -8,6 +8,7 @@ from headway.cli import options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_bundle(parser)
     options.add_data(parser)
+    options.add_backend(parser)
     options.add_rate(parser, "the bundle's")
 
 
@@ -20,7 +21,7 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.recordings.tasks import of_task
     from headway.runtime.bundle import open_bundle
 
-    old, network = open_bundle(arguments.bundle)
+    old, network = open_bundle(arguments.bundle, arguments.backend)
     found = of_task(find_episodes(arguments.data, arguments.episodes), old.task)
     episodes = with_outcome(found, "success")
     with Bars() as bars:

@@ -10,6 +10,7 @@ from headway.cli import options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_bundle(parser)
     options.add_data(parser)
+    options.add_backend(parser)
     options.add_frozen_after(parser)
     options.add_json(parser)
 
@@ -22,7 +23,7 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.recordings.tasks import of_task
     from headway.runtime.bundle import open_bundle
 
-    bundle, network = open_bundle(arguments.bundle)
+    bundle, network = open_bundle(arguments.bundle, arguments.backend)
     if arguments.frozen_after is not None:
         bundle = replace(bundle, frozen_after=arguments.frozen_after)
     episodes = judgeable(of_task(find_episodes(arguments.data, arguments.episodes), bundle.task))

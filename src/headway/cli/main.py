@@ -9,7 +9,21 @@ import sys
 from collections.abc import Sequence
 
 from headway import __version__
-from headway.cli import calibrate, demo, draft, evaluate, label, node, play, score, train, tune
+from headway.cli import (
+    bench,
+    calibrate,
+    demo,
+    doctor,
+    draft,
+    engine,
+    evaluate,
+    label,
+    node,
+    play,
+    score,
+    train,
+    tune,
+)
 from headway.errors import HeadwayError
 
 COMMANDS = {
@@ -23,6 +37,9 @@ COMMANDS = {
     "draft": draft,
     "node": node,
     "play": play,
+    "engine": engine,
+    "bench": bench,
+    "doctor": doctor,
 }
 _TRAIN = "Install the `train` extra: `make setup`, or `pip install '.[train]'`, in the checkout."
 _TEACH = "Install the `teach` extra: `make setup`, or `pip install '.[teach]'`, in the checkout."
@@ -35,7 +52,7 @@ _REMEDIES = {
     ),
     **{
         name: f"Run `pip install {name}`."
-        for name in ("av", "pyarrow", "rosbags", "rich", "matplotlib")
+        for name in ("av", "pyarrow", "rosbags", "rich", "matplotlib", "psutil")
     },
 }
 

@@ -2,9 +2,12 @@
 
 import argparse
 import os
+import re
 from collections.abc import Callable
 from math import inf, isfinite
 from pathlib import Path
+
+from headway.runtime.backends.registry import NAMES
 
 
 def path(text: str) -> Path:
@@ -29,18 +32,36 @@ def whole(least: int, most: int) -> Callable[[str], int]:
     return lambda text: int(parse(text))
 
 
-def add_bundle(parser: argparse.ArgumentParser, or_else: str = "") -> None:
+def size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([1-9]\d{0,3})[xX]([1-9]\d{0,3})", text)
+    if not match:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a size such as 640x480")
+    return int(match[1]), int(match[2])
+
+
+def add_bundle(
+    parser: argparse.ArgumentParser, or_else: str = "", default: Path | None = None
+) -> None:
     text = f"a folder from `headway train`{or_else}"
-    parser.add_argument("bundle", type=path, metavar="BUNDLE", help=text)
+    count = "?" if default else None
+    parser.add_argument(
+        "bundle", type=path, nargs=count, default=default, metavar="BUNDLE", help=text
+    )
 
 
-def add_data(parser: argparse.ArgumentParser) -> None:
+def add_backend(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--backend", choices=NAMES, default="auto", help="what runs the network (default: auto)"
+    )
+
+
+def add_data(parser: argparse.ArgumentParser, if_optional: str = "") -> None:
     parser.add_argument(
         "data",
         type=path,
-        nargs="+",
+        nargs="*" if if_optional else "+",
         metavar="DATA",
-        help="a LeRobot dataset, a bag, a video, or a folder of bags or videos",
+        help=if_optional or "a LeRobot dataset, a bag, a video, or a folder of bags or videos",
     )
     parser.add_argument(
         "--episodes", metavar="LIST", help="numbers, ranges or names, such as 10-35,40 or 'take*'"

@@ -3,7 +3,6 @@
 import argparse
 import json
 import logging
-import re
 
 from headway.cli import options
 from headway.errors import HeadwayError
@@ -18,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--node", default="headway", help="the monitor (default: %(default)s)")
     parser.add_argument("--compressed", action="store_true", help="publish JPEG, not raw images")
-    parser.add_argument("--size", type=_size, metavar="WxH", help="resize the images")
+    parser.add_argument("--size", type=options.size, metavar="WxH", help="resize the images")
     parser.add_argument(
         "--speed",
         type=options.number("a factor of 0.01 or more", lambda speed: speed >= 0.01),
@@ -76,10 +75,3 @@ def run(arguments: argparse.Namespace) -> None:
                 f"{record['episode']}: {record['outcome'] or 'played'} ({record['frames']} frames)"
             )
             print(json.dumps(record) if arguments.json else line, flush=True)
-
-
-def _size(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"([1-9]\d{0,3})[xX]([1-9]\d{0,3})", text)
-    if not match:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a size such as 640x480")
-    return int(match[1]), int(match[2])

@@ -16,6 +16,7 @@ HEADER = ["Episode", "Outcome", "Seconds", "Progress", "Subgoals", "Events"]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_bundle(parser, ", or a plan's YAML file")
     options.add_data(parser)
+    options.add_backend(parser)
     options.add_frozen_after(parser)
     options.add_json(parser)
 
@@ -26,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.recordings.discovery import find_episodes
     from headway.recordings.episode import Episode, read_each
 
-    monitor = Monitor.load(arguments.bundle, frozen_after=arguments.frozen_after)
+    monitor = Monitor.load(arguments.bundle, arguments.backend, frozen_after=arguments.frozen_after)
     episodes = find_episodes(arguments.data, arguments.episodes)
 
     def score(episode: Episode) -> dict[str, Any]:

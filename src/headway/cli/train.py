@@ -7,7 +7,7 @@ from pathlib import Path
 from headway.cli import options
 from headway.errors import HeadwayError
 from headway.outputs import refuse_existing, staged
-from headway.runtime.bundle import open_bundle
+from headway.runtime.bundle import read_bundle
 from headway.runtime.pictures import read_picture
 from headway_export.settings import Settings
 
@@ -62,6 +62,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="a ResNet-18 or -34 on huggingface.co or in a folder (default: %(default)s)",
     )
+    parser.add_argument(
+        "--network",
+        choices=("auto", "student", "large"),
+        default=Settings.network,
+        help="auto takes the fast student, unless it loses too much (default: %(default)s)",
+    )
     parser.add_argument("--seed", type=int, default=Settings.seed, help="(default: %(default)s)")
 
 
@@ -85,12 +91,13 @@ def run(arguments: argparse.Namespace) -> None:
         origin=arguments.origin,
         false_alarm_rate=arguments.false_alarm_rate or Settings.false_alarm_rate,
         encoder=arguments.encoder,
+        network=arguments.network,
         seed=arguments.seed % 2**32,
         frozen_after=arguments.frozen_after,
     )
     episodes = find_episodes(arguments.data, arguments.episodes)
     if settings.origin:
-        old, _ = open_bundle(settings.origin)
+        old = read_bundle(settings.origin)
         cameras = settings.cameras or (old.camera_names if len(old.cameras) > 1 else ())
         rate = arguments.false_alarm_rate or old.calibration.requested_rate
         settings = replace(settings, cameras=cameras, false_alarm_rate=rate)
@@ -100,7 +107,7 @@ def run(arguments: argparse.Namespace) -> None:
     jobs = plan_bundles(episodes, arguments.data, arguments.task, settings, taught=bool(teachers))
     if pictures and (len(jobs) > 1 or not teachers):
         raise HeadwayError("A --goal-image is for a --teacher of one task. Give both, and --task.")
-    from headway_export.training import train
+    from headway_export.training import Training
 
     def consult(job: Job) -> Counsel:
         if not teachers:
@@ -112,7 +119,7 @@ def run(arguments: argparse.Namespace) -> None:
     with staged(arguments.out) as out, Bars(stages=True) as bars:
         counsels = [consult(job) for job in jobs]
         results = [
-            train(counsel.episodes, job.task, out / job.folder, settings, bars, counsel)
+            Training(counsel, job.task, settings, bars).write(out / job.folder)
             for job, counsel in zip(jobs, counsels, strict=True)
         ]
     for job, counsel, (bundle, findings) in zip(jobs, counsels, results, strict=True):
@@ -123,6 +130,7 @@ def run(arguments: argparse.Namespace) -> None:
         figures = rows(findings.verdicts, findings.clock)
         print_table(["Cross-validated", "Headway", "Clock"], figures)
         print(f"\n{limits_in_words(bundle)}\n{statement(bundle)}")
+        print(findings.choice.reason)
 
 
 def _subgoals(words: list[str]) -> dict[str, list[Path]]:

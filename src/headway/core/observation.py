@@ -6,7 +6,7 @@ from typing import Literal
 from headway.arrays import Array, Views
 from headway.core.reading import Place
 
-Problem = Literal["absent", "dark", "frozen", "unrecognised", "repeated"]
+Problem = Literal["absent", "dark", "frozen", "unrecognised", "repeated", "backend_error"]
 
 
 @dataclass(frozen=True)

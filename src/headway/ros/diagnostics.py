@@ -37,6 +37,7 @@ class Diagnostics:
         values = {
             "task": worker.monitor.task,
             "backend": worker.monitor.backend,
+            "backend_reason": worker.monitor.backend_reason,
             "episode": ("paused" if worker.paused else "running") if worker.in_episode else "none",
             "levels": " ".join(name for name in LEVELS if getattr(worker.reading, name)),
             "subgoal": worker.reading.subgoal or "",
@@ -70,6 +71,8 @@ def _trouble(worker: Worker, now: float) -> str | None:
     silent = next((camera for camera in worker.cameras if not camera.fresh(now)), None)
     if silent is not None and (worker.reading.blind or len(worker.cameras) > 1):
         return silent.why_silent()
+    if worker.monitor.backend_error:
+        return worker.monitor.backend_error
     if not worker.reading.blind:
         return None
     return worker.error or _BLIND.get(worker.reading.cause or "", "Waiting for a frame.")

@@ -56,8 +56,7 @@ class MonitorNode(LifecycleNode):  # type: ignore[misc]
         return self._transition(self.stop_watching)
 
     def on_cleanup(self, state: State) -> TransitionCallbackReturn:
-        self._tasks = None
-        return self._transition(self.stop_watching)
+        return self._transition(self.unload)
 
     on_shutdown = on_error = on_cleanup
 
@@ -65,6 +64,12 @@ class MonitorNode(LifecycleNode):  # type: ignore[misc]
         if self._worker is not None:
             self._worker.close()
         self._worker = None
+
+    def unload(self) -> None:
+        self.stop_watching()
+        if self._tasks is not None:
+            self._tasks.close()
+        self._tasks = None
 
     def _transition(self, action: Callable[[], None]) -> TransitionCallbackReturn:
         try:
@@ -142,5 +147,5 @@ def spin() -> None:
             node.start_itself()
         rclpy.spin(node)
     finally:
-        node.stop_watching()
+        node.unload()
         node.destroy_node()

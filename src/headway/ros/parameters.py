@@ -9,6 +9,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from headway.errors import HeadwayError
+from headway.runtime.backends.registry import NAMES
 
 
 def _parameter(default: Any, accepts: type | tuple[type, ...], description: str) -> Any:
@@ -30,7 +31,7 @@ class Parameters:
     sentence_model: str = _parameter(
         "", str, "A sentence model's folder or Hub name, to accept rephrased tasks. Empty: none."
     )
-    backend: str = _parameter("auto", str, "What runs the network: auto or cpu.")
+    backend: str = _parameter("auto", str, f"What runs the network: {', '.join(NAMES)}.")
     frozen_after: float = _parameter(
         -1.0,
         (int, float),

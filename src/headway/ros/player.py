@@ -21,6 +21,18 @@ from headway.recordings.episode import Frame
 REPLY_WITHIN = 10.0
 
 
+def raw_message(image: arrays.Image) -> Any:
+    height, width = image.shape[:2]
+    message = Image(height=height, width=width, encoding="rgb8", step=3 * width)
+    message.data = _bytes(image)
+    return message
+
+
+def _bytes(data: arrays.Array) -> "array.array[int]":
+    """rclpy checks any other type byte by byte, in Python."""
+    return array.array("B", data.tobytes())
+
+
 @dataclass(frozen=True)
 class Playback:
     monitor: str = "headway"
@@ -96,13 +108,9 @@ class Player:
             image = cv2.resize(image, self._playback.size)
         if self._playback.compressed:
             message = CompressedImage(format="rgb8; jpeg compressed bgr8")
-            data = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1].tobytes()
+            message.data = _bytes(cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1])
         else:
-            height, width = image.shape[:2]
-            message = Image(height=height, width=width, encoding="rgb8", step=3 * width)
-            data = image.tobytes()
-        # Any other type is checked byte by byte in Python.
-        message.data = array.array("B", data)
+            message = raw_message(image)
         message.header.stamp.sec, message.header.stamp.nanosec = divmod(nanoseconds, 10**9)
         return message
 

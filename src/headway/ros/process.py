@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import IO, Any
 
 
@@ -17,13 +17,17 @@ def stay_on_this_machine() -> None:
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
-@contextmanager
 def node_process(
     log: IO[Any], namespace: str, **parameters: object
-) -> Iterator[subprocess.Popen[bytes]]:
+) -> AbstractContextManager[subprocess.Popen[bytes]]:
     command = [sys.executable, "-m", "headway", "node", "--ros-args", "-r", f"__ns:={namespace}"]
     for name, value in parameters.items():
         command += ["-p", f"{name}:={json.dumps(value, default=str, ensure_ascii=False)}"]
+    return child_process(command, log)
+
+
+@contextmanager
+def child_process(command: list[str], log: IO[Any]) -> Iterator[subprocess.Popen[bytes]]:
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
     try:
         yield process

@@ -25,6 +25,8 @@ class Tasks:
             folder: Monitor.load(folder, parameters.backend, frozen_after=frozen_after)
             for folder in (inner if inner and not (path / MANIFEST).exists() else [path])
         }
+        for monitor in self._monitors.values():
+            log(f"'{monitor.task}' runs on {monitor.backend}. {monitor.backend_reason}")
         self._log = log
         self._instructions = None
         if parameters.sentence_model:
@@ -44,6 +46,10 @@ class Tasks:
                     f"{len(self.topics)} topic(s). Set the parameter cameras to a topic for each, "
                     f"in this order: {', '.join(monitor.cameras)}."
                 )
+
+    def close(self) -> None:
+        for monitor in self._monitors.values():
+            monitor.close()
 
     def find(self, name: str) -> Monitor:
         """The monitor whose folder or task is called `name`, or else whose task it rephrases."""

@@ -1,7 +1,7 @@
 """A bundle: one task's network, and all that is needed to run it."""
 
-import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from math import isfinite
 from pathlib import Path
@@ -11,14 +11,14 @@ import numpy as np
 
 from headway.core.joints import STEPS, Joint
 from headway.core.profile import Profile, Subgoal, Thresholds
-from headway.errors import BundleError
+from headway.errors import BackendError, BundleError
 from headway.outputs import staged
+from headway.runtime.backends.choice import Backend
+from headway.runtime.graphs import MODEL, Graphs, checksum
 from headway.runtime.images import Camera
-from headway.runtime.network import Network
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "bundle.json"
-MODEL = "model.onnx"
 HEADS = "heads.safetensors"
 CARD = "card.md"
 _SINCE_FORMAT_2 = {
@@ -48,7 +48,7 @@ class Bundle:
     calibration: Calibration
     trained_on: tuple[str, ...]
     """Fingerprints of the training episodes, which figures and calibration must leave out."""
-    model: bytes = field(repr=False)
+    checksums: Mapping[str, str] = field(repr=False)
     joints: tuple[Joint, ...] = ()
 
     @property
@@ -57,13 +57,23 @@ class Bundle:
 
     def save_manifest(self, folder: Path) -> None:
         manifest = {"format_version": FORMAT_VERSION, **asdict(self)}
-        manifest["checksums"] = {MODEL: hashlib.sha256(manifest.pop("model")).hexdigest()}
         with staged(folder / MANIFEST) as path:
             path.write_text(json.dumps(manifest, indent=2, allow_nan=False) + "\n", "utf-8")
 
 
-def open_bundle(folder: Path) -> tuple[Bundle, Network]:
-    """Read and check a bundle, and warm its network up."""
+def open_bundle(folder: Path, backend: str = "cpu") -> tuple[Bundle, Backend]:
+    """Read a bundle, and warm its network up."""
+    bundle = read_bundle(folder)
+    network = Backend(backend, Graphs(folder.absolute(), bundle.checksums))
+    try:
+        network.warm_up(np.zeros((len(bundle.cameras), bundle.size, bundle.size, 3), np.uint8))
+    except BackendError as error:
+        network.close()
+        raise _damaged(folder, f"{MODEL} does not run as {MANIFEST} describes") from error
+    return bundle, network
+
+
+def read_bundle(folder: Path) -> Bundle:
     try:
         if folder.is_file():
             raise BundleError(
@@ -81,22 +91,15 @@ def open_bundle(folder: Path) -> tuple[Bundle, Network]:
                 f"{folder} is a newer bundle (format {manifest['format_version']}) than this "
                 f"Headway reads (format {FORMAT_VERSION}). Upgrade Headway."
             )
-        model = (folder / MODEL).read_bytes()
-        if hashlib.sha256(model).hexdigest() != manifest["checksums"][MODEL]:
+        if checksum((folder / MODEL).read_bytes()) != manifest["checksums"][MODEL]:
             raise ValueError(f"{MODEL} does not match its checksum")
-        bundle = _parse(manifest, model)
+        return _parse(manifest)
     except KeyError as error:
         raise _damaged(folder, f"{MANIFEST} lacks {error}") from error
     except json.JSONDecodeError as error:
         raise _damaged(folder, f"{MANIFEST} is not JSON at line {error.lineno}") from error
     except (OSError, ValueError, TypeError) as error:
         raise _damaged(folder, str(error)) from error
-    try:
-        network = Network(model)
-        network(np.zeros((len(bundle.cameras), bundle.size, bundle.size, 3), np.uint8))
-    except Exception as error:  # ONNX Runtime's errors have no common base.
-        raise _damaged(folder, f"{MODEL} does not run as {MANIFEST} describes") from error
-    return bundle, network
 
 
 def _damaged(folder: Path, cause: str) -> BundleError:
@@ -105,7 +108,7 @@ def _damaged(folder: Path, cause: str) -> BundleError:
     )
 
 
-def _parse(manifest: dict[str, Any], model: bytes) -> Bundle:
+def _parse(manifest: dict[str, Any]) -> Bundle:
     profile, calibration = {**_SINCE_FORMAT_2, **manifest["profile"]}, manifest["calibration"]
     bundle = Bundle(
         task=str(manifest["task"]),
@@ -138,7 +141,7 @@ def _parse(manifest: dict[str, Any], model: bytes) -> Bundle:
             cross_validated=bool(calibration["cross_validated"]),
         ),
         trained_on=tuple(map(str, manifest["trained_on"])),
-        model=model,
+        checksums=dict(manifest["checksums"]),
         joints=tuple(_joint(joint) for joint in manifest.get("joints", ())),
     )
     if not bundle.profile.subgoals or not bundle.profile.usual_wait:

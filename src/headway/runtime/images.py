@@ -20,16 +20,20 @@ class Camera:
     """Whether the bundle was trained and calibrated to go on without it."""
 
 
+def cropped(image: Image, camera: Camera) -> Image:
+    height, width = image.shape[:2]
+    left, top, right, bottom = camera.crop
+    x, y = int(left * width), int(top * height)
+    return image[y : max(round(bottom * height), y + 1), x : max(round(right * width), x + 1)]
+
+
 def prepare(images: Sequence[Image | None], cameras: Sequence[Camera], size: int) -> Views:
     """A camera without an image gets a black view."""
     views = np.zeros((len(cameras), size, size, 3), np.uint8)
     for view, image, camera in zip(views, images, cameras, strict=True):
         if image is None:
             continue
-        height, width = image.shape[:2]
-        left, top, right, bottom = camera.crop
-        x, y = int(left * width), int(top * height)
-        crop = image[y : max(round(bottom * height), y + 1), x : max(round(right * width), x + 1)]
+        crop = cropped(image, camera)
         # OpenCV averages areas quickly only at whole ratios, so go by way of twice the size.
         large = max(crop.shape[:2]) > 4 * size
         method = cv2.INTER_AREA if large else cv2.INTER_LINEAR

@@ -25,7 +25,6 @@ from headway.runtime.plan_file import SUFFIXES
 
 log = logging.getLogger(__name__)
 
-BACKENDS = ("auto", "cpu")
 LIKELY_INTERVALS = (-1.0, 10.0)
 
 
@@ -52,18 +51,17 @@ class Monitor:
     ) -> Monitor:
         """Open a bundle, or a plan's YAML file.
 
+        `backend` is auto, tensorrt, tensorrt-int8, cuda or cpu. Only auto ever falls back.
         `frozen_after` overrides the bundle's seconds of identical pixels after which a camera
         counts as frozen. Pass 0 for a noiseless simulator.
         """
-        if backend not in BACKENDS:
-            raise HeadwayError(f"There is no back end '{backend}'. Use {' or '.join(BACKENDS)}.")
         if not isinstance(path, str | os.PathLike):
             raise HeadwayError(f"The bundle's path is {path!r}. Give a folder that training wrote.")
         path = Path(path).expanduser()
         if path.suffix.lower() in SUFFIXES and not path.is_dir():
-            plan = open_plan(path)
+            plan = open_plan(path, backend)
         else:
-            bundle, network = open_bundle(path)
+            bundle, network = open_bundle(path, backend)
             plan = Plan(bundle.task, ((bundle, network),), (Step(0, bundle.profile),))
         if frozen_after is not None:
             patience = max(inputs.seconds(frozen_after, "frozen_after"), 0)
@@ -90,7 +88,18 @@ class Monitor:
 
     @property
     def backend(self) -> str:
-        return self._plan.skills[0][1].backend
+        """What runs the network now. A plan's bundles may differ, and are then all named."""
+        return ", ".join(dict.fromkeys(network.name for _, network in self._plan.skills))
+
+    @property
+    def backend_reason(self) -> str:
+        """Why that one runs and no faster one."""
+        return " ".join(dict.fromkeys(network.reason for _, network in self._plan.skills))
+
+    @property
+    def backend_error(self) -> str | None:
+        """How a back end failed while it ran, for as long as it is out of use."""
+        return next(filter(None, (network.error for _, network in self._plan.skills)), None)
 
     @property
     def milestones(self) -> tuple[Milestone, ...]:
@@ -110,6 +119,11 @@ class Monitor:
         self._last: Reading | None = None
         self._paused = False
         self._warned.discard("clock")
+
+    def close(self) -> None:
+        """Release the GPU now, not when the monitor is collected. It is blind from here on."""
+        for _, network in self._plan.skills:
+            network.close()
 
     def pause(self) -> None:
         """Hold progress and the stall clock until `resume`. Blindness is still reported."""

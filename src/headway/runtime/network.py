@@ -1,21 +1,13 @@
-"""Runs a bundle's network on ONNX Runtime, on one CPU thread."""
+"""What every back end does with a bundle's network."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
-
-import onnxruntime as ort
 
 from headway.arrays import Array, Views
 
 INPUT = "views"
 OUTPUTS = ("progress", "success", "stands", "novelty", "oddity")
-
-
-def open_session(model: bytes, threads: int = 1) -> ort.InferenceSession:
-    options = ort.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.inter_op_num_threads = 1
-    options.log_severity_level = 3
-    return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 class Answer(NamedTuple):
@@ -28,15 +20,18 @@ class Answer(NamedTuple):
     oddity: Array | None = None
     """Log-odds for each patch of each camera. Networks of format 1 give none."""
 
-
-class Network:
-    backend = "cpu"
-
-    def __init__(self, model: bytes) -> None:
-        self._session = open_session(model)
-        self._outputs = OUTPUTS[: len(self._session.get_outputs())]
-
-    def __call__(self, views: Views) -> Answer:
-        outputs = self._session.run(self._outputs, {INPUT: views})
+    @classmethod
+    def of(cls, outputs: Sequence[Array]) -> "Answer":
+        """From a graph's `OUTPUTS`, each a batch of one."""
         progress, success, stands, novelty, *oddity = (output[0] for output in outputs)
-        return Answer(progress, float(success), float(stands), float(novelty), *oddity)
+        return cls(progress, float(success), float(stands), float(novelty), *oddity)
+
+
+class Network(ABC):
+    @abstractmethod
+    def __call__(self, views: Views) -> Answer:
+        """All cameras in one batch. The answer is the caller's to keep. Raises `BackendError`."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release everything. It may be called twice."""

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
+import cv2
 import numpy as np
 
 from headway.arrays import Array, Image
 from headway.core.joints import strain
 from headway.core.observation import Evidence, Observation, Problem
 from headway.core.reading import Place
+from headway.errors import BackendError
 from headway.runtime.bundle import Bundle
 from headway.runtime.images import Camera, prepare, thumbnail
 from headway.runtime.network import Network
@@ -21,13 +23,14 @@ class Repeats:
     """How long one camera has been sending the very same pixels."""
 
     def __init__(self) -> None:
-        self._image: Image | None = None
+        self._signature: object = None
         self._since = 0.0
 
     def seconds(self, image: Image, t: float) -> float:
-        if self._image is None or not np.array_equal(image, self._image):
-            # A copy, because drivers refill their buffers.
-            self._image, self._since = image.copy(), t
+        # Some rows, and the sum of all. Keeping a whole copy would cost a fifth of a step.
+        signature = image[::8].tobytes(), cv2.sumElems(image)
+        if signature != self._signature:
+            self._signature, self._since = signature, t
         return t - self._since
 
 
@@ -53,7 +56,10 @@ class Observer:
             views[number] = small[number] = 0
         if None not in checks:
             return "repeated"
-        answer = self._network(views)
+        try:
+            answer = self._network(views)
+        except BackendError:
+            return "backend_error"
         oddity, place = _oddest(answer.oddity, bundle.cameras)
         fit = strain(bundle.joints, state) if state else None
         return Evidence(*answer[:4], small, views, oddity, place, fit)

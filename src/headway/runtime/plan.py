@@ -7,12 +7,12 @@ from pathlib import Path
 from headway.core.plan import Step
 from headway.core.profile import Subgoal
 from headway.errors import HeadwayError
+from headway.runtime.backends.choice import Backend
 from headway.runtime.bundle import Bundle, open_bundle
-from headway.runtime.network import Network
 from headway.runtime.pictures import pictured_subgoals
 from headway.runtime.plan_file import PlanFile
 
-Skill = tuple[Bundle, Network]
+Skill = tuple[Bundle, Backend]
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Plan:
     steps: tuple[Step, ...]
 
 
-def open_plan(path: Path) -> Plan:
+def open_plan(path: Path, backend: str = "cpu") -> Plan:
     file = PlanFile(path)
     skills: dict[Path, Skill] = {}
     steps, names = [], set[str]()
@@ -42,7 +42,7 @@ def open_plan(path: Path) -> Plan:
             )
         try:
             if folder not in skills:
-                skills[folder] = open_bundle(entry.bundle)
+                skills[folder] = open_bundle(entry.bundle, backend)
             bundle, network = skills[folder]
             inner = pictured_subgoals(entry.subgoals, bundle, network)
         except HeadwayError as error:

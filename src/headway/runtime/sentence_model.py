@@ -9,7 +9,7 @@ import numpy as np
 
 from headway.arrays import Array
 from headway.errors import HeadwayError
-from headway.runtime.network import open_session
+from headway.runtime.backends.onnx_runtime import open_session
 
 RECOMMENDED = "Xenova/all-MiniLM-L6-v2"
 TOKENIZER, NETWORK = "tokenizer.json", "onnx/model.onnx"

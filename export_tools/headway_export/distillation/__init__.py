@@ -1,0 +1,1 @@
+"""The large network teaches a student, which ships unless it loses too much."""

@@ -1,0 +1,46 @@
+"""Camera frames to time with."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import count, islice
+
+import cv2
+
+from headway.arrays import Image
+from headway.evaluation.replay import match_cameras
+from headway.recordings.episode import Episode
+from headway.runtime.bundle import Bundle
+from headway.runtime.images import Camera, cropped
+from headway.runtime.probes import Probes
+
+MOST = 60
+Size = tuple[int, int]
+
+
+class Reel:
+    """A few frames, played back and forth for ever. No frame follows its twin."""
+
+    def __init__(self, frames: Sequence[Sequence[Image]]) -> None:
+        self.frames = frames
+
+    @classmethod
+    def of(cls, episode: Episode, bundle: Bundle, chosen: Sequence[str], size: Size) -> "Reel":
+        cameras = match_cameras(episode, bundle.camera_names, chosen)
+        whole = (frame.whole for frame in episode.frames(cameras) if frame.whole)
+        return cls([[cv2.resize(i, size) for i in images] for images in islice(whole, MOST)])
+
+    @classmethod
+    def stored(cls, probes: Probes, bundle: Bundle, size: Size) -> "Reel":
+        """The bundle's own frames, put back where they were cropped from."""
+        return cls([list(map(partial(_uncropped, size), v, bundle.cameras)) for v in probes.views])
+
+    def places(self) -> Iterator[int]:
+        last = max(len(self.frames) - 1, 1)
+        return (abs((n + last) % (2 * last) - last) % len(self.frames) for n in count())
+
+
+def _uncropped(size: Size, view: Image, camera: Camera) -> Image:
+    image = cv2.resize(view, size)
+    crop = cropped(image, camera)
+    crop[:] = cv2.resize(view, crop.shape[1::-1])
+    return image

@@ -1,0 +1,115 @@
+"""Checks of an installation. Each runs the real thing."""
+
+import platform
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from importlib import import_module
+from importlib.metadata import packages_distributions
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from headway import __version__
+from headway.arrays import Array
+from headway.bench.timing import timed
+from headway.errors import BackendError, HeadwayError, MissingBackendError
+from headway.runtime.backends.registry import AUTO, OPENERS, open_network
+from headway.runtime.bundle import read_bundle
+from headway.runtime.graphs import PROBES, Graphs
+from headway.runtime.probes import Probes, gist
+
+OLDEST = {
+    "numpy": (1, 21),
+    "cv2": (4, 5),
+    "yaml": (5, 4),
+    "onnxruntime": (1, 17),
+    "tensorrt": (10,),
+}
+
+
+class Finding(NamedTuple):
+    """What is `absent` is no fault: most machines lack something."""
+
+    subject: str
+    verdict: Literal["ok", "absent", "FAILED"]
+    detail: str
+
+
+def check_versions() -> Iterator[Finding]:
+    yield Finding("headway", "ok", f"{__version__} on Python {platform.python_version()}")
+    for name, oldest in OLDEST.items():
+        try:
+            version = import_module(name).__version__
+        except (ImportError, OSError, AttributeError) as error:
+            if getattr(error, "name", None) != name:
+                yield Finding(name, "FAILED", f"It does not import: {error}. Install it again.")
+            continue
+        if tuple(map(int, re.findall(r"\d+", version))) < oldest:
+            wanted = ".".join(map(str, oldest))
+            yield Finding(name, "FAILED", f"{version} is too old. Install {wanted} or later.")
+        else:
+            yield Finding(name, "ok", version)
+    if len(twins := set(packages_distributions().get("onnxruntime", ()))) > 1:
+        names = " and ".join(sorted(twins))
+        yield Finding("onnxruntime", "FAILED", f"{names} clash. Remove both, and install one.")
+
+
+def check_bundle(folder: Path) -> Iterator[Finding]:
+    try:
+        bundle = read_bundle(folder)
+    except HeadwayError as error:
+        yield Finding("bundle", "FAILED", str(error))
+        return
+    rate, cameras = bundle.calibration.false_alarm_rate, ", ".join(bundle.camera_names)
+    about = f"{folder}: '{bundle.task}', from {cameras}, with a false-alarm rate of {rate:.1%}."
+    yield Finding("bundle", "ok", about)
+    graphs = Graphs(folder, bundle.checksums)
+    for name in bundle.checksums:
+        try:
+            graphs.read(name)
+        except BackendError as error:
+            yield Finding("bundle", "FAILED" if (folder / name).exists() else "absent", str(error))
+    try:
+        frames = Probes.unpack(graphs.read(PROBES)).views
+    except BackendError:
+        frames = np.zeros((2, len(bundle.cameras), bundle.size, bundle.size, 3), np.uint8)
+    findings = {name: _try_backend(name, graphs, frames) for name in OPENERS}
+    yield from findings.values()
+    if working := [name for name in AUTO if findings[name].verdict == "ok"]:
+        yield Finding("auto", "ok", f"It runs {working[0]}.")
+    else:
+        yield Finding("auto", "FAILED", "No back end runs. Mend one of those above.")
+
+
+def _try_backend(name: str, graphs: Graphs, frames: Array) -> Finding:
+    """Opening a GPU's back end holds it to the stored answers."""
+    try:
+        with closing(open_network(name, graphs)) as network:
+            answers = [network(views) for views in frames]
+            timing = timed(partial(network, views) for views in frames)
+            again = [network(views) for views in frames[::-1]][::-1]
+    except BackendError as error:
+        absent = isinstance(error, MissingBackendError)
+        return Finding(name, "absent" if absent else "FAILED", str(error))
+    if not np.allclose([gist(a) for a in answers], [gist(a) for a in again], atol=1e-4):
+        return Finding(name, "FAILED", "Its answers do not repeat. Use another back end.")
+    checked = "" if name == "cpu" else f", and it gives the {len(frames)} stored answers"
+    return Finding(name, "ok", f"The network takes {timing.p50_ms:.2f} ms{checked}.")
+
+
+def check_ros() -> Iterator[Finding]:
+    if find_spec("rclpy") is None:
+        yield Finding(
+            "ROS 2", "absent", "Source your ROS 2 setup file, if the node is to run here."
+        )
+        return
+    try:
+        from headway.ros.loopback import echo_image
+
+        yield Finding("ROS 2", "ok", f"An image went there and back on {echo_image()}.")
+    except (ImportError, HeadwayError) as error:
+        yield Finding("ROS 2", "FAILED", str(error))

@@ -1,0 +1,95 @@
+"""Chooses a back end, and outlives its errors."""
+
+import logging
+import time
+from collections.abc import Sequence
+from math import inf, isfinite
+
+from headway.arrays import Views
+from headway.errors import BackendError, HeadwayError
+from headway.runtime.backends.registry import AUTO, NAMES, open_network
+from headway.runtime.graphs import Graphs
+from headway.runtime.network import Answer, Network
+
+log = logging.getLogger(__name__)
+
+RETRY_AFTER = 5.0
+
+
+class Backend(Network):
+    """After an error, `auto` goes on with its next choice, and a named one is opened again."""
+
+    def __init__(self, wanted: str, graphs: Graphs) -> None:
+        if wanted not in NAMES:
+            raise HeadwayError(f"There is no back end '{wanted}'. Use one of {', '.join(NAMES)}.")
+        self._choices = AUTO if wanted == "auto" else (wanted,)
+        self._graphs = graphs
+        self._network: Network | None = None
+        self._refusals: dict[str, str] = {}
+        self._retry_at = inf
+        self._failed: str | None = None
+        self.name = wanted
+        if not self._open(self._choices):
+            raise BackendError(f"Cannot run {graphs.folder}. {self.reason}")
+
+    @property
+    def reason(self) -> str:
+        """Why this one runs, or none does."""
+        refusals = " ".join(f"Not {name}: {why}" for name, why in self._refusals.items())
+        return refusals or (
+            "It was asked for." if len(self._choices) == 1 else "It is the fastest."
+        )
+
+    @property
+    def error(self) -> str | None:
+        if self._failed not in self._refusals:
+            return None
+        return f"The back end {self._failed} is out of use. {self._refusals[self._failed]}"
+
+    def warm_up(self, views: Views) -> None:
+        """An error here is the bundle's, which no other back end would mend."""
+        assert self._network is not None
+        self._network(views)
+
+    def __call__(self, views: Views) -> Answer:
+        if self._network is None and time.monotonic() >= self._retry_at:
+            self._reopen(self._choices)
+        while self._network is not None:
+            try:
+                return _sound(self._network(views))
+            except BackendError as error:
+                log.error("The back end %s failed. %s", self.name, error)
+                self.close()
+                self._failed = self.name
+                self._refusals[self.name] = f"It failed while running. {error}"
+                self._reopen(self._choices[self._choices.index(self.name) + 1 :])
+        raise BackendError(self.reason)
+
+    def close(self) -> None:
+        if self._network is not None:
+            self._network.close()
+        self._network, self._retry_at = None, inf
+
+    def _reopen(self, choices: Sequence[str]) -> None:
+        if self._open(choices):
+            log.warning("The network now runs on %s.", self.name)
+        self._retry_at = time.monotonic() + RETRY_AFTER
+
+    def _open(self, choices: Sequence[str]) -> bool:
+        for name in choices:
+            try:
+                self._network, self.name = open_network(name, self._graphs), name
+            except BackendError as error:
+                self._refusals[name] = str(error)
+            else:
+                self._refusals.pop(name, None)
+                return True
+        return False
+
+
+def _sound(answer: Answer) -> Answer:
+    """A GPU can give NaN without an error, and one would spoil the belief for good."""
+    oddity = 0.0 if answer.oddity is None else answer.oddity.sum()
+    if not isfinite(answer.progress.sum() + sum(answer[1:4]) + oddity):
+        raise BackendError("Its answer is not a number. Check it with `headway doctor`.")
+    return answer

@@ -1,0 +1,118 @@
+"""Runs a TensorRT engine. A frame is one copy into pinned memory and one CUDA graph launch."""
+
+import ctypes
+import logging
+import weakref
+from contextlib import ExitStack
+from itertools import accumulate
+from math import prod
+from typing import Any
+
+import numpy as np
+import tensorrt as trt
+from cuda.bindings import runtime as cudart
+
+from headway.arrays import Array, Views
+from headway.errors import BackendError
+from headway.runtime.backends.cuda_calls import call
+from headway.runtime.backends.trt_log import LOG
+from headway.runtime.network import INPUT, OUTPUTS, Answer, Network
+
+log = logging.getLogger(__name__)
+
+ALIGNMENT = 256
+_TYPES: dict[str, np.dtype[Any]] = {
+    INPUT: np.dtype(np.uint8),
+    **dict.fromkeys(OUTPUTS, np.dtype(np.float32)),
+}
+
+
+class TensorRtNetwork(Network):
+    def __init__(self, plan: bytes) -> None:
+        self._held = ExitStack()
+        self._release = weakref.finalize(self, self._held.close)
+        try:
+            self._load(plan)
+            self._allocate()
+            self._capture()
+        except BaseException:
+            self.close()
+            raise
+
+    def __call__(self, views: Views) -> Answer:
+        if not self._release.alive:
+            raise BackendError("The network is closed. Load the bundle again.")
+        if views.shape != self._input.shape:
+            raise BackendError(f"The engine takes {self._input.shape}, not {views.shape}.")
+        self._input[:] = views
+        if self._graph is None:
+            self._enqueue()
+        else:
+            call(cudart.cudaGraphLaunch, self._graph, self._stream)
+        call(cudart.cudaStreamSynchronize, self._stream)
+        return Answer.of([output.copy() for output in self._outputs])
+
+    def close(self) -> None:
+        self._release()
+        vars(self).pop("_context", None)
+
+    def _load(self, plan: bytes) -> None:
+        """TensorRT's bindings keep the runtime and the engine for as long as the context."""
+        if (engine := trt.Runtime(LOG).deserialize_cuda_engine(plan)) is None:
+            raise LOG.failure("load the engine")
+        if (context := engine.create_execution_context()) is None:
+            raise LOG.failure("make room for the engine")
+        self._context = context
+        shapes = {name: engine.get_tensor_shape(name) for name in _TYPES}
+        self._shapes = {name: [each[n] for n in range(len(each))] for name, each in shapes.items()}
+
+    def _allocate(self) -> None:
+        """One block on each side, so that all outputs come back in one copy."""
+        sizes = [prod(self._shapes[name]) * kind.itemsize for name, kind in _TYPES.items()]
+        *starts, self._size = accumulate((-size % ALIGNMENT + size for size in sizes), initial=0)
+        self._split = starts[1]
+        self._host = int(call(cudart.cudaHostAlloc, self._size, cudart.cudaHostAllocDefault))
+        self._held.callback(cudart.cudaFreeHost, self._host)
+        self._device = int(call(cudart.cudaMalloc, self._size))
+        self._held.callback(cudart.cudaFree, self._device)
+        self._stream = call(cudart.cudaStreamCreateWithFlags, cudart.cudaStreamNonBlocking)
+        self._held.callback(cudart.cudaStreamDestroy, self._stream)
+        self._held.callback(cudart.cudaStreamSynchronize, self._stream)
+
+        block = memoryview((ctypes.c_ubyte * self._size).from_address(self._host))
+        arrays: list[Array] = []
+        for (name, kind), start in zip(_TYPES.items(), starts, strict=True):
+            arrays.append(np.ndarray(self._shapes[name], kind, block, start))
+            if not self._context.set_tensor_address(name, self._device + start):
+                raise LOG.failure(f"bind {name}")
+        self._input, *self._outputs = arrays
+
+    def _capture(self) -> None:
+        """A small network spends its time on launches, which a graph replaces with one."""
+        self._graph = None
+        self._input[:] = 0
+        self._enqueue()  # The first run finishes the set-up, and must not be captured.
+        call(cudart.cudaStreamSynchronize, self._stream)
+        mode = cudart.cudaStreamCaptureMode.cudaStreamCaptureModeThreadLocal
+        try:
+            with ExitStack() as scratch:
+                call(cudart.cudaStreamBeginCapture, self._stream, mode)
+                try:
+                    self._enqueue()
+                finally:
+                    graph = call(cudart.cudaStreamEndCapture, self._stream)
+                    scratch.callback(cudart.cudaGraphDestroy, graph)
+                self._graph = call(cudart.cudaGraphInstantiate, graph, 0)
+            self._held.callback(cudart.cudaGraphExecDestroy, self._graph)
+        except BackendError as error:
+            cudart.cudaGetLastError()
+            log.warning("TensorRT runs without a CUDA graph, which is slower. %s", error)
+
+    def _enqueue(self) -> None:
+        kinds, split, stream = cudart.cudaMemcpyKind, self._split, self._stream
+        there, back = kinds.cudaMemcpyHostToDevice, kinds.cudaMemcpyDeviceToHost
+        call(cudart.cudaMemcpyAsync, self._device, self._host, split, there, stream)
+        if not self._context.execute_async_v3(int(stream)):
+            raise LOG.failure("run the engine")
+        rest = self._size - split
+        call(cudart.cudaMemcpyAsync, self._host + split, self._device + split, rest, back, stream)

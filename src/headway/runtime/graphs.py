@@ -1,0 +1,37 @@
+"""A bundle's files for the back ends."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from headway.errors import BackendError, MissingBackendError
+
+MODEL = "model.onnx"
+FP16 = "model.fp16.onnx"
+INT8 = "model.int8.onnx"
+PROBES = "probes.npz"
+
+
+def checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """Each is read only by a back end that needs it, so a robot can do without the others."""
+
+    folder: Path
+    checksums: Mapping[str, str]
+
+    def read(self, name: str) -> bytes:
+        if name not in self.checksums:
+            raise MissingBackendError("The bundle is older than the GPU back ends. Train it again.")
+        try:
+            data = (self.folder / name).read_bytes()
+        except OSError as error:
+            cause = f"Cannot read {name}: {error.strerror}. Copy it again."
+            raise MissingBackendError(cause) from error
+        if checksum(data) != self.checksums[name]:
+            raise BackendError(f"{name} does not match its checksum. Copy it again.")
+        return data

@@ -1,0 +1,69 @@
+"""Stored frames with the float network's answers, which a GPU must reproduce before it is used."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from typing import NamedTuple
+
+import numpy as np
+
+from headway.arrays import Array, Views
+from headway.errors import BackendError
+from headway.runtime.network import Answer, Network
+
+
+class Gaps(NamedTuple):
+    """Differences in each number that the monitor decides by."""
+
+    progress: float
+    success: float
+    stands: float
+    oddity: float
+    novelty: float
+
+
+MEAN = Gaps(progress=0.01, success=0.02, stands=0.02, oddity=0.02, novelty=0.002)
+"""A third of what counts as headway, and a twenty-fifth of the way to a threshold of 0.5."""
+WORST = 10
+"""Times `MEAN`, on any one frame. The debouncing of success and alarms absorbs so much."""
+
+
+def gist(answer: Answer) -> Array:
+    """The numbers of `Gaps`."""
+    progress = answer.progress @ np.linspace(0, 1, len(answer.progress))
+    odds = 0.0 if answer.oddity is None else np.exp(answer.oddity.clip(max=30)).sum()
+    return np.array([progress, answer.success, answer.stands, odds / (1 + odds), answer.novelty])
+
+
+@dataclass(frozen=True)
+class Probes:
+    views: Array
+    answers: Array
+
+    @classmethod
+    def of(cls, network: Network, frames: Sequence[Views]) -> "Probes":
+        return cls(np.array(frames), np.array([gist(network(views)) for views in frames]))
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "Probes":
+        with np.load(BytesIO(data), allow_pickle=False) as stored:
+            return cls(stored["views"], stored["answers"])
+
+    def pack(self) -> bytes:
+        file = BytesIO()
+        np.savez_compressed(file, views=self.views, answers=self.answers)
+        return file.getvalue()
+
+    def gaps(self, network: Network) -> Array:
+        """A row of `Gaps` for each frame."""
+        return np.asarray(np.abs([gist(network(views)) for views in self.views] - self.answers))
+
+    def verify(self, network: Network) -> None:
+        for name, gaps, limit in zip(Gaps._fields, self.gaps(network).T, MEAN, strict=True):
+            # Written so that NaN fails.
+            if not (gaps.mean() <= limit and gaps.max() <= WORST * limit):
+                raise BackendError(
+                    f"Its {name} strays from the bundle's stored answers by {gaps.mean():.3f} on "
+                    f"average and {gaps.max():.3f} at most, so the calibration would not hold. "
+                    "Use another back end."
+                )
