@@ -10,10 +10,10 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.demo
 	$(BIN)/headway demo
 
-# The ROS tests play in real time, so they get the cores to themselves.
+# The ROS tests play in real time, so they do not run beside the others.
 test: setup
 	OMP_NUM_THREADS=1 $(BIN)/pytest --ignore tests/ros --numprocesses 2 --dist loadfile
-	$(BIN)/pytest tests/ros
+	OMP_NUM_THREADS=1 $(BIN)/pytest tests/ros --numprocesses 2 --dist loadfile
 
 setup: $(VENV)/.setup
 
@@ -32,6 +32,8 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.suite $(DATA)
 	$(BIN)/python -m benchmarks.teachers $(DATA)
 	test -d bundles/cube || $(BIN)/headway train $(DATA)/cube/demos --out bundles/cube
+	$(BIN)/python -m benchmarks.students $(DATA)/cube/demos --steps 800
+	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs --steps 100000
 	$(BIN)/python benchmarks/live.py bundles/cube $(DATA)/cube/runs
 
 $(BIN)/pip:

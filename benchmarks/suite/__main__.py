@@ -12,12 +12,13 @@ from typing import Any
 
 from benchmarks.suite import tables
 from benchmarks.suite.films import Film
-from benchmarks.suite.real import SPLITS, RealSets
+from benchmarks.suite.real import SETS, SPLITS, RealSets
 from benchmarks.suite.roster import Seeds
 from benchmarks.suite.simulated import Suite
 from benchmarks.suite.strangers import meet
 from benchmarks.suite.studio import Studio
 from headway.sim.tasks import COMPOSITIONS, SKILLS, TASKS
+from headway_export.settings import Settings
 
 
 def main() -> None:
@@ -25,13 +26,17 @@ def main() -> None:
     parser.add_argument("data", type=Path, nargs="?", help="holds cube, g1-can and cr5-banana")
     parser.add_argument("--quick", action="store_true", help="one small task, and no real set")
     parser.add_argument("--seeds", choices=("reporting", "tuning"), default="reporting")
+    parser.add_argument("--sets", nargs="*", choices=SETS, default=SPLITS, help="the real ones")
+    parser.add_argument("--network", choices=("auto", "student", "large"), default="auto")
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     arguments = parser.parse_args()
     # A quick run is for trying changes, so it must not look at the reporting seeds.
     seeds: Seeds = "tuning" if arguments.quick else arguments.seeds
-    suite = Suite(arguments.cache, seeds, arguments.quick)
-    real = RealSets(arguments.cache, arguments.data, tuning=seeds == "tuning")
+    settings = Settings(network=arguments.network)
+    suite = Suite(arguments.cache, seeds, arguments.quick, settings)
+    real = RealSets(arguments.cache, arguments.data, seeds == "tuning", settings)
     sets = real.names if arguments.data and not arguments.quick else ()
+    sets = tuple(name for name in sets if name in arguments.sets)
     if missing := [
         name for name in sets if name in SPLITS and not (arguments.data / name).is_dir()
     ]:
@@ -65,6 +70,7 @@ def main() -> None:
 
     spoiled = sum(not film.as_meant for film in films)
     print(f"{len(films)} episodes on {seeds} seeds. In {spoiled}, physics spoiled the script.")
+    print(tables.tasks(marks), end="")
     print(tables.faults(marks, {task: pause(task) for task in suite.tasks}), end="")
     print(tables.false_alarms(marks), tables.successes(marks), tables.memory(marks), sep="", end="")
     print(tables.strangers(strangers), end="")

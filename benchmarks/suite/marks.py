@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from headway.core.reading import Reading
+from headway.evaluation.metrics import order
 from headway.sim.recording import RATE
 from headway.sim.referee import Truth
 
@@ -25,6 +26,7 @@ class Mark:
     """From the fault's onset until a stall or failure is on; None if none ever is."""
     cause: str | None
     subgoals_right: bool
+    order: float
     progress_error: float
     covered: float
     """The share of readings within twice their uncertainty of the true progress."""
@@ -47,6 +49,7 @@ def mark(task: str, group: str, monitor: str, readings: Sequence[Reading], truth
         delay=max(alarm.t - onset, 0.0) if alarm else None,
         cause=alarm.cause if alarm else None,
         subgoals_right=set(readings[-1].completed) == set(truth.subgoals),
+        order=order([reading.progress for reading in readings]),
         progress_error=float(np.mean(errors)),
         covered=float(
             np.mean([e <= 2 * r.uncertainty for e, r in zip(errors, readings, strict=True)])

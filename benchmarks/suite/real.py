@@ -31,6 +31,7 @@ class RealSets:
     data: Path
     tuning: bool
     """Tuning may look at cube's even layouts, and at no other held-out episode."""
+    settings: Settings
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -47,7 +48,7 @@ class RealSets:
         return demos, even if self.tuning else judged
 
     def studio(self, name: str) -> Studio:
-        return Studio.of(self.root, name.replace(" ", "-"), self.split(name)[0], Settings())
+        return Studio.of(self.root, name.replace(" ", "-"), self.split(name)[0], self.settings)
 
     def verdicts(self, name: str) -> dict[str, list[Verdict]]:
         studio = self.studio(name)

@@ -2,8 +2,9 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from headway.sim.recording import RATE
 from headway.sim.tasks import COMPOSITIONS, TASKS
 from headway_export.settings import Settings
 
+QUICK: dict[str, Any] = {"folds": 2, "examples": 5000, "student_steps": 600}
 PLANS = {
     "in_order": "sequence: [open, once: press, place]",
     "any_order": "any_order: [open, place]",
@@ -36,6 +38,7 @@ class Suite:
     root: Path
     seeds: roster.Seeds
     quick: bool
+    settings: Settings = field(default_factory=Settings)
 
     @property
     def tasks(self) -> list[str]:
@@ -51,7 +54,7 @@ class Suite:
         return [film for group, film in self.films(task) if group == name and film.as_meant]
 
     def studio(self, task: str) -> Studio:
-        settings = Settings(folds=2, examples=5000) if self.quick else Settings()
+        settings = replace(self.settings, **QUICK) if self.quick else self.settings
         return Studio.of(self.root, task, [f.episode for f in self.group(task, "demo")], settings)
 
     def marks(self, task: str) -> list[Mark]:

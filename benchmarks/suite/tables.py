@@ -45,6 +45,34 @@ def table(title: str, header: Sequence[str], cells: Iterable[Sequence[str]]) -> 
     return f"\n### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+def tasks(marks: Sequence[Mark]) -> str:
+    def line(label: str, some: Sequence[Mark]) -> list[str]:
+        good, bad = ([m for m in some if m.truly_succeeded == kind] for kind in (True, False))
+        right = (
+            np.mean([m.called_success for m in good]),
+            np.mean([not m.called_success for m in bad]),
+        )
+        return [
+            label,
+            f"{np.mean([m.order for m in good]):.3f}",
+            f"{np.mean(right):.3f}",
+            *(
+                f"{sum(flags)}/{len(flags)}"
+                for flags in (
+                    [m.delay is not None for m in bad],
+                    [m.ever_succeeded for m in bad],
+                    [m.alarmed for m in good],
+                )
+            ),
+        ]
+
+    own = [m for m in marks if m.monitor == "Headway"]
+    names = dict.fromkeys(m.task for m in own)
+    cells = [*(line(name, [m for m in own if m.task == name]) for name in names), line("all", own)]
+    header = ["Task", "Order", "Balanced accuracy", "Failures found", "False successes"]
+    return table("Tasks", [*header, "Successes alarmed"], cells)
+
+
 def faults(marks: Sequence[Mark], pauses: Mapping[str, float]) -> str:
     def cell(some: Sequence[Mark]) -> str:
         return share(m.delay is not None for m in some)

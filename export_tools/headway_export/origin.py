@@ -43,7 +43,9 @@ class Origin:
 
 def save_heads(folder: Path, heads: Sequence[Weights], encoder: Encoder) -> None:
     tensors = {
-        f"{n}.{key}": t.half().contiguous() for n, head in enumerate(heads) for key, t in head.items()
+        f"{n}.{key}": t.half().contiguous()
+        for n, head in enumerate(heads)
+        for key, t in head.items()
     }
     (folder / HEADS).write_bytes(save(tensors, {"encoder": _digest(encoder)}))
 

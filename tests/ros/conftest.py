@@ -11,6 +11,7 @@ import pytest
 from headway.ros.context import ros_context
 from headway.ros.process import node_process
 from headway.runtime.bundle import open_bundle
+from headway.runtime.graphs import MODEL, checksum
 from headway.shipped import DEMO_BUNDLE
 from tests.ros.peer import Peer
 
@@ -47,7 +48,7 @@ def launch(ros, tmp_path):
 def two_camera_bundle(tmp_path):
     """The demo's network, made to take two cameras and to look through the first."""
     bundle, _ = open_bundle(DEMO_BUNDLE)
-    model = onnx.load_from_string(bundle.model)
+    model = onnx.load(DEMO_BUNDLE / MODEL)
     for node in model.graph.node:
         node.input[:] = ["first" if name == "views" else name for name in node.input]
     model.graph.node.insert(
@@ -55,7 +56,9 @@ def two_camera_bundle(tmp_path):
     )
     model.graph.input[0].type.tensor_type.shape.dim[0].dim_value = 2
     cameras = tuple(replace(bundle.cameras[0], name=name) for name in ("left", "right"))
-    bundle = replace(bundle, cameras=cameras, model=model.SerializeToString())
-    bundle.save_manifest(tmp_path / "two")
-    (tmp_path / "two/model.onnx").write_bytes(bundle.model)
+    data = model.SerializeToString()
+    replace(bundle, cameras=cameras, checksums={MODEL: checksum(data)}).save_manifest(
+        tmp_path / "two"
+    )
+    (tmp_path / "two" / MODEL).write_bytes(data)
     return tmp_path / "two"

@@ -7,7 +7,8 @@ from rich.progress import Progress
 
 from headway.recordings.discovery import find_episodes
 from headway_export.settings import Settings
-from headway_export.training import train
+from headway_export.teaching.counsel import Counsel
+from headway_export.training import Training
 from tests.ros.test_node import outcomes_through_ros
 
 RUNS = {
@@ -22,7 +23,8 @@ def cube_bundle(real_data, tmp_path_factory):
     """Session-wide, so that it is made before the network, and the encoder, are out of reach."""
     out = tmp_path_factory.mktemp("cube") / "bundle"
     demos = find_episodes([real_data / "cube/demos"])[::3]
-    train(demos, "cube", out, Settings(folds=2, examples=2000), Progress(disable=True))
+    settings = Settings(folds=2, examples=2000, network="large")
+    Training(Counsel(demos), "cube", settings, Progress(disable=True)).write(out)
     return out
 
 

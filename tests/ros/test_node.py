@@ -16,6 +16,7 @@ from sensor_msgs.msg import CompressedImage, JointState
 from std_msgs.msg import String
 
 from headway.core.joints import STEPS, Joint
+from headway.runtime.backends.registry import AUTO
 from headway.runtime.bundle import open_bundle
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 from tests.ros.peer import image_message
@@ -106,7 +107,8 @@ def test_a_best_effort_compressed_camera_is_matched_whatever_its_name(launch):
     peer = launch(cameras=["eye"])
     qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
     peer.until_told("Watching", streaming(peer.camera("eye", CompressedImage, qos), jpeg))
-    assert peer.health["backend"] == "cpu"
+    assert peer.health["backend"] in AUTO
+    assert f"runs on {peer.health['backend']}. {peer.health['backend_reason']}" in peer.log
 
 
 def test_bad_messages_blind_the_node_but_do_not_end_it(launch):

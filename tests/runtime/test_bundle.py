@@ -80,6 +80,17 @@ def test_a_bundle_of_format_1_opens_and_runs(bundle):
     assert (last.succeeded, last.completed) == (True, ("reach", "lift", "carry", "place"))
 
 
+def test_a_bundle_of_format_2_opens_and_runs(bundle):
+    old = json.loads(Path(__file__).with_name("format2.json").read_text())
+    old["checksums"]["model.onnx"] = MANIFEST["checksums"]["model.onnx"]
+    (bundle / "bundle.json").write_text(json.dumps(old))
+    for name in set(MANIFEST["checksums"]) - {"model.onnx"}:
+        (bundle / name).unlink()
+    monitor = Monitor.load(bundle)
+    assert monitor.backend == "cpu"
+    assert [monitor.step(image, t) for t, image in clip("success")][-1].succeeded
+
+
 def test_a_newer_bundle_asks_for_an_upgrade(bundle):
     rewrite(bundle, ["format_version"], 99)
     with pytest.raises(HeadwayError, match=r"newer.*Upgrade"):

@@ -46,6 +46,7 @@ def test_training_says_what_it_left_out_and_what_it_can_promise(trained):
     assert "Skipping episode take7.mp4" in trained[1]
     assert "take8.mp4: it is a copy of take0.mp4" in trained[1]
     assert "6 episodes support a false-alarm rate of 14.3%" in trained[1]
+    assert "a student takes 10 successful episodes, not 6" in trained[1]
     assert bundle.calibration.false_alarm_rate == pytest.approx(1 / 7)
 
 
@@ -56,7 +57,7 @@ def test_the_crop_and_the_duration_leave_out_what_is_idle(trained):
     assert bundle.profile.duration == pytest.approx(2.9, abs=0.3)
 
 
-def test_the_bundle_is_int8_and_tells_nothing_of_this_machine(trained):
+def test_the_large_network_is_int8_and_tells_nothing_of_this_machine(trained):
     model = onnx.load(trained[0] / "model.onnx")
     sizes = {onnx.TensorProto.INT8: 0, onnx.TensorProto.FLOAT: 0}
     for tensor in model.graph.initializer:
@@ -105,7 +106,7 @@ def test_each_task_gets_its_own_bundle_and_the_seed_decides_it(headway, tmp_path
 
     headway("train", data, "--out", tmp_path / "one", "--task", "put it down")
     again, _ = open_bundle(tmp_path / "one")
-    assert (again.model, again.profile) == (bundle.model, bundle.profile)
+    assert (again.checksums, again.profile) == (bundle.checksums, bundle.profile)
     assert "'Lift it'" in headway("train", data, "--out", tmp_path / "no", "--task", "x").refusal()
 
 

@@ -48,8 +48,8 @@ def _content(value: object) -> object:
     """An option that names a file or a folder stands for what is in it."""
     if not isinstance(value, str | Path):
         return value
-    path = Path(os.path.expanduser(value))
-    if not os.path.exists(path):
+    path = Path(os.path.expanduser(value))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a long name)
         return value
     digest = hashlib.sha256()
     try:

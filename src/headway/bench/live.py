@@ -163,6 +163,11 @@ class Rig:
 @contextmanager
 def rig(reel: Reel, duration: float) -> Iterator[Rig]:
     stay_on_this_machine()
+    before = set(os.environ)
     make_room_for_images()
+    profile = set(os.environ) - before
     with ros_context():
-        yield Rig(reel, duration)
+        made = Rig(reel, duration)
+        for name in profile:  # It is the camera's to have, not the node's.
+            del os.environ[name]
+        yield made

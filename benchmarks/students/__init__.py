@@ -1,0 +1,1 @@
+"""Speed against accuracy, for several designs of the student."""
