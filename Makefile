@@ -24,7 +24,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 models: setup
-	$(BIN)/python models/remake.py
+	$(BIN)/python -m models.remake
 	rm -f docs/demo.png
 	$(BIN)/headway demo --out docs/demo.png
 

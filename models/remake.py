@@ -5,11 +5,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.suite import roster
 from headway.cli.main import main
 from headway.sim.recording import record
 from headway.sim.take import Take
 
-DEMONSTRATIONS = {f"demo{seed}": Take("place", seed) for seed in range(100, 140)}
+SUITE = roster.trials("place", "reporting", roster.counts_for("place", "reporting", quick=False))
+DEMONSTRATIONS = {f"demo{each.take.seed}": each.take for each in SUITE if each.group == "demo"}
 CLIPS = {
     "success": Take("place", 0),
     "stall": Take("place", 1, "freeze"),

@@ -1,7 +1,7 @@
 """Turns what is the case into readings: flags, the reward, and an event for each change."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from headway.core.memory import Milestone
 from headway.core.reading import Event, Kind, Place, Reading
@@ -30,10 +30,8 @@ class Announcer:
     ) -> Reading:
         """`progress` is None until a frame has been seen."""
         completed = tuple(milestone.name for milestone in milestones)
-        now, before = Counter(completed), Counter(reversed(self._completed))
         events = (
-            *(Event(t, "subgoal_undone", name) for name in (before - now).elements()),
-            *(Event(t, "subgoal_done", name) for name in (now - before).elements()),
+            *(self._subgoal_events(t, completed) if completed != self._completed else ()),
             *(Event(t, "cleared", kind) for kind in self._states if kind not in states),
             *(
                 Event(t, kind, cause, place if kind == "failure" else None)
@@ -59,3 +57,8 @@ class Announcer:
             cause=next((cause for kind, cause in states.items() if kind != "success"), None),
             place=place,
         )
+
+    def _subgoal_events(self, t: float, completed: tuple[str, ...]) -> Iterator[Event]:
+        now, before = Counter(completed), Counter(reversed(self._completed))
+        yield from (Event(t, "subgoal_undone", name) for name in (before - now).elements())
+        yield from (Event(t, "subgoal_done", name) for name in (now - before).elements())

@@ -5,6 +5,7 @@ from math import log10
 import numpy as np
 
 from headway.core.belief import NEAR
+from headway.core.levels import levels
 from headway.core.observation import Evidence
 from headway.core.profile import Profile
 
@@ -27,12 +28,12 @@ class Checkpoints:
     def update(self, evidence: Evidence, progress: float, t: float) -> None:
         """What may have happened during a gap in the frames gets the benefit of the doubt."""
         gap, self._t = 0.0 if self._t is None else t - self._t, t
-        levels, near = np.linspace(0, 1, len(evidence.progress)), NEAR * self._grain
+        stages, near = levels(len(evidence.progress)), NEAR * self._grain
         for level, seen in self._seen.items():
             if gap > GAP and -near <= level - progress <= near + gap / self._duration:
                 self._seen[level] = 1.0
             elif abs(level - progress) <= near:
-                there = evidence.progress[np.abs(levels - level) <= WIDTH * self._grain].sum()
+                there = evidence.progress[np.abs(stages - level) <= WIDTH * self._grain].sum()
                 self._seen[level] = max(seen, float(there))
         behind = progress - PASSED * self._grain
         passed = [seen for level, seen in self._seen.items() if level < behind]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from headway.core.levels import levels
 from headway.core.observation import Evidence
 from headway.core.profile import Profile
 
@@ -63,7 +64,7 @@ def limits(profile: Profile, mark: float) -> dict[str, float]:
 
 
 def _usual(profile: Profile, mark: float) -> dict[str, float]:
-    wait = float(np.interp(mark, np.linspace(0, 1, len(profile.usual_wait)), profile.usual_wait))
+    wait = float(np.interp(mark, levels(len(profile.usual_wait)), profile.usual_wait))
     others = profile.usual_setback, profile.usual_oddity, profile.usual_strain, profile.usual_skip
     return Symptoms(mark, wait, *others).by_cause()
 

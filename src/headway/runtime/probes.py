@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headway.arrays import Array, Views
+from headway.core.levels import levels
 from headway.errors import BackendError
 from headway.runtime.network import Answer, Network
 
@@ -30,7 +31,7 @@ WORST = 10
 
 def gist(answer: Answer) -> Array:
     """The numbers of `Gaps`."""
-    progress = answer.progress @ np.linspace(0, 1, len(answer.progress))
+    progress = answer.progress @ levels(len(answer.progress))
     odds = 0.0 if answer.oddity is None else np.exp(answer.oddity.clip(max=30)).sum()
     return np.array([progress, answer.success, answer.stands, odds / (1 + odds), answer.novelty])
 
