@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from torch import Tensor
 
 from headway.arrays import Array
 from headway.core.calibration import LEAST_NOVELTY
@@ -34,31 +35,41 @@ TITLES = (
 )
 ALLOWED = Marks(order=0.02, success=0.03, oddities=0.05, strangers=0.2)
 """How far a student may fall short. A few episodes cannot show a smaller loss."""
-EXAMPLES = 600
+EXAMPLES = 150
+"""With each flag, and without it."""
+
+Sides = tuple[Array, Array]
 
 
 @dataclass(frozen=True)
 class Exam:
     """Distorted and pieced-together frames of some episodes, and frames of other scenes."""
 
-    views: Array
-    success: Array
-    odd: Array
+    success: Sides
+    odd: Sides
     strange: Array
 
     @classmethod
     def of(cls, bank: Bank, episodes: Sequence[int], strange: Array) -> "Exam":
-        rows = np.random.default_rng(0).permutation(bank.rows_of(episodes).numpy())[:EXAMPLES]
-        views, success, odd = (part[rows].numpy() for part in (bank.views, bank.success, bank.odd))
-        return cls(views, success, odd, strange)
+        rows = np.random.default_rng(0).permutation(bank.rows_of(episodes).numpy())
+
+        def sides(flags: Tensor) -> Sides:
+            yes, no = (rows[flags.numpy()[rows] == value][:EXAMPLES] for value in (1, 0))
+            return bank.views[yes].numpy(), bank.views[no].numpy()
+
+        return cls(sides(bank.success), sides(bank.odd), strange)
 
     def sit(self, network: Network, runs: Sequence[HeldOut], profile: Profile) -> Marks:
-        said = Gaps(*np.transpose([gist(network(views)) for views in self.views]))
+        def balanced(flag: str, sides: Sides) -> float:
+            column = Gaps._fields.index(flag)
+            yes, no = ([gist(network(views))[column] > 0.5 for views in side] for side in sides)
+            return float(np.mean(yes) + 1 - np.mean(no)) / 2 if yes and no else np.nan
+
         curves = [follow(profile, run.case.trace) for run in runs if run.versions]
         return Marks(
             order=float(np.mean([order([each.progress for each in curve]) for curve in curves])),
-            success=_balanced(np.asarray(said.success), self.success),
-            oddities=_balanced(np.asarray(said.oddity), self.odd),
+            success=balanced("success", self.success),
+            oddities=balanced("oddity", self.odd),
             strangers=float(np.mean([network(v).novelty > LEAST_NOVELTY for v in self.strange])),
         )
 
@@ -69,8 +80,3 @@ def shortfalls(student: Marks, large: Marks) -> list[str]:
         for title, ours, theirs, allowed in zip(TITLES, student, large, ALLOWED, strict=True)
         if theirs - ours > allowed
     ]
-
-
-def _balanced(scores: Array, labels: Array) -> float:
-    right = (scores[labels == 1] > 0.5, scores[labels == 0] <= 0.5)
-    return float(np.mean([each.mean() for each in right])) if all(map(len, right)) else np.nan

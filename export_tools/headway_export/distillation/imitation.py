@@ -15,12 +15,14 @@ from headway_export.bank import Bank
 from headway_export.distillation.muon import Muon
 from headway_export.distillation.strangers import Strangers
 from headway_export.distillation.student import Student
+from headway_export.head import Head
 from headway_export.networks import Fold
 
 IMAGES, STRANGERS = 16, 2
 RATE = 0.03
 FEATURES, NOVELTY = 6.0, 7.5
 """The weights of those losses, beside 1 for the answers."""
+ODD_SHARE = 0.25
 WARINESS = 1.5
 """Real scenes seem less strange to the student than made-up ones, so it is taught to overstate."""
 
@@ -38,11 +40,13 @@ def imitate(
     student.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     heads = [copy.deepcopy(fold.head).to(device).requires_grad_(False) for fold in folds]
     rows = [bank.rows_of(fold.episodes) for fold in folds]
+    chances = [_chances(fold.head, bank, own) for fold, own in zip(folds, rows, strict=True)]
     each = max(IMAGES // bank.views.shape[1] // len(folds), 1)
     muon = Muon([weight for weight in student.parameters() if weight.dim() == 4])
     adam = torch.optim.Adam([weight for weight in student.parameters() if weight.dim() < 4])
     for step in range(steps):
-        batch = torch.cat([own[torch.randint(len(own), (each,))] for own in rows])
+        picks = (torch.multinomial(weights, each, replacement=True) for weights in chances)
+        batch = torch.cat([own[picked] for own, picked in zip(rows, picks, strict=True)])
         strange = torch.randint(len(strangers.views), (STRANGERS,))
         views = torch.cat([bank.views[batch].flatten(0, 1), strangers.views[strange]])
         wanted = torch.cat([bank.features(batch).flatten(0, 1), strangers.features[strange]])
@@ -67,6 +71,14 @@ def imitate(
     return student.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload,no-any-return]
 
 
+@torch.no_grad()
+def _chances(head: Head, bank: Bank, rows: Tensor) -> Tensor:
+    """What the head finds odd is rare and small, and so the last thing that a student learns."""
+    odds = torch.cat([head(bank.features(some))[3] for some in rows.split(64)])
+    odd = odds.flatten(1).logsumexp(dim=1).sigmoid()
+    return 1 + odd * (ODD_SHARE / (1 - ODD_SHARE) / odd.mean().clamp(min=0.02) - 1).clamp(min=0)
+
+
 def _answer_loss(given: Sequence[Tensor], wanted: Sequence[Tensor]) -> Tensor:
     def flag(ours: Tensor, theirs: Tensor) -> Tensor:
         return functional.binary_cross_entropy_with_logits(ours, theirs.sigmoid())
@@ -78,6 +90,6 @@ def _answer_loss(given: Sequence[Tensor], wanted: Sequence[Tensor]) -> Tensor:
         functional.cross_entropy(given[0], wanted[0].softmax(dim=1))
         + 2 * flag(given[1], wanted[1])
         + flag(given[2], wanted[2])
-        + flag(patches.logsumexp(dim=1), anywhere)
-        + (spot * anywhere.sigmoid()).mean() / 2
+        + 2 * flag(patches.logsumexp(dim=1), anywhere)
+        + (spot * anywhere.sigmoid()).mean()
     )
