@@ -16,17 +16,29 @@ def refuse_existing(path: Path) -> None:
         raise HeadwayError(f"{path} already exists. Choose another name, or remove it first.")
 
 
+def require_writable(path: Path) -> None:
+    """Find out before long work, not after it."""
+    with _stage(path):
+        pass
+
+
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """Yield a place to write a file or folder, which becomes `path` if the block finishes."""
     target = path.resolve()
+    with _stage(path) as stage:
+        yield stage / target.name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        (stage / target.name).replace(target)
+
+
+@contextmanager
+def _stage(path: Path) -> Iterator[Path]:
     try:
-        nearest = next(parent for parent in target.parents if parent.exists())
+        nearest = next(parent for parent in path.resolve().parents if parent.exists())
         stage = Path(tempfile.mkdtemp(prefix=".headway-", dir=nearest))
         try:
-            yield stage / target.name
-            target.parent.mkdir(parents=True, exist_ok=True)
-            (stage / target.name).replace(target)
+            yield stage
         finally:
             shutil.rmtree(stage, ignore_errors=True)
     except OSError as error:

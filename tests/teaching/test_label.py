@@ -44,6 +44,12 @@ def test_a_label_file_of_format_1_opens():
     assert label.controls["frozen"].abstention == "too dark"
 
 
+def test_an_output_that_cannot_be_written_is_refused_before_any_question(headway, pile, asked):
+    Path("file").touch()
+    assert "Cannot write" in headway("label", pile, "--teacher", "red", "--out", "file/a").refusal()
+    assert not asked()
+
+
 def test_answers_are_cached_by_content(headway, tmp_path, asked):
     data = write_toy(tmp_path / "data", range(2))
     assert headway("label", data, "--teacher", "red").code == 0

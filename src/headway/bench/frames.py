@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import count, islice
+from itertools import cycle, groupby, islice
 
 import cv2
 
 from headway.arrays import Image
+from headway.errors import RecordingError
 from headway.evaluation.replay import match_cameras
 from headway.recordings.episode import Episode
 from headway.runtime.bundle import Bundle
@@ -27,7 +28,12 @@ class Reel:
     def of(cls, episode: Episode, bundle: Bundle, chosen: Sequence[str], size: Size) -> "Reel":
         cameras = match_cameras(episode, bundle.camera_names, chosen)
         whole = (frame.whole for frame in episode.frames(cameras) if frame.whole)
-        return cls([[cv2.resize(i, size) for i in images] for images in islice(whole, MOST)])
+        # The monitor skips a repeated frame, which would flatter it.
+        fresh = (next(run) for _, run in groupby(whole, lambda images: images[0].tobytes()))
+        frames = [[cv2.resize(image, size) for image in images] for images in islice(fresh, MOST)]
+        if len(frames) < 2:
+            raise RecordingError(f"Nothing changes in {episode.source.path}. Give another.")
+        return cls(frames)
 
     @classmethod
     def stored(cls, probes: Probes, bundle: Bundle, size: Size) -> "Reel":
@@ -35,8 +41,8 @@ class Reel:
         return cls([list(map(partial(_uncropped, size), v, bundle.cameras)) for v in probes.views])
 
     def places(self) -> Iterator[int]:
-        last = max(len(self.frames) - 1, 1)
-        return (abs((n + last) % (2 * last) - last) % len(self.frames) for n in count())
+        last = len(self.frames) - 1
+        return cycle([*range(last), *range(last, 0, -1)])
 
 
 def _uncropped(size: Size, view: Image, camera: Camera) -> Image:

@@ -1,5 +1,7 @@
 """`Monitor.step`, whole and by stage, in this process."""
 
+import logging
+import time
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -12,7 +14,7 @@ import psutil
 
 from headway.arrays import Image
 from headway.bench.frames import Reel
-from headway.bench.timing import Timing, seconds, timed
+from headway.bench.timing import Timing, timed
 from headway.core.tracker import Tracker
 from headway.recordings.encodings import decode
 from headway.runtime.bundle import Bundle
@@ -20,6 +22,8 @@ from headway.runtime.images import prepare
 from headway.runtime.monitor import Monitor
 from headway.runtime.network import Network
 from headway.runtime.observer import Observer
+
+log = logging.getLogger(__name__)
 
 RATE = 30
 WARM_UP = 200
@@ -37,13 +41,19 @@ class Steps(NamedTuple):
 
 
 def time_steps(monitor: Monitor, reel: Reel, count: int) -> Steps:
-    times, memory, tenth = np.zeros(count), [], max(count // 10, 1)
+    times, memory, tenth, blind = np.ones(count), [], max(count // 10, 1), 0
     for n, place in enumerate(islice(reel.places(), WARM_UP + count), start=-WARM_UP):
         images = dict(zip(monitor.cameras, reel.frames[place], strict=True))
-        times[max(n, 0)] = seconds(partial(monitor.step, images, n / RATE))
+        began = time.perf_counter()
+        blind += monitor.step(images, n / RATE).blind
+        times[max(n, 0)] = time.perf_counter() - began
         if n in (tenth - 1, count - 1):
             memory.append(psutil.Process().memory_info().rss / 1e6)
-    whole, first, last = (Timing.of(t.tolist()) for t in (times, times[:tenth], times[-tenth:]))
+    if blind:
+        log.warning(
+            "The monitor is blind in %d steps, which flatters it. Give its own scene.", blind
+        )
+    whole, first, last = (Timing.of(t) for t in (times, times[:tenth], times[-tenth:]))
     return Steps(whole, first, last, memory[0], memory[-1])
 
 

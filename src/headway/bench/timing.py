@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from headway.arrays import Array
+
 Job = Callable[[], object]
 
 
@@ -15,7 +17,7 @@ class Timing(NamedTuple):
     samples: int
 
     @classmethod
-    def of(cls, seconds: Sequence[float]) -> "Timing":
+    def of(cls, seconds: Sequence[float] | Array) -> "Timing":
         p50, p99 = 1000 * np.quantile(seconds, [0.5, 0.99])
         return cls(float(p50), float(p99), len(seconds))
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from headway.cli import options
 from headway.errors import HeadwayError
-from headway.outputs import refuse_existing
+from headway.outputs import refuse_existing, require_writable
 
 if TYPE_CHECKING:
     from headway_export.teaching.labels import Labels
@@ -48,6 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
     hired = hire(arguments.teacher[0])
     out = arguments.out or Path(f"{hired.name}.labels.json")
     old = _older(out, str(hired), task)
+    require_writable(out)
     with Bars(stages=True) as bars:
         labels = Labeller(hired, episodes, goal, arguments.camera, arguments.frames).label(bars)
     if old and not labels.include(old):

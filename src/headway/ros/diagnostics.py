@@ -71,8 +71,6 @@ def _trouble(worker: Worker, now: float) -> str | None:
     silent = next((camera for camera in worker.cameras if not camera.fresh(now)), None)
     if silent is not None and (worker.reading.blind or len(worker.cameras) > 1):
         return silent.why_silent()
-    if worker.monitor.backend_error:
+    if not worker.reading.blind or worker.reading.cause == "backend_error":
         return worker.monitor.backend_error
-    if not worker.reading.blind:
-        return None
     return worker.error or _BLIND.get(worker.reading.cause or "", "Waiting for a frame.")

@@ -1,5 +1,8 @@
 """ONNX Runtime, on one CPU thread or on its CUDA provider."""
 
+from contextlib import redirect_stdout
+from io import StringIO
+
 import onnxruntime as ort
 
 from headway.arrays import Views
@@ -59,7 +62,8 @@ def on_cuda(model: bytes) -> Network:
     remedy = "Check the NVIDIA driver, CUDA and cuDNN."
     try:
         if hasattr(ort, "preload_dlls"):  # Finds the CUDA libraries that pip installed.
-            ort.preload_dlls()
+            with redirect_stdout(StringIO()):  # It prints those that it cannot load.
+                ort.preload_dlls()
         session = ort.InferenceSession(model, options, providers=[_CUDA], enable_fallback=False)
     except Exception as error:
         raise BackendError(
