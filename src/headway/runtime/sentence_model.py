@@ -9,7 +9,6 @@ import numpy as np
 
 from headway.arrays import Array
 from headway.errors import HeadwayError
-from headway.runtime.backends.onnx_runtime import open_session
 
 RECOMMENDED = "Xenova/all-MiniLM-L6-v2"
 TOKENIZER, NETWORK = "tokenizer.json", "onnx/model.onnx"
@@ -22,9 +21,12 @@ class SentenceModel:
     def __init__(self, name: str) -> None:
         try:
             from tokenizers import Tokenizer
+
+            from headway.runtime.backends.onnx_runtime import open_session
         except ImportError as error:
+            package = "onnxruntime" if error.name == "onnxruntime" else "tokenizers"
             raise HeadwayError(
-                "A sentence model needs the package tokenizers. Run: pip install tokenizers"
+                f"A sentence model needs the package {package}. Run: pip install {package}"
             ) from error
         tokenizer, network = locate(name, TOKENIZER), locate(name, NETWORK)
         self._embedding = lru_cache(maxsize=1024)(self._embed)

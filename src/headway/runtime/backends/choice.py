@@ -58,7 +58,7 @@ class Backend(Network):
             try:
                 return _sound(self._network(views))
             except BackendError as error:
-                log.error("The back end %s failed. %s", self.name, error)
+                log.error("The back end %s failed. %s", self.name, str(error))
                 self.close()
                 self._failed = self.name
                 self._refusals[self.name] = f"It failed while running. {error}"

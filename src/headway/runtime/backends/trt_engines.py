@@ -39,14 +39,14 @@ class Engines:
             try:
                 return _proven(kept, probes)
             except BackendError as error:
-                log.warning("The kept engine is of no use. %s", error)
+                log.warning("The kept engine is of no use. %s", str(error))
         log.warning("Building a TensorRT engine, once. `headway engine` does this ahead of time.")
         plan, timings = self._build(model)
         network = _proven(plan, probes)
         try:
             self._keep(model, plan, timings)
         except HeadwayError as error:
-            log.warning("The engine will be built again at each start. %s", error)
+            log.warning("The engine will be built again at each start. %s", str(error))
         return network
 
     def rebuild(self, model: bytes, probes: Probes) -> None:

@@ -106,7 +106,7 @@ class TensorRtNetwork(Network):
             self._held.callback(cudart.cudaGraphExecDestroy, self._graph)
         except BackendError as error:
             cudart.cudaGetLastError()
-            log.warning("TensorRT runs without a CUDA graph, which is slower. %s", error)
+            log.warning("TensorRT runs without a CUDA graph, which is slower. %s", str(error))
 
     def _enqueue(self) -> None:
         kinds, split, stream = cudart.cudaMemcpyKind, self._split, self._stream
