@@ -28,6 +28,7 @@ def test_each_episode_gets_its_own_frames_and_real_times(tmp_path, version, dtyp
     assert [(e.name, e.task, e.outcome, e.subgoals) for e in episodes] == [
         (str(n), "stack", None, ()) for n in range(3)
     ]
+    assert len(set(episodes)) == 3
     for n, episode in enumerate(episodes):
         frames = list(episode.frames(episode.find_cameras(["front", "wrist"])))
         assert [frame.t for frame in frames] == pytest.approx(TIMES)

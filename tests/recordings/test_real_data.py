@@ -20,7 +20,8 @@ def test_every_camera_of_every_real_episode_opens(real_data, folder, episodes):
     def first_images(episode):
         return [next(episode.frames([camera])).images[0] for camera in episode.source.cameras]
 
-    read = list(read_each(find_episodes([real_data / folder]), first_images))
+    # As a set, since training and the teachers look episodes up.
+    read = list(read_each(set(find_episodes([real_data / folder])), first_images))
     assert len(read) == episodes
     assert {(image.dtype.name, image.shape[2]) for each in read for image in each} == {("uint8", 3)}
 

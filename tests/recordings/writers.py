@@ -127,3 +127,24 @@ def write_lerobot(root, version, dtype="video", columns=None, meta=None, tasks=(
             episode |= {f"{prefix}/{key}": value for key, value in fields.items()}
     pq.write_table(pa.Table.from_pylist(episodes), root / "meta/episodes/file-000.parquet")
     return root
+
+
+def as_lerobot(root, videos, task, frames=30):
+    """A data set of version 2.1, with an episode for each video."""
+    info = {
+        "codebase_version": "v2.1",
+        "fps": 10,
+        "chunks_size": 1000,
+        "data_path": "{episode_index}.parquet",
+        "video_path": "{episode_index}.mp4",
+        "features": {CAMERAS[0]: {"dtype": "video"}},
+    }
+    (root / "meta").mkdir(parents=True)
+    (root / "meta/info.json").write_text(json.dumps(info))
+    with (root / "meta/episodes.jsonl").open("w") as listing:
+        for n, video in enumerate(videos):
+            (root / f"{n}.mp4").write_bytes(video.read_bytes())
+            table = {"timestamp": [k / 10 for k in range(frames)], "episode_index": [n] * frames}
+            pq.write_table(pa.table(table), root / f"{n}.parquet")
+            print(json.dumps({"episode_index": n, "tasks": [task]}), file=listing)
+    return root

@@ -14,6 +14,7 @@ from headway_export.teaching.counsel import Counsel, take_counsel
 from headway_export.teaching.guidance import guide
 from headway_export.teaching.labels import Label
 from headway_export.teaching.scale import fit_scale
+from tests.recordings.writers import as_lerobot
 from tests.teaching.conftest import TASK, TRUTH, outcomes
 
 T = tuple(range(6))
@@ -108,9 +109,10 @@ def test_a_teachers_progress_brings_a_quick_and_a_slow_start_together(consult):
 
 
 @pytest.mark.usefixtures("hasty")
-def test_a_bundle_is_distilled_from_an_unlabelled_pile(headway, pile):
+def test_a_bundle_is_distilled_from_an_unlabelled_lerobot_data_set(headway, pile, tmp_path):
+    data = as_lerobot(tmp_path / "data", [pile / name for name in TRUTH], TASK)
     teachers = ["--teacher", "red:names=yes", "--teacher", "dice"]
-    result = headway("train", pile, "--out", "out", "--task", TASK, *teachers)
+    result = headway("train", data, "--out", "out", *teachers)
     assert "Dropping the teacher dice" in result.err
     card = Path("out/card.md").read_text()
     assert "| Weight in outcomes | 1.00 | 0.00 |" in card

@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from math import inf
 from pathlib import Path
@@ -79,8 +79,8 @@ class _Source:
     """One episode's share of a dataset's files."""
 
     path: Path
-    info: Row
-    meta: Row
+    info: Row = field(hash=False)
+    meta: Row = field(hash=False)
 
     @cached_property
     def cameras(self) -> tuple[str, ...]:
