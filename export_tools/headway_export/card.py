@@ -16,6 +16,7 @@ from headway.runtime.probes import Gaps
 from headway_export.demonstration import Demonstration
 from headway_export.distillation.exam import TITLES
 from headway_export.distillation.school import Choice
+from headway_export.fidelity import Fidelity
 from headway_export.settings import Settings
 from headway_export.teaching.counsel import Counsel
 from headway_export.teaching.findings import audit_table, outcomes_in_words
@@ -28,7 +29,7 @@ class Findings:
     verdicts: list[Verdict]
     clock: list[Verdict]
     choice: Choice
-    fidelity: dict[str, Gaps]
+    fidelity: dict[str, Fidelity]
     subgoals_from: str
     left_out: dict[str, str]
     """Why each episode that was left out is odd."""
@@ -49,7 +50,10 @@ def write_card(
     counsel: Counsel,
 ) -> None:
     profile = bundle.profile
-    gaps = [[name, *(f"{gap:.3f}" for gap in each)] for name, each in findings.fidelity.items()]
+    gaps = [
+        [name, *(f"{gap:.3f}" for gap in each.gaps), "yes" if each.usable else "no"]
+        for name, each in findings.fidelity.items()
+    ]
     figures = rows(findings.verdicts, findings.clock)
     cameras = [
         [c.name, ", ".join(f"{edge:.2f}" for edge in c.crop), "yes" if c.spare else "no"]
@@ -91,7 +95,7 @@ The large network is {_plain(encoder)} to its third stage, in int8, at {bundle.s
 is {settings.seed}. {_choice(findings.choice)}
 Each graph's mean gap from the float network on the stored frames, as a CPU runs it:
 
-{_table(["Graph", *map(str.capitalize, Gaps._fields)], gaps)}"""
+{_table(["Graph", *map(str.capitalize, Gaps._fields), "Close enough"], gaps)}"""
     (folder / CARD).write_text(text, "utf-8")
     _draw_subgoals(folder / PICTURE, profile.subgoals, demos)
 

@@ -16,8 +16,8 @@ import numpy as np
 from headway import __version__
 from headway.arrays import Array
 from headway.bench.timing import timed
-from headway.errors import BackendError, HeadwayError, MissingBackendError
-from headway.runtime.backends.registry import AUTO, OPENERS, open_network
+from headway.errors import BackendError, HeadwayError, MissingBackendError, StrayError
+from headway.runtime.backends.registry import AUTO, BACKENDS, open_network
 from headway.runtime.bundle import read_bundle
 from headway.runtime.graphs import PROBES, Graphs
 from headway.runtime.probes import Probes, gist
@@ -71,13 +71,15 @@ def check_bundle(folder: Path) -> Iterator[Finding]:
     for name in bundle.checksums:
         try:
             graphs.read(name)
+        except MissingBackendError:
+            yield Finding("bundle", "absent", f"{name}, which only a GPU needs.")
         except BackendError as error:
-            yield Finding("bundle", "FAILED" if (folder / name).exists() else "absent", str(error))
+            yield Finding("bundle", "FAILED", str(error))
     try:
         frames = Probes.unpack(graphs.read(PROBES)).views
     except BackendError:
         frames = np.zeros((2, len(bundle.cameras), bundle.size, bundle.size, 3), np.uint8)
-    findings = {name: _try_backend(name, graphs, frames) for name in OPENERS}
+    findings = {name: _try_backend(name, graphs, frames) for name in BACKENDS}
     yield from findings.values()
     if working := [name for name in AUTO if findings[name].verdict == "ok"]:
         yield Finding("auto", "ok", f"It runs {working[0]}.")
@@ -93,7 +95,9 @@ def _try_backend(name: str, graphs: Graphs, frames: Array) -> Finding:
             timing = timed(partial(network, views) for views in frames)
             again = [network(views) for views in frames[::-1]][::-1]
     except BackendError as error:
-        absent = isinstance(error, MissingBackendError)
+        # Eight bits are too few for some networks, on a GPU that is sound.
+        unfit = isinstance(error, StrayError) and name == "tensorrt-int8"
+        absent = unfit or isinstance(error, MissingBackendError)
         return Finding(name, "absent" if absent else "FAILED", str(error))
     if not np.allclose([gist(a) for a in answers], [gist(a) for a in again], atol=1e-4):
         return Finding(name, "FAILED", "Its answers do not repeat. Use another back end.")

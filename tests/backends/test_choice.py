@@ -58,3 +58,5 @@ def test_the_command_says_what_it_lacks(headway, bundle):
     old = read_bundle(bundle)
     replace(old, checksums={MODEL: old.checksums[MODEL]}).save_manifest(bundle)
     assert "Train it again" in headway("engine", bundle).refusal()
+    for backend in ("tensorrt", "cuda"):
+        assert "Train it again" in headway("score", bundle, bundle, "--backend", backend).refusal()

@@ -8,7 +8,7 @@ import pytest
 
 from headway import HeadwayError, Monitor
 from headway.errors import MissingBackendError
-from headway.runtime.backends.registry import ENGINES, OPENERS, open_network
+from headway.runtime.backends.registry import BACKENDS, ENGINES, open_network
 from headway.runtime.bundle import read_bundle
 from headway.runtime.graphs import PROBES, Graphs
 from headway.runtime.probes import Probes, gist
@@ -19,7 +19,7 @@ GRAPHS = Graphs(DEMO_BUNDLE, read_bundle(DEMO_BUNDLE).checksums)
 STORED = Probes.unpack(GRAPHS.read(PROBES))
 
 
-@pytest.fixture(params=[*OPENERS, *(f"fake {name}" for name in ENGINES)])
+@pytest.fixture(params=[*BACKENDS, *(f"fake {name}" for name in ENGINES)])
 def backend(request):
     if request.param.startswith("fake"):
         request.getfixturevalue("gpu")

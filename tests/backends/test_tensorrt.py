@@ -49,7 +49,8 @@ def test_closing_releases_everything(gpu):
     monitor.close()
     assert not gpu.held
     assert not trt.alive
-    assert run(monitor, slice(5))[-1].cause == "backend_error"
+    with pytest.raises(HeadwayError, match="closed"):
+        run(monitor)
 
 
 @pytest.mark.parametrize(
@@ -112,11 +113,12 @@ def test_a_cache_that_cannot_be_written_stops_only_the_command(headway, cache, c
 @pytest.mark.parametrize(
     "spoil", [lambda x: x * np.nan, lambda x: 0.7 * x + 0.03], ids=["nan", "off"]
 )
-def test_an_engine_that_strays_is_neither_used_nor_kept(monkeypatch, cache, output, spoil):
+def test_an_engine_that_strays_is_neither_used_nor_kept(monkeypatch, cache, caplog, output, spoil):
     monkeypatch.setattr(trt, "spoil", lambda name, x: spoil(x) if name == output else x)
     monitor = load("auto")
     assert monitor.backend != "tensorrt"
     assert f"Not tensorrt: Its {output} strays" in monitor.backend_reason
+    assert "Passing over the back end tensorrt" in caplog.text
     assert not cache.exists()
 
 
@@ -154,7 +156,7 @@ def test_after_an_error_in_mid_run_a_named_back_end_is_blind_until_it_works(gpu,
     monkeypatch.setattr("headway.runtime.backends.choice.RETRY_AFTER", 0)
     monitor = load()
     before = run(monitor, slice(20))[-1]
-    gpu.failing = {"cudaGraphLaunch": 0, "cudaGetDevice": 0}
+    gpu.failing = {"cudaGraphLaunch": 0, "cudaMalloc": 0}
     during = run(monitor, slice(20, 24))[-1]
     assert (during.cause, during.progress) == ("backend_error", before.progress)
     assert monitor.backend == "tensorrt"
@@ -162,6 +164,7 @@ def test_after_an_error_in_mid_run_a_named_back_end_is_blind_until_it_works(gpu,
     gpu.failing = {}
     assert run(monitor, slice(24, None))[-1].succeeded
     assert monitor.backend_error is None
+    assert len(trt.builds) == 1
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,9 @@ def test_the_student_follows_new_episodes_and_knows_another_scene(training, tmp_
     _, findings = training.write(tmp_path / "out")
     assert findings.choice.is_student, findings.choice.reason
     assert "| Student | Large |" in (tmp_path / "out/card.md").read_text()
-    assert max(findings.fidelity[FP16]) < 0.005
-    assert 0 < max(findings.fidelity[INT8]) < 0.05
+    assert max(findings.fidelity[FP16].gaps) < 0.005
+    assert max(findings.fidelity[INT8].gaps) > 0
+    assert findings.fidelity[INT8].usable
 
     def outcome(images):
         monitor = Monitor.load(tmp_path / "out", "cpu")

@@ -107,6 +107,8 @@ class Rig:
     def _measure(self, process: psutil.Process) -> Live:
         count = max(round(self._duration * RATE), 1)
         latencies = [delay for _ in range(count) if (delay := self._ask()) is not None]
+        if not latencies:
+            raise HeadwayError("The benchmark's node stopped answering. Run `headway doctor`.")
         self._settle()
         used = sum(process.cpu_times()[:2])
         took = seconds(lambda: self._stream(count))
@@ -118,7 +120,7 @@ class Rig:
         self._wait(time.monotonic() + 1)
         drain = max(self._heard, default=last) - last
         return Live(
-            *(Timing.of(latencies or [float("nan")]), count, processed, 100 * share),
+            *(Timing.of(latencies), count, processed, 100 * share),
             process.memory_info().rss / 1e6,
             *(flooded, self._settle(), 1000 * max(drain, 0)),
         )

@@ -38,6 +38,7 @@ class Steps(NamedTuple):
     last: Timing
     first_mb: float
     last_mb: float
+    blind: int
 
 
 def time_steps(monitor: Monitor, reel: Reel, count: int) -> Steps:
@@ -45,7 +46,7 @@ def time_steps(monitor: Monitor, reel: Reel, count: int) -> Steps:
     for n, place in enumerate(islice(reel.places(), WARM_UP + count), start=-WARM_UP):
         images = dict(zip(monitor.cameras, reel.frames[place], strict=True))
         began = time.perf_counter()
-        blind += monitor.step(images, n / RATE).blind
+        blind += monitor.step(images, n / RATE).blind and n >= 0
         times[max(n, 0)] = time.perf_counter() - began
         if n in (tenth - 1, count - 1):
             memory.append(psutil.Process().memory_info().rss / 1e6)
@@ -54,7 +55,7 @@ def time_steps(monitor: Monitor, reel: Reel, count: int) -> Steps:
             "The monitor is blind in %d steps, which flatters it. Give its own scene.", blind
         )
     whole, first, last = (Timing.of(t) for t in (times, times[:tenth], times[-tenth:]))
-    return Steps(whole, first, last, memory[0], memory[-1])
+    return Steps(whole, first, last, memory[0], memory[-1], blind)
 
 
 def time_stages(bundle: Bundle, network: Network, reel: Reel, count: int) -> dict[str, Timing]:

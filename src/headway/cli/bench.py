@@ -61,11 +61,17 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.data:
         episode = find_episodes(arguments.data, arguments.episodes)[0]
         reel = Reel.of(episode, bundle, arguments.camera, arguments.size)
+    elif arguments.episodes or arguments.camera:
+        raise HeadwayError(
+            "--episodes and --camera choose from a recording. Give one after BUNDLE."
+        )
     else:
         try:
             probes = Probes.unpack(Graphs(folder, bundle.checksums).read(PROBES))
         except BackendError as error:
-            raise HeadwayError(f"{folder} has no frames to time with. Give a recording.") from error
+            raise HeadwayError(
+                f"{folder} has no frames to time with. {error} Or give a recording."
+            ) from error
         reel = Reel.stored(probes, bundle, arguments.size)
 
     peers, nodes = {}, {}

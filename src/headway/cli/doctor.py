@@ -23,4 +23,6 @@ def run(arguments: argparse.Namespace) -> None:
             print(json.dumps(finding._asdict()) if arguments.json else line, flush=True)
             failed += [finding.subject] * (finding.verdict == "FAILED")
     if failed:
-        raise HeadwayError(f"These checks failed: {', '.join(failed)}. Their lines say what to do.")
+        raise HeadwayError(
+            f"These checks failed: {', '.join(dict.fromkeys(failed))}. Their lines say what to do."
+        )

@@ -77,8 +77,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments, extra = _parser().parse_known_args(words[:split], given)
     if extra:
         usage = node.USAGE if arguments.command == "node" else f"headway {arguments.command} --help"
+        hint = "Paths go together, before the options. " if os.path.lexists(extra[0]) else ""
         return _refuse(
-            f"`headway {arguments.command}` does not take {' '.join(extra)}. Try: {usage}"
+            f"`headway {arguments.command}` does not take {' '.join(extra)}. {hint}Try: {usage}"
         )
     if isinstance(sys.stdout, io.TextIOWrapper):  # Any name can be printed, in any locale.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -24,9 +24,12 @@ class Graphs:
     folder: Path
     checksums: Mapping[str, str]
 
-    def read(self, name: str) -> bytes:
+    def require(self, name: str) -> None:
         if name not in self.checksums:
             raise MissingBackendError("The bundle is older than the GPU back ends. Train it again.")
+
+    def read(self, name: str) -> bytes:
+        self.require(name)
         try:
             data = (self.folder / name).read_bytes()
         except OSError as error:

@@ -18,6 +18,7 @@ from headway.core.reading import Reading
 from headway.core.tracker import Tracker
 from headway.errors import HeadwayError
 from headway.runtime import inputs
+from headway.runtime.backends.registry import NAMES
 from headway.runtime.bundle import Bundle, open_bundle
 from headway.runtime.observer import Observer
 from headway.runtime.plan import Plan, open_plan
@@ -39,6 +40,7 @@ class Monitor:
         self._cameras = names if any(len(bundle.cameras) > 1 for bundle in bundles) else names[:1]
         self._joints = tuple(dict.fromkeys(j.name for bundle in bundles for j in bundle.joints))
         self._warned: set[str] = set()
+        self._closed = False
         self.reset()
 
     @classmethod
@@ -55,6 +57,8 @@ class Monitor:
         `frozen_after` overrides the bundle's seconds of identical pixels after which a camera
         counts as frozen. Pass 0 for a noiseless simulator.
         """
+        if backend not in NAMES:
+            raise HeadwayError(f"There is no back end '{backend}'. Use one of {', '.join(NAMES)}.")
         if not isinstance(path, str | os.PathLike):
             raise HeadwayError(f"The bundle's path is {path!r}. Give a folder that training wrote.")
         path = Path(path).expanduser()
@@ -121,7 +125,8 @@ class Monitor:
         self._warned.discard("clock")
 
     def close(self) -> None:
-        """Release the GPU now, not when the monitor is collected. It is blind from here on."""
+        """Release the GPU now, not when the monitor is collected."""
+        self._closed = True
         for _, network in self._plan.skills:
             network.close()
 
@@ -137,6 +142,8 @@ class Monitor:
 
         `state` has the joints' positions, by name or in the order of `joints`.
         """
+        if self._closed:
+            raise HeadwayError("The monitor is closed. Load it again.")
         t = inputs.seconds(t, "t")
         images = inputs.images_by_camera(rgb, self._cameras)
         positions = inputs.positions_by_joint(state, self._joints)

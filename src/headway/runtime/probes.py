@@ -9,7 +9,7 @@ import numpy as np
 
 from headway.arrays import Array, Views
 from headway.core.levels import levels
-from headway.errors import BackendError
+from headway.errors import StrayError
 from headway.runtime.network import Answer, Network
 
 
@@ -63,7 +63,7 @@ class Probes:
         for name, gaps, limit in zip(Gaps._fields, self.gaps(network).T, MEAN, strict=True):
             # Written so that NaN fails.
             if not (gaps.mean() <= limit and gaps.max() <= WORST * limit):
-                raise BackendError(
+                raise StrayError(
                     f"Its {name} strays from the bundle's stored answers by {gaps.mean():.3f} on "
                     f"average and {gaps.max():.3f} at most, so the calibration would not hold. "
                     "Use another back end."

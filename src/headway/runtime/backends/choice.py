@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from math import inf, isfinite
 
 from headway.arrays import Views
-from headway.errors import BackendError, HeadwayError
-from headway.runtime.backends.registry import AUTO, NAMES, open_network
+from headway.errors import BackendError, MissingBackendError
+from headway.runtime.backends.registry import AUTO, open_network
 from headway.runtime.graphs import Graphs
 from headway.runtime.network import Answer, Network
 
@@ -20,8 +20,6 @@ class Backend(Network):
     """After an error, `auto` goes on with its next choice, and a named one is opened again."""
 
     def __init__(self, wanted: str, graphs: Graphs) -> None:
-        if wanted not in NAMES:
-            raise HeadwayError(f"There is no back end '{wanted}'. Use one of {', '.join(NAMES)}.")
         self._choices = AUTO if wanted == "auto" else (wanted,)
         self._graphs = graphs
         self._network: Network | None = None
@@ -29,7 +27,7 @@ class Backend(Network):
         self._retry_at = inf
         self._failed: str | None = None
         self.name = wanted
-        if not self._open(self._choices):
+        if not self._open(self._choices, at_start=True):
             raise BackendError(f"Cannot run {graphs.folder}. {self.reason}")
 
     @property
@@ -71,17 +69,20 @@ class Backend(Network):
         self._network, self._retry_at = None, inf
 
     def _reopen(self, choices: Sequence[str]) -> None:
-        if self._open(choices):
+        if self._open(choices, at_start=False):
             log.warning("The network now runs on %s.", self.name)
         self._retry_at = time.monotonic() + RETRY_AFTER
 
-    def _open(self, choices: Sequence[str]) -> bool:
+    def _open(self, choices: Sequence[str], *, at_start: bool) -> bool:
         for name in choices:
             try:
-                self._network, self.name = open_network(name, self._graphs), name
+                self._network = open_network(name, self._graphs, may_build=at_start)
             except BackendError as error:
                 self._refusals[name] = str(error)
+                if at_start and name != choices[-1] and not isinstance(error, MissingBackendError):
+                    log.warning("Passing over the back end %s. %s", name, str(error))
             else:
+                self.name = name
                 self._refusals.pop(name, None)
                 return True
         return False

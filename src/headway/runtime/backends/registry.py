@@ -1,8 +1,7 @@
 """The back ends by name."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
 from headway.errors import BackendError, MissingBackendError
 from headway.runtime.graphs import FP16, INT8, MODEL, PROBES, Graphs
@@ -20,40 +19,30 @@ _REMEDIES = {
 }
 
 
-def _tensorrt(graph: str, graphs: Graphs) -> Network:
-    from headway.runtime.backends.trt_engines import Engines
-
-    return Engines().open(graphs.read(graph), Probes.unpack(graphs.read(PROBES)))
-
-
-def _cuda(graphs: Graphs) -> Network:
-    from headway.runtime.backends.onnx_runtime import on_cuda, require_cuda
-
-    require_cuda()
-    network = on_cuda(graphs.read(FP16))
-    Probes.unpack(graphs.read(PROBES)).verify(network)
-    return network
-
-
-def _cpu(graphs: Graphs) -> Network:
-    from headway.runtime.backends.onnx_runtime import on_cpu
-
-    return on_cpu(graphs.read(MODEL))
-
-
 ENGINES = {"tensorrt": FP16, "tensorrt-int8": INT8}
-OPENERS: dict[str, Callable[[Graphs], Network]] = {
-    **{name: partial(_tensorrt, graph) for name, graph in ENGINES.items()},
-    "cuda": _cuda,
-    "cpu": _cpu,
-}
+BACKENDS = (*ENGINES, "cuda", "cpu")
 AUTO = ("tensorrt", "cuda", "cpu")
-NAMES = ("auto", *OPENERS)
+NAMES = ("auto", *BACKENDS)
 
 
-def open_network(name: str, graphs: Graphs) -> Network:
+def open_network(name: str, graphs: Graphs, *, may_build: bool = True) -> Network:
     with explained():
-        return OPENERS[name](graphs)
+        if name == "cpu":
+            from headway.runtime.backends.onnx_runtime import on_cpu
+
+            return on_cpu(graphs.read(MODEL))
+        graphs.require(PROBES)  # No library would help an older bundle.
+        if name == "cuda":
+            from headway.runtime.backends.onnx_runtime import on_cuda, require_cuda
+
+            require_cuda()
+            network = on_cuda(graphs.read(FP16))
+            Probes.unpack(graphs.read(PROBES)).verify(network)
+            return network
+        from headway.runtime.backends.trt_engines import Engines
+
+        model, probes = graphs.read(ENGINES[name]), Probes.unpack(graphs.read(PROBES))
+        return Engines().open(model, probes, may_build=may_build)
 
 
 @contextmanager

@@ -33,14 +33,18 @@ class Engines:
     def path(self, model: bytes) -> Path:
         return self._folder / f"{checksum(model)[:32]}.engine"
 
-    def open(self, model: bytes, probes: Probes) -> Network:
+    def open(self, model: bytes, probes: Probes, *, may_build: bool) -> Network:
         """The kept engine, or else a new one. Either has just given the stored answers."""
         if kept := _read(self.path(model)):
             try:
                 return _proven(kept, probes)
             except BackendError as error:
+                if not may_build:
+                    raise
                 log.warning("The kept engine is of no use. %s", str(error))
-        log.warning("Building a TensorRT engine, once. `headway engine` does this ahead of time.")
+        if not may_build:
+            raise BackendError("No engine is kept, and none is built in mid-run. Load it again.")
+        log.warning("Building a TensorRT engine. `headway engine` does this ahead of time.")
         plan, timings = self._build(model)
         network = _proven(plan, probes)
         try:
