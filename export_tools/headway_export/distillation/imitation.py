@@ -74,7 +74,7 @@ def imitate(
 @torch.no_grad()
 def _chances(head: Head, bank: Bank, rows: Tensor) -> Tensor:
     """What the head finds odd is rare and small, and so the last thing that a student learns."""
-    odds = torch.cat([head(bank.features(some))[3] for some in rows.split(64)])
+    odds = torch.cat([head(bank.features(some))[3] for some in torch.split(rows, 64)])
     odd = odds.flatten(1).logsumexp(dim=1).sigmoid()
     return 1 + odd * (ODD_SHARE / (1 - ODD_SHARE) / odd.mean().clamp(min=0.02) - 1).clamp(min=0)
 
