@@ -32,7 +32,7 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.suite $(DATA)
 	$(BIN)/python -m benchmarks.teachers $(DATA)
 	test -d bundles/cube || $(BIN)/headway train $(DATA)/cube/demos --out bundles/cube
-	$(BIN)/python -m benchmarks.students $(DATA)/cube/demos --steps 800
+	$(BIN)/python -m benchmarks.students $(DATA)/cube/demos --steps 600
 	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs --steps 100000
 	$(BIN)/python benchmarks/live.py bundles/cube $(DATA)/cube/runs
 
