@@ -33,7 +33,8 @@ benchmark: setup
 	$(BIN)/python -m benchmarks.teachers $(DATA)
 	test -d bundles/cube || $(BIN)/headway train $(DATA)/cube/demos --out bundles/cube
 	$(BIN)/python -m benchmarks.students $(DATA)/cube/demos --steps 600
-	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs --steps 100000
+	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs
+	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs --steps 100000 --no-ros --no-peers
 	$(BIN)/python benchmarks/live.py bundles/cube $(DATA)/cube/runs
 
 $(BIN)/pip:
