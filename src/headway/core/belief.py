@@ -5,6 +5,7 @@ from math import ceil
 import numpy as np
 
 from headway.arrays import Array
+from headway.core.levels import levels
 from headway.core.observation import Evidence
 from headway.core.profile import Profile
 
@@ -58,7 +59,7 @@ class Belief:
 
     def update(self, evidence: Evidence, dt: float) -> None:
         if self._scene is None:
-            self._levels = np.linspace(0, 1, len(evidence.progress))
+            self._levels = levels(len(evidence.progress))
             self._near = np.abs(self._levels[:, None] - self._levels) < NEAR * self._grain
             self._mass = np.exp(-self._levels / 0.02) + LEAPS
             self._weigh(evidence, looks=0.5)

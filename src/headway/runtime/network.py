@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from headway.arrays import Array, Views
 
 INPUT = "views"
@@ -19,6 +21,12 @@ class Answer(NamedTuple):
     novelty: float
     oddity: Array | None = None
     """Log-odds for each patch of each camera. Networks of format 1 give none."""
+
+    @property
+    def odd_anywhere(self) -> float:
+        """The probability that some patch is odd."""
+        odds = 0.0 if self.oddity is None else float(np.exp(self.oddity.clip(max=30)).sum())
+        return odds / (1 + odds)
 
     @classmethod
     def of(cls, outputs: Sequence[Array]) -> "Answer":

@@ -60,9 +60,9 @@ class Observer:
             answer = self._network(views)
         except BackendError:
             return "backend_error"
-        oddity, place = _oddest(answer.oddity, bundle.cameras)
+        place = _oddest(answer.oddity, bundle.cameras)
         fit = strain(bundle.joints, state) if state else None
-        return Evidence(*answer[:4], small, views, oddity, place, fit)
+        return Evidence(*answer[:4], small, views, answer.odd_anywhere, place, fit)
 
     def _check(self, camera: int, image: Image | None, small: Array, t: float) -> Problem | None:
         if image is None:
@@ -75,12 +75,11 @@ class Observer:
         return None
 
 
-def _oddest(odds: Array | None, cameras: Sequence[Camera]) -> tuple[float, Place | None]:
+def _oddest(odds: Array | None, cameras: Sequence[Camera]) -> Place | None:
     if odds is None:
-        return 0.0, None
+        return None
     number, row, column = map(int, np.unravel_index(odds.argmax(), odds.shape))
     left, top, right, bottom = cameras[number].crop
     x = left + (right - left) * (column + 0.5) / odds.shape[2]
     y = top + (bottom - top) * (row + 0.5) / odds.shape[1]
-    total = float(np.exp(odds.clip(max=30)).sum())
-    return total / (1 + total), Place(cameras[number].name, round(float(x), 3), round(float(y), 3))
+    return Place(cameras[number].name, round(float(x), 3), round(float(y), 3))

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from headway.arrays import Image
+from headway.core.levels import levels
 from headway.core.profile import Subgoal
 from headway.errors import HeadwayError
 from headway.runtime.bundle import Bundle
@@ -46,12 +47,12 @@ def pictured_subgoals(
                 f"{paths[0]} does not show the scene of '{bundle.task}'. "
                 "Give a whole frame from the same camera."
             )
-        levels = np.linspace(0, 1, len(answer.progress))
-        later = answer.progress * (levels > (subgoals[-1].progress if subgoals else 0))
+        stages = levels(len(answer.progress))
+        later = answer.progress * (stages > (subgoals[-1].progress if subgoals else 0))
         if later.sum() < 0.1:
             raise HeadwayError(
                 f"{paths[0]} shows no later stage than the one before it. "
                 "List the subgoals in the order in which they are done."
             )
-        subgoals.append(Subgoal(name, round(min(float(levels[later.argmax()]), LATEST), 3)))
+        subgoals.append(Subgoal(name, round(min(float(stages[later.argmax()]), LATEST), 3)))
     return subgoals

@@ -32,8 +32,7 @@ WORST = 10
 def gist(answer: Answer) -> Array:
     """The numbers of `Gaps`."""
     progress = answer.progress @ levels(len(answer.progress))
-    odds = 0.0 if answer.oddity is None else np.exp(answer.oddity.clip(max=30)).sum()
-    return np.array([progress, answer.success, answer.stands, odds / (1 + odds), answer.novelty])
+    return np.array([progress, answer.success, answer.stands, answer.odd_anywhere, answer.novelty])
 
 
 @dataclass(frozen=True)

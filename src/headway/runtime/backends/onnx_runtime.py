@@ -12,8 +12,8 @@ from headway.runtime.network import INPUT, OUTPUTS, Answer, Network
 _CUDA = "CUDAExecutionProvider"
 
 
-def open_session(model: bytes, threads: int = 1) -> ort.InferenceSession:
-    return ort.InferenceSession(model, _options(threads), providers=["CPUExecutionProvider"])
+def open_session(model: bytes) -> ort.InferenceSession:
+    return ort.InferenceSession(model, _options(), providers=["CPUExecutionProvider"])
 
 
 class OnnxNetwork(Network):
@@ -42,7 +42,7 @@ def on_cpu(model: bytes) -> Network:
 
 def as_written(model: bytes) -> Network:
     """A GPU's graph on the CPU. Fused, its int8 would overflow on some CPUs, as on no GPU."""
-    options = _options(threads=1)
+    options = _options()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     return OnnxNetwork(ort.InferenceSession(model, options, providers=["CPUExecutionProvider"]))
 
@@ -56,7 +56,7 @@ def require_cuda() -> None:
 
 def on_cuda(model: bytes) -> Network:
     """ONNX Runtime has three ways of using the CPU instead without a word. All are shut here."""
-    options = _options(threads=1)
+    options = _options()
     options.log_severity_level = 4
     options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     remedy = "Check the NVIDIA driver, CUDA and cuDNN."
@@ -75,9 +75,9 @@ def on_cuda(model: bytes) -> Network:
     return OnnxNetwork(session)
 
 
-def _options(threads: int) -> ort.SessionOptions:
+def _options() -> ort.SessionOptions:
     options = ort.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     options.inter_op_num_threads = 1
     options.log_severity_level = 3
     return options
