@@ -1,7 +1,8 @@
-# The ROS package `headway` is the repository's root, one folder up. Needs colcon-defaults.
+# The ROS package `headway` is the repository's root, and hides what is below it from colcon.
+# So both are named. Needs colcon-defaults.
 build:
-  base-paths: [..]
+  base-paths: [.., src]
 list:
-  base-paths: [..]
+  base-paths: [.., src]
 test:
-  base-paths: [..]
+  base-paths: [.., src]

@@ -27,6 +27,7 @@ class Announcer:
         place: Place | None,
         milestones: Sequence[Milestone],
         subgoal: str | None,
+        alarm_rate: float,
     ) -> Reading:
         """`progress` is None until a frame has been seen."""
         completed = tuple(milestone.name for milestone in milestones)
@@ -56,6 +57,7 @@ class Announcer:
             uncertainty=1.0 if "blind" in states or progress is None else uncertainty,
             cause=next((cause for kind, cause in states.items() if kind != "success"), None),
             place=place,
+            alarm_rate=alarm_rate if "stall" in states or "failure" in states else 1.0,
         )
 
     def _subgoal_events(self, t: float, completed: tuple[str, ...]) -> Iterator[Event]:

@@ -44,6 +44,7 @@ class Belief:
         self._mass: Array = np.ones(1)
         self._scene: Array | None = None
         self._unused = 0.0
+        self._reopened = False
 
     @property
     def progress(self) -> float:
@@ -66,9 +67,16 @@ class Belief:
             return
         self._unused = min(self._unused + dt, max(dt, self._look))
         moved = np.abs(evidence.thumbnail - self._scene).max() > STILL
-        if moved or self._contradicted_by(evidence):
+        if moved or self._reopened or self._contradicted_by(evidence):
             self._predict(self._unused / self._duration)
             self._weigh(evidence, looks=min(self._unused / self._look, 2.0))
+
+    def reopen(self, ceiling: float) -> None:
+        """The work stands at `ceiling` or below. The later the stage, the likelier."""
+        if self._scene is not None:
+            below = (ceiling - self._levels) / (NEAR * self._grain)
+            mass = np.exp(-np.abs(below)) * (below >= 0) + LEAPS
+            self._mass, self._unused, self._reopened = mass / mass.sum(), self._look, True
 
     def _contradicted_by(self, evidence: Evidence) -> bool:
         """True after a sudden change, such as a passing occlusion, that left the scene still."""
@@ -95,4 +103,4 @@ class Belief:
         mass = self._mass * (evidence.progress / np.maximum(peaks, PLAUSIBLE) + DOUBT) ** looks
         self._mass = mass / mass.sum()
         self._scene = evidence.thumbnail
-        self._unused = 0.0
+        self._unused, self._reopened = 0.0, False

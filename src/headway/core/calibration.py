@@ -71,7 +71,7 @@ def fit_thresholds(profile: Profile, episodes: Sequence[Versions], rate: float) 
         alarm=conformal_threshold(peaks, supported_rate(rate, len(episodes))),
         novelty=max(NOVELTY_MARGIN * float(np.quantile(novelties or [0.0], 0.99)), LEAST_NOVELTY),
     )
-    return replace(profile, thresholds=thresholds)
+    return replace(profile, thresholds=thresholds, peaks=tuple(sorted(map(float, peaks))))
 
 
 def _symptoms(profile: Profile, versions: Versions) -> list[Symptoms]:

@@ -25,6 +25,17 @@ class Checkpoints:
         self._t: float | None = None
         self.skipped = 0.0
 
+    def rewind(self, progress: float, most_skipped: float) -> float:
+        """For a new attempt: the progress that can be vouched for. What follows must be seen."""
+        behind = progress - PASSED * self._grain
+        missed = [
+            level - WIDTH * self._grain
+            for level, seen in self._seen.items()
+            if level < behind and -log10(seen) > most_skipped
+        ]
+        self._t, self.skipped = None, 0.0
+        return max(min([progress, *missed]), 0.0)
+
     def update(self, evidence: Evidence, progress: float, t: float) -> None:
         """What may have happened during a gap in the frames gets the benefit of the doubt."""
         gap, self._t = 0.0 if self._t is None else t - self._t, t

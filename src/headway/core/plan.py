@@ -6,6 +6,7 @@ from headway.core.belief import BLUR
 from headway.core.observation import Evidence, Observation
 from headway.core.profile import Profile
 from headway.core.reading import Reading
+from headway.core.scene import looks_like_a_start
 from headway.core.tracker import Tracker
 
 HANDOVER = 2.5
@@ -39,8 +40,7 @@ class Attempt:
     def step(self, observation: Observation, t: float, *, paused: bool) -> None:
         if isinstance(observation, Evidence) and not paused:
             self._patience -= 0.0 if self._t is None else t - self._t
-            known = observation.novelty <= self._profile.thresholds.novelty
-            self._begun |= self._patience <= 0 or (known and _looks_like_a_start(observation))
+            self._begun |= self._patience <= 0 or looks_like_a_start(observation, self._profile)
         self._t = t
         self.reading = self.tracker.step(observation, t, paused=paused or not self._begun)
         if not self._begun:
@@ -48,8 +48,3 @@ class Attempt:
         if self.reading.failing and self._patience > 0:  # That was no start after all.
             self.tracker, self._begun = Tracker(self._profile), False
             self.reading = Reading(t, uncertainty=BLUR)
-
-
-def _looks_like_a_start(evidence: Evidence) -> bool:
-    early = evidence.progress[: len(evidence.progress) // 8].sum()
-    return bool(early > 0.2) and evidence.oddity < 0.5

@@ -43,6 +43,21 @@ class PlanTracker:
             self.alarm_clip = self._buffer.clip()
         return reading
 
+    def retry(self) -> None:
+        self._forgive()
+        for number in self._due:
+            self._attempts[number].tracker.retry()
+
+    def dismiss(self) -> None:
+        self._forgive()
+        for number in self._due:
+            self._attempts[number].tracker.dismiss()
+
+    def _forgive(self) -> None:
+        self._undone.clear()
+        for number in list(self._out_of_turn()):
+            self._attempts[number] = Attempt(self._steps[number].profile, handover=True)
+
     @property
     def _due(self) -> list[int]:
         """The steps that may be done now; of several with one skill, the first."""
@@ -86,6 +101,8 @@ class PlanTracker:
             place=lead.place,
             milestones=self.milestones,
             subgoal=lead.subgoal or self._steps[number].profile.subgoals[0].name if due else None,
+            # A step that is undone or out of turn has no score, and so counts at any rate.
+            alarm_rate=0.0 if self._disordered else lead.alarm_rate,
         )
 
     def _states(self, lead: Attempt) -> States:
@@ -95,21 +112,24 @@ class PlanTracker:
             states["blind"] = own["blind"]
         elif not self._due:
             states["success"] = "goal_reached"
-        if self._undone:
-            states["failure"] = "undone"
-        elif any(attempt.reading.succeeded for attempt in self._out_of_turn()):
-            states["failure"] = "wrong_order"
+        if self._disordered:
+            states["failure"] = "undone" if self._undone else "wrong_order"
         elif "failure" in own:
             states["failure"] = own["failure"]
         if "stall" in own:
             states["stall"] = own["stall"]
         return states
 
-    def _out_of_turn(self) -> Iterator[Attempt]:
+    @property
+    def _disordered(self) -> bool:
+        early = (self._attempts[number].reading.succeeded for number in self._out_of_turn())
+        return bool(self._undone) or any(early)
+
+    def _out_of_turn(self) -> Iterator[int]:
         allowed = {self._steps[number].skill for number in self._due}
         for number, step in enumerate(self._steps):
             if number not in self._done and step.skill not in allowed:
-                yield self._attempts[number]
+                yield number
 
 
 def _promise(reading: Reading) -> tuple[bool, bool, float]:

@@ -38,3 +38,5 @@ class Profile:
     """A factor on every distance in progress. In a long task, a subgoal is a small share."""
     checkpoints: tuple[float, ...] = ()
     """The progress at each subgoal that must be seen to happen."""
+    peaks: tuple[float, ...] = ()
+    """The highest alarm score of each success that set the threshold. They give any other rate."""

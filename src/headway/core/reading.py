@@ -47,6 +47,8 @@ class Reading:
     cause: str | None = None
     """Why the monitor is blind, or else why the task is failing, or else stalled."""
     place: Place | None = None
+    alarm_rate: float = 1.0
+    """The strictest false-alarm rate that would raise the present alarm; otherwise 1."""
 
     @property
     def outcome(self) -> Outcome:

@@ -75,7 +75,8 @@ class Examiner:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         bars = limits(profile, 0.0)
-        self._most_oddity = LONGEST_ODDITY * bars["unexpected_scene"]
+        strictest = 1.01 * max(profile.peaks, default=0.0) * profile.usual_oddity
+        self._most_oddity = max(LONGEST_ODDITY * bars["unexpected_scene"], strictest)
         self._most_skipped = bars["wrong_order"]
         self._best = 0.0
         self._may_retry = True
@@ -98,6 +99,11 @@ class Examiner:
             strain=self._strain(evidence, progress, dt),
             skipped=skipped,
         )
+
+    def forgive(self) -> None:
+        """Count the wait and any setback from now."""
+        self._best = 0.0
+        self.symptoms = self.symptoms._replace(mark=0.0, waited=0.0, setback=0.0)
 
     def _headway(self, progress: float, dt: float) -> tuple[float, float]:
         """Ground that is made up again counts as headway once, so that a loop still stalls."""

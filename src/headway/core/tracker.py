@@ -14,12 +14,14 @@ from headway.core.profile import Profile
 from headway.core.reading import Place, Reading
 from headway.core.sight import Sight
 from headway.core.success import Success
-from headway.core.symptoms import ODD, Examiner
+from headway.core.symptoms import ODD, Examiner, limits
 
 LONGEST_INTERVAL = 1.0
 """Of a longer gap between frames, only this many seconds count as time spent watching."""
 AT_STAKE = 3.0
 """The seconds of work that an odd scene puts in doubt. It says nothing of older subgoals."""
+SETTLING = 0.5
+"""Seconds after a retry in which the belief finds its stage, and a fall is no setback."""
 
 
 class Tracker:
@@ -41,10 +43,28 @@ class Tracker:
         self._watched: float | None = None
         self._progress: float | None = None
         self._place: Place | None = None
+        self._settling = 0.0
 
     @property
     def milestones(self) -> Sequence[Milestone]:
         return self._memory.milestones
+
+    @property
+    def alarm_rate(self) -> float:
+        return self._alarms.rate(self.examiner.symptoms)
+
+    def retry(self) -> None:
+        """Begin another attempt, from whatever work the next frames show to stand."""
+        most_skipped = limits(self._profile, 0.0)["wrong_order"]
+        self._belief.reopen(self._checkpoints.rewind(self._progress or 0.0, most_skipped))
+        self.examiner, self._alarms = Examiner(self._profile), Alarms(self._profile)
+        self._success.reached, self._settling = self._success.holds, SETTLING
+
+    def dismiss(self) -> None:
+        """Take the present alarms for false."""
+        self._alarms.dismiss()
+        self.examiner.forgive()
+        self._success.reached = self._success.holds
 
     def step(self, observation: Observation, t: float, *, paused: bool = False) -> Reading:
         evidence = self._sight.admit(observation, t)
@@ -63,6 +83,7 @@ class Tracker:
             place=self._place if "failure" in self.states else None,
             milestones=self.milestones,
             subgoal=self._memory.current,
+            alarm_rate=self.alarm_rate if self.states else 1.0,
         )
         if any(event.kind in ("stall", "failure") for event in reading.events):
             self.alarm_clip = self._buffer.clip()
@@ -79,6 +100,9 @@ class Tracker:
         self._checkpoints.update(evidence, progress, t)
         self._success.update(evidence, self._belief, dt, barred=self._astray)
         succeeded = self._success.holds
+        if self._settling > 0:
+            self._settling -= dt
+            self.examiner.forgive()
         self.examiner.update(evidence, progress, self._checkpoints.skipped, succeeded, dt)
         self._alarms.update(self.examiner.symptoms, succeeded, dt)
         if evidence.oddity > ODD:

@@ -1,5 +1,6 @@
 """ROS image messages as RGB arrays, for the node and the bag reader alike."""
 
+from importlib import import_module
 from typing import Any
 
 import cv2
@@ -7,6 +8,10 @@ import numpy as np
 
 from headway.arrays import Array, Image
 from headway.errors import RecordingError
+from headway.recordings.image_files import is_whole, size_of
+
+MOST_PIXELS = 8192
+"""Of an image's width or height. It is checked before anything is decoded."""
 
 # Samples a pixel, and the conversion to RGB. OpenCV names a Bayer pattern by its second row.
 _PACKED: dict[str, tuple[int, int | None]] = {
@@ -59,6 +64,8 @@ def decode(message: Any, topic: str) -> Image:
     data = np.frombuffer(message.data, np.uint8)
     if not hasattr(message, "encoding"):
         return decode_compressed(data, topic)
+    if max(message.width, message.height) > MOST_PIXELS:
+        raise _outsized(topic, message.width, message.height)
     try:
         return _decode_raw(message, data, topic)
     except (ValueError, cv2.error) as error:
@@ -70,8 +77,12 @@ def decode(message: Any, topic: str) -> Image:
 
 def decode_compressed(data: Array, origin: str) -> Image:
     """The pixels of a JPEG, PNG or the like. Drivers spell the format freely, so the bytes rule."""
+    content = data.tobytes()
+    if max(size := size_of(content)) > MOST_PIXELS:
+        raise _outsized(origin, *size)
     try:
-        bgr = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+        flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
+        bgr = cv2.imdecode(data, flags) if is_whole(content) else None
     except cv2.error:
         bgr = None
     if bgr is None:
@@ -81,13 +92,27 @@ def decode_compressed(data: Array, origin: str) -> Image:
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
 
 
-def _decode_raw(message: Any, data: Array, topic: str) -> Image:
-    encoding = message.encoding.lower()
-    if encoding not in _LAYOUTS:
+def _outsized(origin: str, width: int, height: int) -> RecordingError:
+    return RecordingError(
+        f"{origin} has images of {width}x{height}, and Headway takes up to {MOST_PIXELS} pixels "
+        "a side. Lower the camera's resolution."
+    )
+
+
+def _through_cv_bridge(message: Any, topic: str) -> Image:
+    try:
+        return np.asarray(import_module("cv_bridge").CvBridge().imgmsg_to_cv2(message, "rgb8"))
+    except Exception as error:  # It is absent, was built for another NumPy, or cannot either.
         raise RecordingError(
             f"{topic} has the encoding '{message.encoding}', which Headway cannot read. "
             "Set the camera's driver to rgb8 or bgr8."
-        )
+        ) from error
+
+
+def _decode_raw(message: Any, data: Array, topic: str) -> Image:
+    encoding = message.encoding.lower()
+    if encoding not in _LAYOUTS:
+        return _through_cv_bridge(message, topic)
     size, samples, conversion = _LAYOUTS[encoding]
     rows = message.height * 3 // 2 if encoding in ("nv12", "nv21") else message.height
     row_bytes = message.width * samples * size

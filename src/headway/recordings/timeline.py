@@ -4,6 +4,8 @@ from typing import Any
 
 _LEAP = 5.0
 """Seconds by which stamps may outrun arrivals before we take it that their clock was set."""
+_LOOP = 1.0
+"""Seconds by which a stamp must go back to be more than a frame out of order."""
 
 
 def stamp_of(message: Any) -> float:
@@ -19,14 +21,27 @@ class Timeline:
         self._t = 0.0
         self._arrival: float | None = None
         self._offset: float | None = None
+        self._stamp = 0.0
+        self._lagging = 0
+        self.looped = False
+        """Whether the last stamp went far back, as when a bag starts again."""
+
+    def skip(self, seconds: float) -> None:
+        self._t += seconds
 
     def place(self, stamp: float, arrival: float) -> float:
         """The time of the next message, which starts from the first one's arrival."""
         t = arrival if self._arrival is None else self._t + max(arrival - self._arrival, 1e-6)
+        self.looped = 0 < stamp < self._stamp - _LOOP
         if stamp:
-            if self._offset is None or abs(stamp + self._offset - t) > _LEAP:
+            offset = t - stamp if self._offset is None else self._offset
+            # Stamps that rise again, but behind our time, come from a clock that was stopped.
+            behind = stamp > self._stamp and stamp + offset <= self._t
+            self._lagging = self._lagging + 1 if behind else 0
+            if self._offset is None or self._lagging > 1 or abs(stamp + offset - t) > _LEAP:
                 self._offset = t - stamp
-            elif stamp + self._offset > self._t:
-                t = stamp + self._offset
+            elif stamp + offset > self._t:
+                t = stamp + offset
+            self._stamp = stamp
         self._t, self._arrival = t, arrival
         return t

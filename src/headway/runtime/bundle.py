@@ -128,6 +128,7 @@ def _parse(manifest: dict[str, Any]) -> Bundle:
             usual_skip=_number(profile["usual_skip"], "usual_skip", least=1e-3),
             grain=_number(profile["grain"], "grain", least=0.1, most=1),
             checkpoints=tuple(_number(c, "checkpoints", most=1) for c in profile["checkpoints"]),
+            peaks=tuple(_number(peak, "peaks") for peak in profile.get("peaks", ())),
             thresholds=Thresholds(
                 success=_number(profile["thresholds"]["success"], "success", least=1e-3, most=1),
                 alarm=_number(profile["thresholds"]["alarm"], "alarm"),

@@ -56,6 +56,15 @@ def positions_by_joint(state: State, joints: Sequence[str]) -> dict[str, float]:
         ) from error
 
 
+def named_positions(state: State, joints: Sequence[str]) -> dict[str, float]:
+    """All of them, and not only those that the bundle uses."""
+    if isinstance(state, Mapping):
+        joints = list(state)
+    elif state is not None and not joints:
+        joints = [f"joint_{number}" for number in range(np.size(state))]
+    return positions_by_joint(state, joints)
+
+
 def _checked(image: object, camera: str) -> Image:
     if not isinstance(image, np.ndarray):
         found = f"a {type(image).__name__}"

@@ -15,6 +15,7 @@ from headway.core.memory import Milestone
 from headway.core.plan import Step
 from headway.core.plan_tracker import PlanTracker
 from headway.core.reading import Reading
+from headway.core.scene import Scene
 from headway.core.tracker import Tracker
 from headway.errors import HeadwayError
 from headway.runtime import inputs
@@ -115,11 +116,30 @@ class Monitor:
         """The times and cropped frames that led to this episode's latest stall or failure."""
         return self._tracker.alarm_clip
 
+    @property
+    def ready(self) -> bool:
+        """Whether the scene is a valid start of the task. It works while paused too."""
+        return self.scene.ready
+
+    @property
+    def strictest_rate(self) -> float:
+        """The least false-alarm rate that the calibration supports, for `Reading.alarm_rate`."""
+        return 1 / (1 + min(len(step.profile.peaks) for step in self._plan.steps))
+
+    def retry(self) -> None:
+        """Clear the alarms, and go on from the last subgoal that still holds."""
+        self._tracker.retry()
+
+    def dismiss(self) -> None:
+        """Clear the present alarms as false. Their causes stay silent until they have gone."""
+        self._tracker.dismiss()
+
     def reset(self) -> None:
         """Begin a new episode."""
         first, *others = steps = self._plan.steps
         self._observers = [Observer(*skill) for skill in self._plan.skills]
         self._tracker = PlanTracker(steps) if others or first.once else Tracker(first.profile)
+        self.scene = Scene(first.profile)
         self._last: Reading | None = None
         self._paused = False
         self._warned.discard("clock")
@@ -159,6 +179,7 @@ class Monitor:
             observer.observe(self._images_for(bundle, images), t, positions)
             for observer, (bundle, _) in zip(self._observers, self._plan.skills, strict=True)
         ]
+        self.scene.update(seen[self._plan.steps[0].skill], t)
         if isinstance(self._tracker, PlanTracker):
             self._last = self._tracker.step(seen, t, paused=self._paused)
         else:

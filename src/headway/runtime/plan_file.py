@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from headway.errors import HeadwayError
-from headway.texts import read_text
+from headway.yaml_files import YamlFile
 
 SUFFIXES = (".yaml", ".yml")
 MOST_STEPS = 100
@@ -31,22 +31,13 @@ class Entry:
     once: bool
 
 
-class PlanFile:
+class PlanFile(YamlFile):
     def __init__(self, path: Path) -> None:
-        self._path = path
+        super().__init__(path, "List the bundles under `sequence:`.")
         self.task = path.stem.removesuffix(".plan")
         self.entries: list[Entry] = []
-        # Nodes, not values: they know their lines, and leave a folder named 007 or "on" as text.
-        text = read_text(path).replace("\xa0", " ").expandtabs(2)
         try:
-            self._root = yaml.compose(text, yaml.BaseLoader)
-            if self._root is None:
-                raise HeadwayError(f"{path} is empty. List the bundles under `sequence:`.")
-            self._add(self._root, frozenset(), once=False)
-        except yaml.YAMLError as error:
-            cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-            remedy = "Indent with spaces, and put quotes around text that has a colon"
-            raise HeadwayError(f"{path} is not YAML ({cause}). {remedy}.") from error
+            self._add(self.root, frozenset(), once=False)
         except RecursionError as error:
             raise HeadwayError(f"{path} contains itself. Use `repeat` instead.") from error
 
@@ -60,13 +51,13 @@ class PlanFile:
         if "once" in keys:
             return self._add(keys["once"], after, once=True)
         if "any_order" in keys:
-            parts = self._items(keys["any_order"])
+            parts = self.items(keys["any_order"])
             return after.union(*(self._add(part, after, once=once) for part in parts))
         if "repeat" in keys:
             # Each round has to undo the last, or there would be nothing to do.
             parts, once = [keys["repeat"]] * self._times(keys.get("times", node)), True
         else:
-            parts = self._items(keys["sequence"])
+            parts = self.items(keys["sequence"])
         for part in parts:
             after = self._add(part, after, once=once)
         return after
@@ -76,70 +67,42 @@ class PlanFile:
     ) -> frozenset[int]:
         node = keys["bundle"]
         if len(self.entries) == MOST_STEPS:
-            raise self._error(node, f"the plan has over {MOST_STEPS} steps. Split it")
+            raise self.error(node, f"the plan has over {MOST_STEPS} steps. Split it")
         bundle = self._file(node)
         if bundle.suffix.lower() in SUFFIXES and not bundle.is_dir():
-            raise self._error(node, "a plan cannot be a step of another. Copy its steps here")
-        name = self._text(keys["name"]) if "name" in keys else bundle.name or self.task
+            raise self.error(node, "a plan cannot be a step of another. Copy its steps here")
+        name = self.text(keys["name"]) if "name" in keys else bundle.name or self.task
         subgoals = self._subgoals(keys["subgoals"]) if "subgoals" in keys else {}
-        self.entries.append(Entry(self._line(node), bundle, name, subgoals, after, once))
+        self.entries.append(Entry(self.line(node), bundle, name, subgoals, after, once))
         return after | {len(self.entries) - 1}
 
     def _subgoals(self, node: yaml.Node) -> dict[str, list[Path]]:
-        pairs = self._pairs(node) if isinstance(node, yaml.MappingNode) else {}
+        pairs = self.pairs(node) if isinstance(node, yaml.MappingNode) else {}
         if not (pairs and all(images.value for images in pairs.values())):
-            raise self._error(node, "subgoals need images. Write each as `name: image.png`")
-        return {name: list(map(self._file, self._items(images))) for name, images in pairs.items()}
+            raise self.error(node, "subgoals need images. Write each as `name: image.png`")
+        return {name: list(map(self._file, self.items(images))) for name, images in pairs.items()}
 
     def _keys(self, node: yaml.Node) -> dict[str, yaml.Node]:
-        keys = {
-            "_".join(key.lower().replace("-", " ").split()): value
-            for key, value in self._pairs(node).items()
-        }
-        if node is self._root and "task" in keys:
-            self.task = self._text(keys.pop("task"))
+        keys = self.keys(node)
+        if node is self.root and "task" in keys:
+            self.task = self.text(keys.pop("task"))
         kinds = [kind for kind in _KINDS if kind in keys]
         if len(kinds) != 1:
             found = " and ".join(f"`{key}`" for key in kinds or keys) or "no key"
-            raise self._error(node, f"a step has {found}. Give it one of {', '.join(_KINDS)}")
+            raise self.error(node, f"a step has {found}. Give it one of {', '.join(_KINDS)}")
         for key in (key for key in keys if key not in (kinds[0], *_KINDS[kinds[0]])):
             owner = next((kind for kind, options in _KINDS.items() if key in options), None)
             remedy = f"Line it up under a `{owner}:`" if owner else "Remove it"
-            raise self._error(keys[key], f"`{key}` does not belong beside `{kinds[0]}`. {remedy}")
+            raise self.error(keys[key], f"`{key}` does not belong beside `{kinds[0]}`. {remedy}")
         return keys
-
-    def _pairs(self, node: yaml.Node) -> dict[str, yaml.Node]:
-        pairs = {}
-        for key, value in node.value:
-            if (name := self._text(key)) in pairs:
-                remedy = "Rename one or, if they are steps, begin each with a dash"
-                raise self._error(key, f"`{name}` is given twice. {remedy}")
-            pairs[name] = value
-        return pairs
-
-    def _items(self, node: yaml.Node) -> list[yaml.Node]:
-        if not node.value:
-            raise self._error(node, "the list is empty. Fill it in, or remove it")
-        return list(node.value) if isinstance(node, yaml.SequenceNode) else [node]
 
     def _times(self, node: yaml.Node) -> int:
         text = node.value if isinstance(node.value, str) else ""
         if not (text.isdecimal() and len(text) < 9 and 1 <= int(text) <= MOST_STEPS):
             remedy = f"Write `repeat: STEP` and under it `times: N`, from 1 to {MOST_STEPS}"
-            raise self._error(node, f"the repeat has no valid count. {remedy}")
+            raise self.error(node, f"the repeat has no valid count. {remedy}")
         return int(text)
 
-    def _text(self, node: yaml.Node) -> str:
-        if not isinstance(node.value, str) or not node.value.strip() or "\0" in node.value:
-            raise self._error(node, "a name or a path is missing. Write one there")
-        return node.value.strip()
-
     def _file(self, node: yaml.Node) -> Path:
-        text = self._text(node).replace("\\", "/")
-        return Path.home() / text[2:] if text.startswith("~/") else self._path.parent / text
-
-    def _line(self, node: yaml.Node) -> str:
-        return f"{self._path}, line {node.start_mark.line + 1}"
-
-    def _error(self, node: yaml.Node, problem: str) -> HeadwayError:
-        return HeadwayError(f"{self._line(node)}: {problem}.")
+        text = self.text(node).replace("\\", "/")
+        return Path.home() / text[2:] if text.startswith("~/") else self.path.parent / text

@@ -1,0 +1,1 @@
+"""Recovery rules: what they say, and when they fire. `headway.ros` carries them out."""

@@ -1,0 +1,180 @@
+"""Recovery rules from YAML. All that can be wrong without ROS is found here."""
+
+from collections.abc import Collection, Sequence
+from difflib import get_close_matches
+from math import inf, nan
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from headway.core.calibration import episodes_needed
+from headway.recovery.rules import Rule, Step
+from headway.runtime.monitor import Monitor
+from headway.session.reports import ALARMS
+from headway.yaml_files import YamlFile, word_key
+
+FORMAT_VERSION = 1
+TIMEOUT = 5.0
+TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_RULE = ("name", "when", "steps", "escalate", "false_alarm_rate", "cooldown", "tries")
+_SENDING = ("type", "with", "timeout", "optional")
+_VERBS = {
+    "cancel": ("timeout", "optional"),
+    "call": _SENDING,
+    "publish": _SENDING,
+    "goal": (*_SENDING, "await"),
+    "wait": (),
+}
+_LAST_STEPS = ("retry", "stop")
+_CAUSES = {
+    "stall": ("no_headway",),
+    "failure": ("regressed", "unexpected_scene", "unexpected_state", "wrong_order", "undone"),
+    "blind": ("absent", "dark", "frozen", "unrecognised", "backend_error"),
+    "success": ("goal_reached",),
+    "cleared": ("success", "stall", "failure", "blind"),
+    "stop": ("time_limit", "goal_reached", "back_at_start", "requested", "cancelled"),
+}
+_OF_SUBGOALS = ("subgoal_done", "subgoal_undone")
+
+
+class RuleFile(YamlFile):
+    def __init__(self, path: Path, monitors: Sequence[Monitor]) -> None:
+        super().__init__(path, "List the rules under `rules:`.")
+        self._subgoals = list(dict.fromkeys(name for m in monitors for name in m.subgoals))
+        self._monitors = monitors
+        top = {"rules": self.root}
+        if not isinstance(self.root, yaml.SequenceNode):
+            top = self._only(self.root, ("version", "rules"), needed=("rules",))
+        if "version" in top and self._number(top["version"], "a version") > FORMAT_VERSION:
+            raise self.error(top["version"], "these rules are for a newer Headway. Upgrade it")
+        self.rules: list[Rule] = []
+        for node in self.items(top["rules"]):
+            self.rules.append(self._rule(node))
+
+    def _rule(self, node: yaml.Node) -> Rule:
+        keys = self._only(node, _RULE, needed=("when", "steps"))
+        name = self.text(keys["name"]) if "name" in keys else f"rule {len(self.rules) + 1}"
+        if any(rule.name == name for rule in self.rules):
+            raise self.error(node, f"two rules are named '{name}'. Rename one")
+        when = {"kind": keys["when"]}
+        if isinstance(keys["when"], yaml.MappingNode):
+            when = self._only(keys["when"], ("kind", "cause", "subgoal"), needed=("kind",))
+        kinds = self._choices(when["kind"], [*_CAUSES, *_OF_SUBGOALS])
+        causes = [cause for kind in sorted(kinds) for cause in _CAUSES.get(kind, self._subgoals)]
+        options: dict[str, Any] = {}
+        if "false_alarm_rate" in keys:
+            options["false_alarm_rate"] = self._rate(keys["false_alarm_rate"], kinds)
+        if "cooldown" in keys:
+            options["cooldown"] = self._number(keys["cooldown"], "seconds, such as 1.5")
+        if "tries" in keys:
+            tries = self._number(keys["tries"], "a whole number from 1", least=1, whole=True)
+            options["tries"] = int(tries)
+        return Rule(
+            name,
+            kinds,
+            self._choices(when.get("cause"), causes),
+            self._choices(when.get("subgoal"), self._subgoals),
+            self._steps(keys["steps"], kinds),
+            self._steps(keys["escalate"], kinds) if "escalate" in keys else (),
+            **options,
+        )
+
+    def _steps(self, node: yaml.Node, kinds: Collection[str]) -> tuple[Step, ...]:
+        nodes = self.items(node)
+        steps = tuple(map(self._step, nodes))
+        for each, step in zip(nodes, steps, strict=True):
+            if step.verb in _LAST_STEPS and "stop" in kinds:
+                raise self.error(each, f"after a stop, there is no episode to {step}. Remove it")
+            if step.verb in _LAST_STEPS and step is not steps[-1]:
+                raise self.error(each, f"`{step}` ends the recovery. Make it the last step")
+        return steps
+
+    def _step(self, node: yaml.Node) -> Step:
+        line, value = self.line(node), node.value
+        if isinstance(value, str) and word_key(value) in _LAST_STEPS:
+            return Step(line, word_key(value))
+        verbs = [v for v in _VERBS if isinstance(node, yaml.MappingNode) and v in self.keys(node)]
+        if len(verbs) != 1:
+            choices = ", ".join(f"`- {verb}: ...`" for verb in _VERBS)
+            raise self.error(node, f"a step does one thing. Write {choices}, `- retry` or `- stop`")
+        verb, options = verbs[0], _VERBS[verbs[0]]
+        keys = self._only(node, (verb, *options), needed=("type",) * ("type" in options))
+        if verb == "wait":
+            return Step(line, verb, seconds=self._number(keys[verb], "seconds, such as 1.5"))
+        timeout = keys.get("timeout")
+        return Step(
+            line,
+            verb,
+            self.text(keys[verb]),
+            self.text(keys["type"]) if "type" in keys else "",
+            self._plain(keys["with"], depth=0) if "with" in keys else {},
+            self._number(timeout, "seconds, such as 1.5", least=1e-3) if timeout else TIMEOUT,
+            awaited=self._flag(keys["await"]) if "await" in keys else True,
+            optional="optional" in keys and self._flag(keys["optional"]),
+        )
+
+    def _rate(self, node: yaml.Node, kinds: Collection[str]) -> float:
+        rate = self._number(node, "a share between 0 and 1, such as 0.01", least=1e-6, most=1)
+        if not set(kinds) <= set(ALARMS):
+            raise self.error(node, "only a stall or a failure has a rate. Split the rule")
+        for monitor in self._monitors:
+            if rate < monitor.strictest_rate - 1e-9:
+                raise self.error(
+                    node,
+                    f"'{monitor.task}' is not calibrated for a false-alarm rate of {rate:g}. "
+                    f"Run `headway calibrate` on {max(episodes_needed(rate), 5)} or more successes",
+                )
+        return rate
+
+    def _only(
+        self, node: yaml.Node, known: Sequence[str], needed: Sequence[str]
+    ) -> dict[str, yaml.Node]:
+        keys = self.keys(node)
+        if len(keys) < len(node.value):
+            raise self.error(node, "a key is given twice, in two spellings. Remove one")
+        for key in (key for key in keys if key not in known):
+            raise self.error(keys[key], f"`{key}` does not belong here. {_advice(key, known)}")
+        for key in (key for key in needed if key not in keys):
+            raise self.error(node, f"`{key}` is missing. Add it")
+        return keys
+
+    def _choices(self, node: yaml.Node | None, known: Sequence[str]) -> frozenset[str]:
+        chosen: set[str] = set()
+        for item in self.items(node) if node else ():
+            text = self.text(item)
+            if not (found := {name for name in known if word_key(name) == word_key(text)}):
+                raise self.error(item, f"'{text}' can never match. {_advice(text, known)}")
+            chosen |= found
+        return frozenset(chosen)
+
+    def _number(
+        self, node: yaml.Node, what: str, least: float = 0, most: float = inf, whole: bool = False
+    ) -> float:
+        text = node.value.strip() if isinstance(node.value, str) else ""
+        try:
+            value = float(text.rstrip("s%")) / (100 if text.endswith("%") else 1)
+        except ValueError:
+            value = nan
+        if not least <= value <= min(most, 1e6) or (whole and value % 1):
+            raise self.error(node, f"cannot read '{text}'. Write {what}")
+        return value
+
+    def _flag(self, node: yaml.Node) -> bool:
+        if not isinstance(node.value, str) or node.value.lower() not in TRUTH:
+            raise self.error(node, "a switch is neither true nor false. Write one of them")
+        return TRUTH[node.value.lower()]
+
+    def _plain(self, node: yaml.Node, depth: int) -> Any:
+        if depth > 12:
+            raise self.error(node, "the message contains itself. Write it out")
+        if isinstance(node, yaml.MappingNode):
+            return {key: self._plain(value, depth + 1) for key, value in self.pairs(node).items()}
+        if isinstance(node, yaml.SequenceNode):
+            return [self._plain(item, depth + 1) for item in node.value]
+        return node.value
+
+
+def _advice(given: str, known: Sequence[str]) -> str:
+    meant = get_close_matches(given, known, n=1)
+    return f"Write `{meant[0]}`" if meant else f"Choose from {', '.join(known)}"

@@ -1,0 +1,39 @@
+"""When an episode starts and ends by itself."""
+
+from headway.core.reading import Reading
+from headway.core.scene import Scene
+
+SETTLED = 0.25
+"""Seconds for which a start must lie still, so that its next change is the work and not a reset."""
+SUCCESS_FOR = 1.0
+RESTED = 1.0
+"""Seconds back at a still start that end an episode. A stall takes longer."""
+BEGUN = 0.15
+"""The progress below which the work has not begun."""
+
+
+class Automatic:
+    """Follows the time between two episodes, or one episode."""
+
+    def __init__(self) -> None:
+        self._was_ready = self._settled = self._worked = False
+        self._succeeded: float | None = None
+
+    def starts(self, scene: Scene) -> bool:
+        """A busy background is never still. The start then comes as the scene stops being one."""
+        moves = self._settled and not scene.still_for
+        starts = self._was_ready and (moves or not scene.at_start)
+        self._was_ready = scene.ready
+        self._settled = scene.ready and scene.still_for >= SETTLED
+        return starts and scene.sees
+
+    def end(self, scene: Scene, reading: Reading) -> str | None:
+        """Why the episode ends here, if it does."""
+        self._worked |= reading.progress >= BEGUN or reading.failing
+        if reading.succeeded:
+            self._succeeded = reading.t if self._succeeded is None else self._succeeded
+            return "goal_reached" if reading.t - self._succeeded >= SUCCESS_FOR else None
+        self._succeeded = None
+        if scene.ready and scene.still_for >= RESTED and reading.progress < BEGUN:
+            return "back_at_start" if self._worked else "false_start"
+        return None

@@ -1,0 +1,204 @@
+"""A run of episodes. The node drives one, and so can any Python loop."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone
+from itertools import count
+
+from headway.core.reading import Outcome, Place, Reading
+from headway.errors import HeadwayError
+from headway.runtime import inputs
+from headway.runtime.monitor import Monitor
+from headway.session.automatic import BEGUN, Automatic
+from headway.session.reports import Audience, Note, Shown, Status
+
+BLIND = Reading(blind=True, cause="absent")
+
+
+class Session:
+    """Use it from one thread at a time. Between episodes, only `blind` can be true."""
+
+    def __init__(
+        self, monitor: Monitor, *, automatic: bool = False, tag: str = "", time_limit: float = 0.0
+    ) -> None:
+        self.monitor = monitor
+        self.automatic, self.tag, self.time_limit = automatic, tag, time_limit
+        self.audience: list[Audience] = []
+        self.status = Status(BLIND, monitor.task)
+        self._numbers = count(1)
+        self._named = datetime.min.replace(tzinfo=timezone.utc)
+        self._pauses: set[str] = set()
+        self._rewound = False
+        self._begin(Status(BLIND))
+
+    @property
+    def episode(self) -> str:
+        """The running episode's name: when it began, in UTC. Empty between episodes."""
+        return self.status.episode
+
+    def start(self, *, tag: str = "", time_limit: float = 0.0, cause: str = "requested") -> None:
+        """Begin an episode, and end any that is running. The session's own values fill in."""
+        limit = inputs.seconds(time_limit or self.time_limit, "time_limit")
+        if self.episode:
+            self.stop("restarted")
+        self._named = max(datetime.now(timezone.utc), self._named + timedelta(milliseconds=1))
+        name = f"{self._named:%Y%m%d-%H%M%S-%f}"[:-3]
+        self._begin(Status(BLIND, episode=name, attempt=1, tag=str(tag or self.tag)))
+        self._limit, self._by_itself = limit, cause == "automatic"
+        self.note("start", cause, self.status.tag)
+        self._tell(None)
+
+    def stop(self, cause: str = "requested") -> Outcome:
+        """End the episode, and give its outcome."""
+        self._require_episode()
+        judged = self._judged and cause != "false_start"
+        outcome = self.status.reading.outcome if judged else "unknown"
+        self.note("stop", cause, outcome)
+        self._pauses -= {"requested", "recovery"}
+        self._begin(Status(BLIND))
+        self._tell(None)
+        return outcome
+
+    def pause(self, cause: str = "requested") -> None:
+        """Hold progress and every clock until each `cause` has been resumed."""
+        if cause == "requested":
+            self._require_episode()
+        if cause not in self._pauses:
+            self._pauses.add(cause)
+            self._pauses_changed("pause", cause)
+
+    def resume(self, cause: str = "requested") -> None:
+        if cause == "requested":
+            self._require_episode()
+        if cause in self._pauses:
+            self._pauses.remove(cause)
+            self._pauses_changed("resume", cause)
+
+    def retry(self, cause: str = "requested") -> None:
+        """Begin another attempt, from the last subgoal that still holds."""
+        self._require_episode()
+        self.monitor.retry()
+        self.status = replace(self.status, attempt=self.status.attempt + 1)
+        self.note("retry", cause)
+
+    def dismiss(self) -> None:
+        """Clear the present alarms, and mark them as false."""
+        reading = self.status.reading
+        if not (reading.stalled or reading.failing):
+            raise HeadwayError("There is no stall or failure to dismiss.")
+        self.monitor.dismiss()
+        for kind in ("failure",) * reading.failing + ("stall",) * reading.stalled:
+            self.note("dismissed", kind)
+
+    def switch_to(self, monitor: Monitor) -> None:
+        """A running episode ends, and another begins."""
+        again = self._interrupt("task_changed")
+        self.monitor = monitor
+        self._begin(Status(BLIND))
+        again()
+        self._tell(None)
+
+    def rewind(self, *, surely: bool) -> None:
+        """Time went back: a new episode, if `surely` or if the next frame is a start."""
+        if surely:
+            self._interrupt("clock_reset")()
+        self._rewound = not surely and self.status.reading.progress >= BEGUN
+
+    def step(self, rgb: inputs.Images, t: float, state: inputs.State = None) -> Reading:
+        """As `Monitor.step`. The episode may start or end with it."""
+        if self._rewound:
+            self._look_for_a_start(rgb, t - 1e-7)
+        reading = self.monitor.step(rgb, t, state)
+        if self._may_start and self._automatic.starts(self.monitor.scene):
+            self.start(cause="automatic")
+            reading = self.monitor.step(rgb, t, state)
+        images = inputs.images_by_camera(rgb, self.monitor.cameras)
+        self._take(reading, judged=bool(images))
+        self._tell(Shown(images, inputs.named_positions(state, self.monitor.joints)))
+        reading = self.status.reading
+        if cause := self._end(reading):
+            self.stop(cause)
+        return reading
+
+    def note(self, kind: str, cause: str, detail: str = "", place: Place | None = None) -> None:
+        status = self.status
+        where = status.episode, status.attempt, status.elapsed
+        note = Note(next(self._numbers), *where, kind, cause, detail, self._subgoal, place)
+        for each in self.audience:
+            each.on_note(note, status)
+
+    def _begin(self, status: Status) -> None:
+        self.monitor.reset()
+        self.status = replace(status, reading=_idle(self.status.reading), task=self.monitor.task)
+        self._automatic = Automatic()
+        self._subgoal = next(iter(self.monitor.subgoals), "") if status.episode else ""
+        self._t: float | None = None
+        self._limit = self._spent = 0.0
+        self._judged = self._by_itself = self._rewound = False
+        self._apply_pauses()
+
+    def _interrupt(self, cause: str) -> Callable[[], None]:
+        """End any episode, and give a way to begin its like."""
+        if not self.episode:
+            return lambda: None
+        tag, limit, by_itself = self.status.tag, self._limit, self._by_itself
+        self.stop(cause)
+        return lambda: None if by_itself else self.start(tag=tag, time_limit=limit, cause=cause)
+
+    def _look_for_a_start(self, rgb: inputs.Images, t: float) -> None:
+        self._rewound = False
+        self.monitor.pause()
+        reading = self.monitor.step(rgb, t)
+        self._apply_pauses()
+        for event in reading.events:
+            self.note(event.kind, event.cause)
+        if self.monitor.scene.at_start:
+            self._interrupt("clock_reset")()
+
+    def _take(self, reading: Reading, *, judged: bool) -> None:
+        if not self.episode:
+            self.status = replace(self.status, reading=_idle(reading), ready=self.monitor.ready)
+            return
+        interval, self._t = 0.0 if self._t is None else reading.t - self._t, reading.t
+        self._spent += 0.0 if self._pauses else interval
+        self._judged |= judged
+        self.status = replace(self.status, reading=reading, elapsed=self.status.elapsed + interval)
+        for event in reading.events:
+            self.note(event.kind, event.cause, place=event.place)
+        self._subgoal = reading.subgoal or ""
+
+    @property
+    def _may_start(self) -> bool:
+        return self.automatic and not self.episode and not self._pauses
+
+    def _end(self, reading: Reading) -> str | None:
+        if not self.episode or self._pauses:
+            return None
+        if 0 < self._limit <= self._spent:
+            return "time_limit"
+        return self._automatic.end(self.monitor.scene, reading) if self._by_itself else None
+
+    def _pauses_changed(self, kind: str, cause: str) -> None:
+        self._apply_pauses()
+        if self.episode:
+            self.note(kind, cause)
+
+    def _apply_pauses(self) -> None:
+        self.status = replace(self.status, paused=bool(self._pauses))
+        # Between episodes the monitor is paused, which leaves it watching for blindness.
+        if self._pauses or not self.episode:
+            self.monitor.pause()
+        else:
+            self.monitor.resume()
+
+    def _tell(self, shown: Shown | None) -> None:
+        for each in self.audience:
+            each.on_status(self.status, shown)
+
+    def _require_episode(self) -> None:
+        if not self.episode:
+            raise HeadwayError("No episode is running. Call start first.")
+
+
+def _idle(reading: Reading) -> Reading:
+    return Reading(reading.t, blind=reading.blind, cause=reading.cause if reading.blind else None)
