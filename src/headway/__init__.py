@@ -3,6 +3,7 @@
 from headway.core.reading import Event, Place, Reading
 from headway.errors import HeadwayError
 from headway.runtime.monitor import Monitor
+from headway.session.session import Session
 
-__all__ = ["Event", "HeadwayError", "Monitor", "Place", "Reading"]
+__all__ = ["Event", "HeadwayError", "Monitor", "Place", "Reading", "Session"]
 __version__ = "0.1.0"

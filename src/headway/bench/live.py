@@ -6,10 +6,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from subprocess import Popen
 from typing import IO, Any, NamedTuple
 
+import numpy as np
 import psutil
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -23,10 +25,11 @@ from headway.bench.timing import Timing, seconds, timed
 from headway.core.reading import Reading
 from headway.errors import HeadwayError
 from headway.ros.context import make_room_for_images, ros_context
+from headway.ros.image_messages import raw_message
 from headway.ros.names import VALUE_QOS
-from headway.ros.player import raw_message
 from headway.ros.process import child_process, node_process, stay_on_this_machine
 from headway.ros.topics import Topics
+from headway.session.reports import Shown, Status
 
 PATIENCE = 120.0
 """Seconds for a node to start. It may have an engine to build."""
@@ -62,13 +65,8 @@ class Rig:
     def time_publishing(self, count: int) -> Timing:
         """Here, with nobody listening. The latency has the rest."""
         node = rclpy.create_node("unheard", namespace=self._namespace)
-        topics, reading = Topics(node), Reading()
-
-        def publish() -> None:
-            topics.publish_levels(reading)
-            topics.publish_values(reading)
-
-        timing = timed([publish] * count)
+        shown = Shown({"camera": np.zeros((1, 1, 3), np.uint8)})
+        timing = timed([partial(Topics(node).on_status, Status(Reading()), shown)] * count)
         node.destroy_node()
         return timing
 

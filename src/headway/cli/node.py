@@ -10,13 +10,14 @@ USAGE = "headway node --ros-args -p bundle:=PATH [-p NAME:=VALUE]..."
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = USAGE
-    parser.epilog = "Parameters: bundle, cameras, task, backend, frozen_after, autostart."
+    parser.epilog = "docs/reference.md lists the parameters, as does `ros2 param describe`."
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from headway.ros.context import ros_context
+    from headway.ros.context import ros_context, show_logs_in_ros
     from headway.ros.node import spin
 
+    show_logs_in_ros()
     cv2.setNumThreads(1)  # The robot's other cores belong to its controller.
     with suppress(KeyboardInterrupt), ros_context(arguments.ros_args):
         spin()

@@ -26,6 +26,10 @@ class Timeline:
         self.looped = False
         """Whether the last stamp went far back, as when a bag starts again."""
 
+    def forget_stamps(self) -> None:
+        """The next one may start from anywhere."""
+        self._offset, self._stamp = None, 0.0
+
     def skip(self, seconds: float) -> None:
         self._t += seconds
 

@@ -10,8 +10,8 @@ import yaml
 
 from headway.core.calibration import episodes_needed
 from headway.recovery.rules import Rule, Step
-from headway.runtime.monitor import Monitor
 from headway.session.reports import ALARMS
+from headway.session.session import Watcher
 from headway.yaml_files import YamlFile, word_key
 
 FORMAT_VERSION = 1
@@ -39,7 +39,7 @@ _OF_SUBGOALS = ("subgoal_done", "subgoal_undone")
 
 
 class RuleFile(YamlFile):
-    def __init__(self, path: Path, monitors: Sequence[Monitor]) -> None:
+    def __init__(self, path: Path, monitors: Sequence[Watcher]) -> None:
         super().__init__(path, "List the rules under `rules:`.")
         self._subgoals = list(dict.fromkeys(name for m in monitors for name in m.subgoals))
         self._monitors = monitors

@@ -1,31 +1,44 @@
-"""One camera's subscription. It keeps the newest message and nothing else."""
+"""One camera's subscription. It keeps the newest messages, and knows what ails it."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from headway import arrays
-from headway.errors import HeadwayError
 from headway.recordings.encodings import decode, doubt_about
+from headway.recordings.timeline import stamp_of
+from headway.ros.interface import resolve
+from headway.ros.losses import Losses
+from headway.ros.tap import Tap, Terms
 
 _TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 SILENT_AFTER = 0.4
-SILENT_PERIODS = 3
+SILENT_PERIODS = 2.6
+"""With the worker's own delay, a lost camera is reported within 0.5 s or three periods."""
+SLOWEST = 1.0
+"""The longest period, in seconds."""
+SAME_CLOCK = 0.5
+"""The seconds by which two cameras' delays may differ for their stamps to be comparable."""
+MOST_LOST = 0.2
+_ROOM = "start its driver with Headway's launch/fastdds.xml, or compress them"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Delivery:
     topic: str
     message: Any
     arrival: float
     """By the steady clock, which a paused simulator does not stop."""
+
+    @property
+    def stamp(self) -> float:
+        return stamp_of(self.message)
 
     @cached_property
     def image(self) -> arrays.Image:
@@ -33,74 +46,104 @@ class Delivery:
 
 
 class Camera:
-    def __init__(self, node: Node, topic: str, on_frame: Callable[[], None]) -> None:
-        try:
-            self.topic: str = node.resolve_topic_name(topic)
-        except (NameValidationException, RuntimeError, ValueError) as error:
-            raise HeadwayError(
-                f"'{topic}' is not a topic's name. Write the parameter cameras like "
-                "[/camera/image_raw]."
-            ) from error
-        self._node = node
+    def __init__(self, node: Node, topic: str, on_frame: Callable[[], None], keep: int = 1) -> None:
+        self.topic = resolve(node, topic, "Write the parameter cameras like [/camera/image_raw].")
+        self._log = node.get_logger()
         self._on_frame = on_frame
+        self._tap = Tap(node, self.topic, self._keep)
         self._period = 0.25
-        self._subscription: Any = None
-        # The likeliest terms, until a publisher shows up with its own.
-        kind = CompressedImage if self.topic.endswith("/compressed") else Image
-        self._terms = kind, ReliabilityPolicy.RELIABLE
-        self.newest: Delivery | None = None
+        self._recent: deque[Delivery] = deque(maxlen=keep)
+        self._shape: tuple[int, ...] | None = None
+        self.losses = Losses()
         self.received = 0
+        self.error: str | None = None
 
     def fresh(self, now: float) -> Delivery | None:
         """The newest message, unless the camera has gone silent."""
-        newest, patience = self.newest, max(SILENT_AFTER, SILENT_PERIODS * self._period)
-        return newest if newest and now - newest.arrival <= patience else None
+        patience = max(SILENT_AFTER, SILENT_PERIODS * min(self._period, SLOWEST))
+        return (
+            self._recent[-1]
+            if self._recent and now - self._recent[-1].arrival <= patience
+            else None
+        )
+
+    def beside(self, lead: Delivery) -> Delivery:
+        """The message that was taken nearest to another camera's; the newest if stamps can't say."""
+        recent = self._recent.copy()
+        skew = (recent[-1].arrival - recent[-1].stamp) - (lead.arrival - lead.stamp)
+        if not lead.stamp or abs(skew) > SAME_CLOCK:
+            return recent[-1]
+        return min(reversed(recent), key=lambda each: abs(each.stamp - lead.stamp))
+
+    def read(self, delivery: Delivery) -> arrays.Image | None:
+        try:
+            image = delivery.image
+        except Exception as error:  # noqa: BLE001 (no message may end the thread)
+            self.error = str(error)
+            self._log.error(self.error, throttle_duration_sec=10)
+            return None
+        (height, width), before = image.shape[:2], self._shape or image.shape
+        if abs(width * before[0] / height / before[1] - 1) > 0.03:
+            self._log.warning(
+                f"{self.topic} went from {before[1]}x{before[0]} to {width}x{height}. If its field "
+                "of view changed, set it back: `headway doctor --live` tells.",
+                throttle_duration_sec=10,
+            )
+        self.error, self._shape = None, image.shape
+        return image
 
     def connect(self) -> None:
-        """Subscribe on the publisher's terms. A mismatch would be met with silence."""
-        offers = [each for each in self._publishers() if each.topic_type in _TYPES]
-        terms = self._terms
-        if offers:
-            reliable = all(o.qos_profile.reliability == ReliabilityPolicy.RELIABLE for o in offers)
-            reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-            terms = _TYPES[offers[0].topic_type], reliability
-        if self._subscription is None or terms != self._terms:
-            self.disconnect()
-            self._terms = terms
-            qos = QoSProfile(depth=1, reliability=terms[1])
-            self._subscription = self._node.create_subscription(
-                terms[0], self.topic, self._keep, qos
+        if offers := [each for each in self._tap.offers() if each.topic_type in _TYPES]:
+            # A latched frame would be an old one.
+            self._tap.connect(
+                Terms.of(_TYPES[offers[0].topic_type], offers)._replace(latched=False)
+            )
+        elif self._tap.terms is None:
+            self._tap.connect(
+                Terms(CompressedImage if self.topic.endswith("/compressed") else Image)
             )
 
     def disconnect(self) -> None:
-        if self._subscription is not None:
-            self._node.destroy_subscription(self._subscription)
-        self._subscription = None
+        self._tap.disconnect()
 
-    def why_silent(self) -> str:
-        kinds = {publisher.topic_type for publisher in self._publishers()}
+    def trouble(self, now: float) -> str | None:
+        if not self.fresh(now):
+            return self._why_silent()
+        if self.error:
+            return self.error
+        if (publishers := len(self._tap.offers())) > 1:
+            return f"{self.topic} has {publishers} publishers. Stop all but the camera's own."
+        if self.losses.share > MOST_LOST:
+            return (
+                f"Many frames of {self.topic} are lost in transport. Unless this machine is "
+                f"overloaded, {_ROOM}."
+            )
+        if self._period > 1.1 * SLOWEST:
+            return f"{self.topic} sends under one frame a second. Raise its rate."
+        return None
+
+    def _why_silent(self) -> str:
+        kinds = {publisher.topic_type for publisher in self._tap.offers()}
         if not kinds:
             return f"Nothing publishes {self.topic}. Start the camera, or check the topic's name."
         if not kinds & set(_TYPES):
             return f"{self.topic} is {min(kinds)}. Give an Image or a CompressedImage topic."
-        if self._terms != (Image, ReliabilityPolicy.BEST_EFFORT):
-            return f"No frames arrive on {self.topic}. Check that the camera is streaming."
+        if self._tap.terms != Terms(Image, reliable=False):
+            return f"No frames arrive on {self.topic}. Check that it streams, at 1 Hz or more."
         return (
             f"No frames arrive on {self.topic}. If the camera is sending, they are lost in "
-            "transport: start its driver with Headway's launch/fastdds.xml, or compress them."
+            f"transport: {_ROOM}."
         )
 
-    def _publishers(self) -> list[Any]:
-        return list(self._node.get_publishers_info_by_topic(self.topic))
-
-    def _keep(self, message: Any) -> None:
+    def _keep(self, message: Any, number: int | None) -> None:
         now = time.monotonic()
-        if self.newest is not None:
+        if self._recent:
             # Bounded, so that an outage does not pass for a slow camera.
-            interval = min(now - self.newest.arrival, 2 * self._period + 0.1)
+            interval = min(now - self._recent[-1].arrival, 2 * self._period + 0.1)
             self._period += 0.2 * (interval - self._period)
         elif doubt := doubt_about(message, self.topic):
-            self._node.get_logger().warning(doubt)
-        self.newest = Delivery(self.topic, message, now)
+            self._log.warning(doubt)
+        self._recent.append(Delivery(self.topic, message, now))
+        self.losses.add(stamp_of(message), number)
         self.received += 1
         self._on_frame()

@@ -1,11 +1,13 @@
 """Starts and stops rclpy."""
 
+import logging
 import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import rclpy
+from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
 from headway.errors import HeadwayError
@@ -27,6 +29,20 @@ def make_room_for_images() -> None:
             # Kilted renamed the variable, and warns of the old name.
             old = os.environ.get("ROS_DISTRO") in ("humble", "iron", "jazzy")
             os.environ[_PROFILE[0 if old else 1]] = str(DDS_PROFILE)
+
+
+class _ToRos(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # rclpy insists on one severity for each place that it is called from.
+        if record.levelno >= logging.WARNING:
+            get_logger("headway").warning(record.getMessage())
+        else:
+            get_logger("headway").info(record.getMessage())
+
+
+def show_logs_in_ros() -> None:
+    logging.getLogger("headway").handlers = [_ToRos()]
+    logging.getLogger("headway").setLevel(logging.INFO)
 
 
 @contextmanager

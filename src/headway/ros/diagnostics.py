@@ -1,13 +1,15 @@
 """The node's health, on /diagnostics."""
 
 import time
+from collections.abc import Iterator
 from statistics import median
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from headway.ros.interface import publisher
 from headway.ros.names import LEVELS
-from headway.ros.worker import Worker
+from headway.ros.watch import Watch
 
 _BLIND = {
     "dark": "The image is dark. Check the lens cap, the exposure and the lights.",
@@ -19,42 +21,44 @@ _BLIND = {
 class Diagnostics:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._publisher = publisher(node, "/diagnostics")
         self._before = time.monotonic(), 0, 0
         self._told: str | None = None
 
     def restart(self) -> None:
         self._before = time.monotonic(), 0, 0
 
-    def publish(self, worker: Worker) -> None:
+    def publish(self, watch: Watch) -> None:
+        worker, monitor, state = watch.worker, watch.session.monitor, watch.status
         now, processed, received = time.monotonic(), worker.processed, worker.cameras[0].received
         then, processed_then, received_then = self._before
         self._before = now, processed, received
         latencies = [worker.latencies.popleft() for _ in range(len(worker.latencies))]
-        heard = len(
-            set(worker.monitor.joints) & set(worker.joints.fresh(now) if worker.joints else ())
-        )
+        heard = len(set(monitor.joints) & set(worker.joints.fresh(now) if worker.joints else ()))
         values = {
-            "task": worker.monitor.task,
-            "backend": worker.monitor.backend,
-            "backend_reason": worker.monitor.backend_reason,
-            "episode": ("paused" if worker.paused else "running") if worker.in_episode else "none",
-            "levels": " ".join(name for name in LEVELS if getattr(worker.reading, name)),
-            "subgoal": worker.reading.subgoal or "",
-            "completed": ", ".join(worker.reading.completed),
-            "joints": f"{heard} of {len(worker.monitor.joints)}",
+            "task": monitor.task,
+            "backend": monitor.backend,
+            "backend_reason": monitor.backend_reason,
+            "episode": ("paused" if state.paused else "running") if state.episode else "none",
+            "attempt": str(state.attempt),
+            "levels": " ".join(name for name in LEVELS if getattr(state.reading, name)),
+            "subgoal": state.reading.subgoal or "",
+            "completed": ", ".join(state.reading.completed),
+            "joints": f"{heard} of {len(monitor.joints)}",
             "camera_rate_hz": f"{(received - received_then) / (now - then):.1f}",
             "processed_rate_hz": f"{(processed - processed_then) / (now - then):.1f}",
             "frames_received": str(received),
             "frames_processed": str(processed),
             "frames_dropped": str(max(received - processed, 0)),
+            "frames_lost_in_transport": f"{max(each.losses.share for each in worker.cameras):.0%}",
             "latency_ms": f"{1000 * median(latencies):.1f}" if latencies else "",
         }
-        trouble = _trouble(worker, now)
-        if trouble and trouble != self._told and trouble != worker.error:
+        trouble = next(filter(None, _troubles(watch, now)), None)
+        said = (self._told, *(camera.error for camera in worker.cameras))
+        if trouble and trouble not in said:
             self._node.get_logger().warning(trouble)
         self._told = trouble
-        severity = DiagnosticStatus.ERROR if worker.reading.blind else DiagnosticStatus.WARN
+        severity = DiagnosticStatus.ERROR if state.reading.blind else DiagnosticStatus.WARN
         status = DiagnosticStatus(
             level=severity if trouble else DiagnosticStatus.OK,
             name=f"{self._node.get_name()}: monitor",
@@ -67,10 +71,16 @@ class Diagnostics:
         self._publisher.publish(message)
 
 
-def _trouble(worker: Worker, now: float) -> str | None:
-    silent = next((camera for camera in worker.cameras if not camera.fresh(now)), None)
-    if silent is not None and (worker.reading.blind or len(worker.cameras) > 1):
-        return silent.why_silent()
-    if not worker.reading.blind or worker.reading.cause == "backend_error":
-        return worker.monitor.backend_error
-    return worker.error or _BLIND.get(worker.reading.cause or "", "Waiting for a frame.")
+def _troubles(watch: Watch, now: float) -> Iterator[str | None]:
+    """The gravest first."""
+    reading, cameras = watch.status.reading, watch.worker.cameras
+    yield watch.worker.fault
+    yield _BLIND.get(reading.cause or "") if all(each.fresh(now) for each in cameras) else None
+    yield from (each.trouble(now) for each in cameras if not each.fresh(now) or each.error)
+    yield watch.session.monitor.backend_error
+    yield "Waiting for a frame." if reading.blind else None
+    yield watch.session.log_error
+    yield watch.pause.trouble if watch.pause else None
+    yield from (each.trouble(now) for each in cameras)
+    if names := ", ".join(watch.tasks.calls.unanswered()):
+        yield f"Recovery cannot reach {names}. Start it, or check the rule's name and type."

@@ -3,12 +3,9 @@
 import time
 from typing import Any
 
-from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
-
-from headway.errors import HeadwayError
 
 STALE_AFTER = 0.5
 
@@ -19,15 +16,10 @@ class Joints:
     def __init__(self, node: Node, topic: str) -> None:
         self._node = node
         self._newest: dict[str, tuple[float, float]] = {}
-        try:
-            self._subscriptions = [
-                node.create_subscription(JointState, name, self._keep, qos_profile_sensor_data)
-                for name in dict.fromkeys(filter(None, (topic, "~/joint_states")))
-            ]
-        except (NameValidationException, RuntimeError, ValueError) as error:
-            raise HeadwayError(
-                f"'{topic}' is not a topic's name. Write the parameter joints like /joint_states."
-            ) from error
+        self._subscriptions = [
+            node.create_subscription(JointState, name, self._keep, qos_profile_sensor_data)
+            for name in dict.fromkeys(filter(None, (topic, "~/joint_states")))
+        ]
 
     def fresh(self, now: float) -> dict[str, float]:
         newest = self._newest.items()

@@ -10,7 +10,7 @@ from sensor_msgs.msg import Image
 
 from headway.errors import HeadwayError
 from headway.ros.context import ros_context
-from headway.ros.player import raw_message
+from headway.ros.image_messages import raw_message
 from headway.ros.process import stay_on_this_machine
 
 PATIENCE = 10.0

@@ -1,10 +1,12 @@
 """The lifecycle node: it loads when configured, and watches while active."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import rclpy
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, State, TransitionCallbackReturn
 from std_msgs.msg import String
@@ -12,10 +14,12 @@ from std_srvs.srv import Trigger
 
 from headway.errors import HeadwayError
 from headway.ros import parameters
-from headway.ros.diagnostics import Diagnostics
+from headway.ros.interface import SERVICES, SUBSCRIBED
+from headway.ros.outlets import Outlets
 from headway.ros.tasks import Tasks
-from headway.ros.topics import Topics
-from headway.ros.worker import Worker
+from headway.ros.watch import Watch
+from headway.session.reports import Status
+from headway.session.session import BLIND
 
 
 class MonitorNode(LifecycleNode):  # type: ignore[misc]
@@ -25,18 +29,20 @@ class MonitorNode(LifecycleNode):  # type: ignore[misc]
         for warning in parameters.misspellings(self):
             self.get_logger().warning(warning)
         self._tasks: Tasks | None = None
-        self._worker: Worker | None = None
+        self._watch: Watch | None = None
         self._refusal: HeadwayError | None = None
         self._starting_itself = False
-        self._topics = Topics(self)
-        self._diagnostics = Diagnostics(self)
-        for name in ("start", "stop", "pause", "resume"):
-            self.create_service(Trigger, f"~/{name}", partial(self._serve, name))
-        self.create_subscription(String, "~/task", self._choose_task, 10)
+        self._wake = self.create_guard_condition(self._tend).trigger
+        self._outlets = Outlets(self, self._active, self._wake)
+        for name in SERVICES:
+            self.create_service(Trigger, name, partial(self._serve, name.removeprefix("~/")))
+        self.create_subscription(String, "~/task", self._choose_task, SUBSCRIBED["~/task"].qos)
+        self.add_on_set_parameters_callback(self._take_parameters)
         # Under use_sim_time, a paused /clock must not silence the heartbeat.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(1.0, self._heartbeat, clock=steady)
-        self.create_timer(0.2, self._connect_cameras, clock=steady)
+        self.create_timer(0.2, self._connect, clock=steady)
+        self._recovering = self.create_timer(0.01, self._tend, clock=steady)
 
     def start_itself(self) -> None:
         """Configure and activate. Raises what would otherwise only fail a transition."""
@@ -50,23 +56,18 @@ class MonitorNode(LifecycleNode):  # type: ignore[misc]
         return self._transition(self._load)
 
     def on_activate(self, state: State) -> TransitionCallbackReturn:
-        return self._transition(self._watch)
+        return self._transition(self._start_watching)
 
     def on_deactivate(self, state: State) -> TransitionCallbackReturn:
-        return self._transition(self.stop_watching)
+        return self._transition(self._stop_watching)
 
     def on_cleanup(self, state: State) -> TransitionCallbackReturn:
         return self._transition(self.unload)
 
     on_shutdown = on_error = on_cleanup
 
-    def stop_watching(self) -> None:
-        if self._worker is not None:
-            self._worker.close()
-        self._worker = None
-
     def unload(self) -> None:
-        self.stop_watching()
+        self._stop_watching()
         if self._tasks is not None:
             self._tasks.close()
         self._tasks = None
@@ -85,59 +86,104 @@ class MonitorNode(LifecycleNode):  # type: ignore[misc]
         return TransitionCallbackReturn.SUCCESS
 
     def _load(self) -> None:
-        self._tasks = Tasks(parameters.read(self), self.get_logger().info)
+        self._tasks = Tasks(self, parameters.read(self))
 
-    def _watch(self) -> None:
+    def _start_watching(self) -> None:
         assert self._tasks is not None
-        self._worker = Worker(self, self._topics, self._tasks)
-        self._diagnostics.restart()
-        self._connect_cameras()
-        topics = ", ".join(camera.topic for camera in self._worker.cameras)
+        self._watch = watch = Watch(self, self._tasks, self._outlets.audience, self._wake)
+        given = parameters.read(self)
+        watch.session.tag, watch.session.time_limit = given.tag, given.time_limit
+        self._outlets.diagnostics.restart()
+        watch.worker.start()
+        watch.connect()
+        topics = ", ".join(camera.topic for camera in watch.worker.cameras)
+        begin = f"Call {self.resolve_service_name('~/start')} to begin an episode."
         self.get_logger().info(
-            f"Watching {topics} for '{self._tasks.current.task}'. "
-            f"Call {self.resolve_service_name('~/start')} to begin an episode."
+            f"Watching {topics} for '{watch.session.monitor.task}'. "
+            + ("Episodes begin by themselves." if given.automatic else begin)
         )
 
+    def _stop_watching(self) -> None:
+        if self._watch is not None:
+            self._watch.close()
+            self._watch = None
+            self._outlets.show(Status(BLIND))
+            self._tend()
+
+    def _reload(self) -> None:
+        old = self._active()
+        if old.session.episode:
+            raise HeadwayError("An episode is running. Call stop first.")
+        tasks = Tasks(self, parameters.read(self))
+        if tasks.parameters.task == old.tasks.parameters.task:
+            with suppress(HeadwayError):
+                tasks.current = tasks.find(old.tasks.name_of(old.session.monitor))
+        self.unload()
+        self._tasks = tasks
+        self._start_watching()
+
+    def _active(self) -> Watch:
+        if self._watch is None:
+            raise HeadwayError("The node is not active. Configure and activate it first.")
+        return self._watch
+
     def _serve(self, name: str, request: Any, response: Any) -> Any:
-        worker = self._worker
-        if worker is None:
-            response.message = "The node is not active. Configure and activate it first."
-        elif name != "start" and not worker.in_episode:
-            response.message = "No episode is running. Call start first."
-        else:
-            response.success = True
-            if name == "start":
-                worker.start()
-            elif name == "stop":
-                response.message = worker.stop()
+        try:
+            if name == "reload":
+                self._reload()
             else:
-                worker.set_paused(name == "pause")
-            self.get_logger().info(f"{name} {response.message}".strip())
+                with self._active().worker.turn() as session:
+                    response.message = getattr(session, name)() or ""
+            response.success = True
+        except HeadwayError as error:
+            response.message = str(error)
         return response
 
     def _choose_task(self, message: String) -> None:
         if self._tasks is None:
             self.get_logger().warning("Ignoring a task: the node is not configured.")
             return
+        current = self._watch.session.monitor if self._watch else self._tasks.current
         try:
-            monitor = self._tasks.find(message.data)
+            self._tasks.current = monitor = self._tasks.find(message.data)
+            if self._watch is not None:
+                with self._watch.worker.turn() as session:
+                    session.switch_to(monitor)
         except HeadwayError as error:
-            self.get_logger().error(f"{error} Keeping '{self._tasks.current.task}'.")
+            self.get_logger().error(f"{error} Keeping '{current.task}'.")
             return
-        if monitor is not self._tasks.current:
-            self._tasks.current = monitor
+        if monitor is not current:
             self.get_logger().info(f"The task is now '{monitor.task}'.")
-            if self._worker is not None:
-                self._worker.switch_to(monitor)
+
+    def _take_parameters(self, changes: list[Any]) -> Any:
+        try:
+            values = {each.name: parameters.checked(each.name, each.value) for each in changes}
+        except HeadwayError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        for name in ("tag", "time_limit") if self._watch else ():
+            if name in values:
+                setattr(self._active().session, name, values[name])
+        return SetParametersResult(successful=True)
 
     def _heartbeat(self) -> None:
-        if self._worker is not None:
-            self._topics.repeat_levels()
-            self._diagnostics.publish(self._worker)
+        if self._watch is not None:
+            self._outlets.repeat(self._watch)
 
-    def _connect_cameras(self) -> None:
-        for camera in self._worker.cameras if self._worker else ():
-            camera.connect()
+    def _connect(self) -> None:
+        if self._watch is not None:
+            self._watch.connect()
+            self._tend()
+
+    def _tend(self) -> None:
+        """The executor's share of the work, when the inference thread asks or time has passed."""
+        watch = self._watch
+        if watch is not None:
+            watch.recovery.advance(watch.worker.turn)
+        self._outlets.tend(watch)
+        if watch is not None and watch.recovery.running:
+            self._recovering.reset()
+        else:
+            self._recovering.cancel()
 
 
 def spin() -> None:

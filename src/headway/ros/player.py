@@ -1,6 +1,5 @@
 """Publishes recorded episodes as live cameras, and tells the node where each begins and ends."""
 
-import array
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,20 +16,9 @@ from std_srvs.srv import Trigger
 from headway import arrays
 from headway.errors import HeadwayError
 from headway.recordings.episode import Frame
+from headway.ros.image_messages import jpeg_message, raw_message
 
 REPLY_WITHIN = 10.0
-
-
-def raw_message(image: arrays.Image) -> Any:
-    height, width = image.shape[:2]
-    message = Image(height=height, width=width, encoding="rgb8", step=3 * width)
-    message.data = _bytes(image)
-    return message
-
-
-def _bytes(data: arrays.Array) -> "array.array[int]":
-    """rclpy checks any other type byte by byte, in Python."""
-    return array.array("B", data.tobytes())
 
 
 @dataclass(frozen=True)
@@ -106,11 +94,7 @@ class Player:
     def _message(self, image: arrays.Image, nanoseconds: int) -> Any:
         if self._playback.size:
             image = cv2.resize(image, self._playback.size)
-        if self._playback.compressed:
-            message = CompressedImage(format="rgb8; jpeg compressed bgr8")
-            message.data = _bytes(cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1])
-        else:
-            message = raw_message(image)
+        message = (jpeg_message if self._playback.compressed else raw_message)(image)
         message.header.stamp.sec, message.header.stamp.nanosec = divmod(nanoseconds, 10**9)
         return message
 

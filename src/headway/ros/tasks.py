@@ -1,57 +1,63 @@
-"""The bundles and plans that a node has loaded."""
+"""What a node has loaded: its bundles and plans, their cameras' topics, and its rules."""
 
-from collections.abc import Callable
 from pathlib import Path
 
+from rclpy.node import Node
+
 from headway.errors import HeadwayError
-from headway.ros.names import default_topics
+from headway.outputs import require_writable
+from headway.recovery.rule_file import RuleFile
+from headway.ros.binding import bind, seem_swapped
+from headway.ros.calls import Calls
+from headway.ros.interface import resolve
 from headway.ros.parameters import Parameters
 from headway.runtime.bundle import MANIFEST
 from headway.runtime.instructions import Instructions
 from headway.runtime.monitor import Monitor
 from headway.runtime.plan_file import SUFFIXES
+from headway.session.session import Watcher
+from headway.session.unwatched import Unwatched
 from headway.task_names import task_key
 
 
 class Tasks:
-    def __init__(self, parameters: Parameters, log: Callable[[str], object]) -> None:
-        if not parameters.bundle:
-            raise HeadwayError("The node has no bundle. Give one: --ros-args -p bundle:=PATH.")
-        path = Path(parameters.bundle).expanduser()
-        inner = sorted(manifest.parent for manifest in path.glob(f"[!.]*/{MANIFEST}"))
-        inner += sorted(plan for suffix in SUFFIXES for plan in path.glob(f"[!.]*.plan{suffix}"))
-        frozen_after = None if parameters.frozen_after < 0 else parameters.frozen_after
-        self._monitors = {
-            folder: Monitor.load(folder, parameters.backend, frozen_after=frozen_after)
-            for folder in (inner if inner and not (path / MANIFEST).exists() else [path])
-        }
-        for monitor in self._monitors.values():
-            log(f"'{monitor.task}' runs on {monitor.backend}. {monitor.backend_reason}")
-        self._log = log
+    def __init__(self, node: Node, parameters: Parameters) -> None:
+        self.parameters, self._log = parameters, node.get_logger()
+        self._monitors = _load(parameters)
+        monitors = list(self._monitors.values())
+        for monitor in monitors:
+            self._log.info(f"'{monitor.task}' runs on {monitor.backend}. {monitor.backend_reason}")
         self._instructions = None
         if parameters.sentence_model:
-            tasks = [monitor.task for monitor in self._monitors.values()]
+            tasks = [monitor.task for monitor in monitors]
             self._instructions = Instructions.load(tasks, parameters.sentence_model)
-        self.current = next(iter(self._monitors.values()))
-        if parameters.task:
-            self.current = self.find(parameters.task)
-        self.topics = parameters.cameras or tuple(default_topics(self.current.cameras))
+        self.current = self.find(parameters.task) if parameters.task else monitors[0]
+        self._topics = self._bind(node)
+        self.topics = tuple(dict.fromkeys(t for each in self._topics.values() for t in each))
         # A robot's joints may come at a kilohertz, which is not worth hearing for nothing.
-        uses_joints = any(monitor.joints for monitor in self._monitors.values())
+        uses_joints = parameters.log or any(monitor.joints for monitor in monitors)
         self.joints_topic = parameters.joints if uses_joints else None
-        for folder, monitor in self._monitors.items():
-            if len(monitor.cameras) != len(self.topics):
-                raise HeadwayError(
-                    f"{folder} takes {len(monitor.cameras)} camera(s), but the node has "
-                    f"{len(self.topics)} topic(s). Set the parameter cameras to a topic for each, "
-                    f"in this order: {', '.join(monitor.cameras)}."
-                )
+        for name in ("joints", "pause_topic"):
+            if topic := getattr(parameters, name):
+                resolve(node, topic, f"Write the parameter {name} like /robot/topic.")
+        if parameters.log:
+            require_writable(Path(parameters.log).expanduser() / "episode.mcap")
+        rules = parameters.recovery and RuleFile(Path(parameters.recovery).expanduser(), monitors)
+        self.rules = rules.rules if rules else []
+        self.calls = Calls(node, [s for rule in self.rules for s in rule.steps + rule.escalation])
 
     def close(self) -> None:
+        self.calls.close()
         for monitor in self._monitors.values():
             monitor.close()
 
-    def find(self, name: str) -> Monitor:
+    def topics_of(self, monitor: Watcher) -> tuple[str, ...]:
+        return self._topics[monitor]
+
+    def name_of(self, monitor: Watcher) -> str:
+        return next(_name(path) for path, each in self._monitors.items() if each is monitor)
+
+    def find(self, name: str) -> Watcher:
         """The monitor whose folder or task is called `name`, or else whose task it rephrases."""
         key, loaded = task_key(name), self._monitors.items()
         matches = [m for path, m in loaded if key in (task_key(_name(path)), task_key(path.name))]
@@ -61,7 +67,7 @@ class Tasks:
             meanings = self._instructions.meanings(name)
             matches = [monitor for _, monitor in loaded if monitor.task in meanings]
             if len(matches) == 1:
-                self._log(f"Taking '{name}' to mean '{matches[0].task}'.")
+                self._log.info(f"Taking '{name}' to mean '{matches[0].task}'.")
             elif matches:
                 meant = " or ".join(f"'{monitor.task}'" for monitor in matches)
                 problem = f"'{name}' is ambiguous: it could mean {meant}"
@@ -71,6 +77,38 @@ class Tasks:
             choices = ", ".join(f"'{monitor.task}' ({_name(folder)})" for folder, monitor in loaded)
             raise HeadwayError(f"{problem}. Choose from {choices}.")
         return matches[0]
+
+    def _bind(self, node: Node) -> dict[Watcher, tuple[str, ...]]:
+        given, bound = self.parameters.cameras, {}
+        for path, monitor in self._monitors.items():
+            remedy = "Write the parameter cameras like [/camera/image_raw]."
+            topics = bind(monitor.cameras, given, path)
+            bound[monitor] = tuple(resolve(node, topic, remedy) for topic in topics)
+            if "=" not in "".join(given) and seem_swapped(monitor.cameras, topics):
+                self._log.warning(
+                    f"By their names, the topics are not in the order of the cameras of {path}: "
+                    f"{', '.join(monitor.cameras)}. Write each as NAME=TOPIC."
+                )
+        return bound
+
+
+def _load(parameters: Parameters) -> dict[Path, Watcher]:
+    if not parameters.bundle:
+        if not parameters.log:
+            raise HeadwayError(
+                "The node has no bundle. Give one: --ros-args -p bundle:=PATH. "
+                "To record episodes to train one on, give -p log:=FOLDER."
+            )
+        cameras = [each.split("=")[0].strip() for each in parameters.cameras] or ["camera"]
+        return {Path(parameters.log): Unwatched(parameters.task, cameras)}
+    path = Path(parameters.bundle).expanduser()
+    inner = sorted(manifest.parent for manifest in path.glob(f"[!.]*/{MANIFEST}"))
+    inner += sorted(plan for suffix in SUFFIXES for plan in path.glob(f"[!.]*.plan{suffix}"))
+    frozen_after = None if parameters.frozen_after < 0 else parameters.frozen_after
+    return {
+        folder: Monitor.load(folder, parameters.backend, frozen_after=frozen_after)
+        for folder in (inner if inner and not (path / MANIFEST).exists() else [path])
+    }
 
 
 def _name(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""Publishes readings on the node's plain topics."""
+"""Publishes on the node's plain topics."""
 
 from threading import Lock
 
@@ -7,44 +7,58 @@ from rclpy.node import Node
 from std_msgs.msg import Bool, Float32, String
 
 from headway.core.reading import Reading
-from headway.ros.names import LEVEL_QOS, LEVELS, VALUE_QOS, VALUES
+from headway.ros.interface import publisher
+from headway.ros.names import LEVELS, VALUES
+from headway.session.reports import Audience, Note, Shown, Status
 
 
-class Topics:
+class Topics(Audience):
     def __init__(self, node: Node) -> None:
-        self._values = {n: node.create_publisher(Float32, f"~/{n}", VALUE_QOS) for n in VALUES}
-        self._levels = {n: node.create_publisher(Bool, f"~/{n}", LEVEL_QOS) for n in LEVELS}
-        self._cause = node.create_publisher(String, "~/cause", LEVEL_QOS)
-        self._place = node.create_publisher(PointStamped, "~/place", VALUE_QOS)
-        self._clock = node.get_clock()
+        names = (*VALUES, *LEVELS, "ready", "running", "cause", "place", "outcome", "recovery")
+        self._to = {name: publisher(node, f"~/{name}") for name in names}
+        self._clock, self._log = node.get_clock(), node.get_logger()
         self._told: str | None = None
         self._published: dict[str, bool] = {}
         self._lock = Lock()
 
-    def publish_values(self, reading: Reading) -> None:
-        for name, publisher in self._values.items():
-            publisher.publish(Float32(data=float(getattr(reading, name))))
+    def on_note(self, note: Note, status: Status) -> None:
+        told = ": ".join(filter(None, (note.cause, note.detail)))
+        if note.kind == "stop":
+            self._to["outcome"].publish(String(data=note.detail))
+        if note.kind == "recovery":
+            self._to["recovery"].publish(String(data=told))
+        self._log.info(f"{note.kind}: {told}")
+
+    def on_status(self, status: Status, shown: Shown | None) -> None:
+        self._publish_levels(status)
+        if shown and shown.images and status.reading.cause != "absent":
+            self._publish_values(status.reading)
+
+    def repeat(self) -> None:
+        with self._lock:
+            for name, level in self._published.items():
+                self._to[name].publish(Bool(data=level))
+
+    def _publish_values(self, reading: Reading) -> None:
+        for name in VALUES:
+            self._to[name].publish(Float32(data=float(getattr(reading, name))))
         if reading.place is not None:
             message = PointStamped()
             message.header.stamp = self._clock.now().to_msg()
             message.header.frame_id = reading.place.camera
             message.point.x, message.point.y = reading.place.x, reading.place.y
-            self._place.publish(message)
+            self._to["place"].publish(message)
 
-    def publish_levels(self, reading: Reading) -> None:
-        """Publish the levels that changed, falling ones first, as some exclude others."""
+    def _publish_levels(self, status: Status) -> None:
+        """Those that changed, falling ones first, as some exclude others."""
+        levels = {name: bool(getattr(status.reading, name)) for name in LEVELS}
+        levels |= {"ready": status.ready, "running": bool(status.episode)}
         with self._lock:
             # The cause goes first, to be there when a controller acts on the level.
-            if (cause := reading.cause or "") != self._told:
+            if (cause := status.reading.cause or "") != self._told:
                 self._told = cause
-                self._cause.publish(String(data=cause))
-            for name in sorted(LEVELS, key=lambda name: getattr(reading, name)):
-                level = bool(getattr(reading, name))
-                if level != self._published.get(name):
-                    self._published[name] = level
-                    self._levels[name].publish(Bool(data=level))
-
-    def repeat_levels(self) -> None:
-        with self._lock:
-            for name, level in self._published.items():
-                self._levels[name].publish(Bool(data=level))
+                self._to["cause"].publish(String(data=cause))
+            for name in sorted(levels, key=levels.__getitem__) if levels != self._published else ():
+                if levels[name] != self._published.get(name):
+                    self._to[name].publish(Bool(data=levels[name]))
+            self._published = levels

@@ -1,132 +1,149 @@
-"""The inference thread, and the episode that it is in."""
+"""The inference thread, which feeds the session."""
 
 import time
+import traceback
 from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from threading import Event, RLock, Thread
+from typing import Any
 
 from rclpy.node import Node
 
-from headway.core.reading import Outcome, Reading
-from headway.recordings.timeline import Timeline, stamp_of
+from headway.core.sight import GRACE
+from headway.errors import HeadwayError
+from headway.recordings.timeline import Timeline
 from headway.ros.camera import Camera, Delivery
 from headway.ros.joints import Joints
+from headway.ros.pace import Pace
 from headway.ros.tasks import Tasks
-from headway.ros.topics import Topics
-from headway.runtime.monitor import Monitor
+from headway.session.session import Session
 
-_BLIND = Reading(blind=True, cause="absent")
+POLL = 0.025
+STUCK_AFTER = 2.0
+PAIRING = 3
+"""The frames that are kept of each camera but the first, to choose the nearest in time."""
 
 
 class Worker:
     """Runs the monitor on the newest frames. Those that arrive meanwhile are dropped."""
 
-    def __init__(self, node: Node, topics: Topics, tasks: Tasks) -> None:
-        self._log = node.get_logger()
-        self._topics = topics
+    def __init__(
+        self, node: Node, session: Session, tasks: Tasks, on_death: Callable[[], None]
+    ) -> None:
+        self._node, self._tasks, self._on_death = node, tasks, on_death
+        self.session = session
         self._lock = RLock()
         self._wake = Event()
         self._closing = False
-        self.cameras = [Camera(node, topic, self._wake.set) for topic in tasks.topics]
+        self._cameras = {
+            topic: Camera(node, topic, self._wake.set, PAIRING if number else 1)
+            for number, topic in enumerate(tasks.topics)
+        }
         self.joints = None if tasks.joints_topic is None else Joints(node, tasks.joints_topic)
-        self.monitor = tasks.current
-        self.in_episode = False
-        self.paused = True
-        self.reading = _BLIND
-        self.error: str | None = None
+        self._timeline, self._pace = Timeline(), Pace(node)
+        self._taken: list[Delivery | None] = []
+        self._episode, self._sending = "", 0
+        self._beat = time.monotonic()
+        self._death: str | None = None
+        self.stamp: Any = None
+        """Of the frame in hand."""
         self.processed = 0
         self.latencies: deque[float] = deque(maxlen=1000)
-        self._begin(in_episode=False)
         self._thread = Thread(target=self._run, name="inference", daemon=True)
+
+    @property
+    def cameras(self) -> list[Camera]:
+        """The current task's."""
+        return [self._cameras[topic] for topic in self._tasks.topics_of(self.session.monitor)]
+
+    @property
+    def fault(self) -> str | None:
+        stuck = time.monotonic() - self._beat > STUCK_AFTER
+        cause = self._death or ("it does not return" if stuck else None)
+        return cause and f"Inference has stopped: {cause}. Restart the node."
+
+    def start(self) -> None:
+        self._beat = time.monotonic()
         self._thread.start()
+
+    def connect(self) -> None:
+        for camera in self._cameras.values():
+            camera.connect()
 
     def close(self) -> None:
         self._closing = True
         self._wake.set()
-        self._thread.join()
-        for camera in self.cameras:
+        if self._thread.is_alive():
+            self._thread.join(STUCK_AFTER)
+        for camera in self._cameras.values():
             camera.disconnect()
         if self.joints is not None:
             self.joints.disconnect()
-        self._topics.publish_levels(_BLIND)
 
-    def start(self) -> None:
-        self._begin(in_episode=True)
-
-    def stop(self) -> Outcome:
-        with self._lock:
-            self._step()  # The episode's last frame may still be waiting.
-            outcome = self.reading.outcome if self._judged else "unknown"
-            self.in_episode = False
-            self.set_paused(True)
-            self._show(self.reading)
-        return outcome
-
-    def set_paused(self, paused: bool) -> None:
-        with self._lock:
-            self.paused = paused
-            if paused:
-                self.monitor.pause()
-            else:
-                self.monitor.resume()
-
-    def switch_to(self, monitor: Monitor) -> None:
-        with self._lock:
-            self.monitor = monitor
-            self._begin(in_episode=self.in_episode)
-
-    def _begin(self, *, in_episode: bool) -> None:
-        with self._lock:
-            self.monitor.reset()
-            self.in_episode = in_episode
-            # Between episodes the monitor is paused, which leaves it watching for blindness.
-            self.set_paused(not in_episode)
-            self._timeline = Timeline()
-            self._taken: list[Delivery | None] = [camera.newest for camera in self.cameras]
-            self._judged = False
-            self._show(_idle(self.reading))
+    @contextmanager
+    def turn(self) -> Iterator[Session]:
+        """The session, for another thread. A frame that is waiting goes first, so none is lost."""
+        if self.fault or not self._lock.acquire(timeout=STUCK_AFTER):
+            raise HeadwayError(self.fault or "Inference is busy. Try again.")
+        try:
+            if not self._step_or_die():
+                raise HeadwayError(self.fault)
+            yield self.session
+        finally:
+            self._lock.release()
 
     def _run(self) -> None:
-        while not self._closing:
-            self._wake.wait(0.05)
+        while not self._closing and not self._death:
+            self._wake.wait(POLL)
             self._wake.clear()
             with self._lock:
-                self._step()
+                self._step_or_die()
+
+    def _step_or_die(self) -> bool:
+        try:
+            self._step()
+        except (Exception, SystemExit) as error:  # noqa: BLE001 (it must not go unnoticed)
+            self._death = repr(error)
+            self._node.get_logger().fatal(traceback.format_exc())
+            self._on_death()
+        self.stamp, self._beat = None, time.monotonic()
+        return not self._death
 
     def _step(self) -> None:
-        now = time.monotonic()
-        deliveries = [camera.fresh(now) for camera in self.cameras]
+        now, paced, session, cameras = (
+            time.monotonic(),
+            self._pace.now(),
+            self.session,
+            self.cameras,
+        )
+        if self._pace.rewound:
+            session.rewind(surely=True)
+        if session.episode != self._episode:
+            self._episode = session.episode
+            self._timeline.forget_stamps()
+        newest = [camera.fresh(now) for camera in cameras]
+        sending = list(filter(None, newest))
         # The first camera that is sending sets the pace.
-        lead = next(filter(None, deliveries), None)
+        lead = sending[0] if sending else None
+        if len(sending) < self._sending:
+            self._timeline.skip(GRACE)  # It has been silent for longer than that already.
+        elif lead is not None and lead in self._taken:
+            return
+        self._sending, self._taken = len(sending), newest
         if lead is None:
-            self._show(self.monitor.step(None, self._timeline.place(0, now)))
+            session.step(None, self._timeline.place(0, paced))
             return
-        if any(lead is taken for taken in self._taken):
-            return
-        self._taken = deliveries
-        t = self._timeline.place(stamp_of(lead.message), lead.arrival)
-        try:
-            named = zip(self.monitor.cameras, deliveries, strict=True)
-            images = {name: each.image for name, each in named if each}
-            reading = self.monitor.step(images, t, self.joints.fresh(now) if self.joints else None)
-        except Exception as error:  # noqa: BLE001 (no message may end the thread)
-            self.error = str(error)
-            self._log.error(self.error, throttle_duration_sec=10)
-            self._show(self.monitor.step(None, t))
-            return
-        self.error, self._judged = None, True
-        self._show(reading)
-        if reading.cause == "absent":
-            return
-        self._topics.publish_values(reading)
-        self.processed += 1
-        self.latencies.append(time.monotonic() - lead.arrival)
-
-    def _show(self, reading: Reading) -> None:
-        for event in reading.events if self.in_episode else ():
-            self._log.info(f"{event.kind}: {event.cause}")
-        self.reading = reading if self.in_episode else _idle(reading)
-        self._topics.publish_levels(self.reading)
-
-
-def _idle(reading: Reading) -> Reading:
-    return Reading(blind=reading.blind, cause=reading.cause if reading.blind else None)
+        t = self._timeline.place(lead.stamp if newest[0] else 0, paced - (now - lead.arrival))
+        if self._timeline.looped:
+            session.rewind(surely=False)
+        images = {
+            name: camera.read(each if each is lead else camera.beside(lead))
+            for name, camera, each in zip(session.monitor.cameras, cameras, newest, strict=True)
+            if each
+        }
+        self.stamp = lead.message.header.stamp if lead.stamp else None
+        reading = session.step(images, t, self.joints.fresh(now) if self.joints else None)
+        if reading.cause != "absent" and any(image is not None for image in images.values()):
+            self.processed += 1
+            self.latencies.append(time.monotonic() - lead.arrival)

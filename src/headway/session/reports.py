@@ -7,10 +7,6 @@ from headway.arrays import Image
 from headway.core.reading import Place, Reading
 
 ALARMS = ("stall", "failure")
-KINDS = (
-    *("subgoal_done", "subgoal_undone", "success", *ALARMS, "blind", "cleared"),
-    *("start", "stop", "pause", "resume", "retry", "dismissed", "recovery"),
-)
 
 
 @dataclass(frozen=True)
@@ -32,7 +28,6 @@ class Status:
 class Note:
     """One of the monitor's events, or something that was done to the episode."""
 
-    number: int
     episode: str
     attempt: int
     elapsed: float

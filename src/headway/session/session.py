@@ -1,9 +1,10 @@
 """A run of episodes. The node drives one, and so can any Python loop."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
-from itertools import count
+from pathlib import Path
 
 from headway.core.reading import Outcome, Place, Reading
 from headway.errors import HeadwayError
@@ -11,55 +12,99 @@ from headway.runtime import inputs
 from headway.runtime.monitor import Monitor
 from headway.session.automatic import BEGUN, Automatic
 from headway.session.reports import Audience, Note, Shown, Status
+from headway.session.unwatched import Unwatched
 
 BLIND = Reading(blind=True, cause="absent")
+BUDGET = 10.0
+RATE = 10.0
+Watcher = Monitor | Unwatched
 
 
 class Session:
     """Use it from one thread at a time. Between episodes, only `blind` can be true."""
 
     def __init__(
-        self, monitor: Monitor, *, automatic: bool = False, tag: str = "", time_limit: float = 0.0
+        self,
+        monitor: Watcher | None = None,
+        *,
+        automatic: bool = False,
+        tag: str = "",
+        time_limit: float = 0.0,
+        log: str | os.PathLike[str] | None = None,
+        log_budget: float = BUDGET,
+        log_rate: float = RATE,
     ) -> None:
-        self.monitor = monitor
+        """Without a monitor, it only records."""
+        if not isinstance(monitor, Watcher | None):
+            raise HeadwayError(f"The monitor is {monitor!r}. Pass Monitor.load(BUNDLE), or None.")
+        self.monitor = monitor = monitor or Unwatched()
+        if automatic and isinstance(monitor, Unwatched):
+            raise HeadwayError("Automatic episodes need a bundle. Call start and stop instead.")
         self.automatic, self.tag, self.time_limit = automatic, tag, time_limit
         self.audience: list[Audience] = []
         self.status = Status(BLIND, monitor.task)
-        self._numbers = count(1)
         self._named = datetime.min.replace(tzinfo=timezone.utc)
         self._pauses: set[str] = set()
         self._rewound = False
         self._begin(Status(BLIND))
+        self._log = None
+        if log is not None:
+            from headway.session.log import Log
+
+            self._log = Log(Path(log).expanduser(), log_budget, log_rate, lambda: self.monitor)
+            self.audience.append(self._log)
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End any episode, and finish the log."""
+        if self.episode:
+            self.stop(cause="shutdown")
+        if self._log is not None:
+            self._log.close()
+
+    @property
+    def log_error(self) -> str | None:
+        """Why the log has stopped, if it has."""
+        return self._log.error if self._log else None
 
     @property
     def episode(self) -> str:
         """The running episode's name: when it began, in UTC. Empty between episodes."""
         return self.status.episode
 
-    def start(self, *, tag: str = "", time_limit: float = 0.0, cause: str = "requested") -> None:
-        """Begin an episode, and end any that is running. The session's own values fill in."""
+    def start(self, *, tag: str = "", time_limit: float = 0.0, cause: str = "requested") -> str:
+        """End any episode, begin another, and give its name. The session's own values fill in."""
         limit = inputs.seconds(time_limit or self.time_limit, "time_limit")
         if self.episode:
-            self.stop("restarted")
+            self.stop(cause="restarted")
         self._named = max(datetime.now(timezone.utc), self._named + timedelta(milliseconds=1))
         name = f"{self._named:%Y%m%d-%H%M%S-%f}"[:-3]
         self._begin(Status(BLIND, episode=name, attempt=1, tag=str(tag or self.tag)))
         self._limit, self._by_itself = limit, cause == "automatic"
         self.note("start", cause, self.status.tag)
         self._tell(None)
+        return name
 
-    def stop(self, cause: str = "requested") -> Outcome:
-        """End the episode, and give its outcome."""
+    def stop(self, outcome: Outcome | None = None, *, cause: str = "") -> Outcome:
+        """End the episode, and give its outcome: the caller's, or else the monitor's."""
         self._require_episode()
-        judged = self._judged and cause != "false_start"
-        outcome = self.status.reading.outcome if judged else "unknown"
+        if outcome not in (None, "success", "failure", "unknown"):
+            raise HeadwayError(f"{outcome!r} is no outcome. Pass success, failure or unknown.")
+        cause = cause or ("labelled" if outcome else "requested")
+        judged = self._judged and cause != "false_start" and isinstance(self.monitor, Monitor)
+        outcome = outcome or (self.status.reading.outcome if judged else "unknown")
         self.note("stop", cause, outcome)
         self._pauses -= {"requested", "recovery"}
         self._begin(Status(BLIND))
         self._tell(None)
         return outcome
 
-    def pause(self, cause: str = "requested") -> None:
+    def pause(self, *, cause: str = "requested") -> None:
         """Hold progress and every clock until each `cause` has been resumed."""
         if cause == "requested":
             self._require_episode()
@@ -67,14 +112,14 @@ class Session:
             self._pauses.add(cause)
             self._pauses_changed("pause", cause)
 
-    def resume(self, cause: str = "requested") -> None:
+    def resume(self, *, cause: str = "requested") -> None:
         if cause == "requested":
             self._require_episode()
         if cause in self._pauses:
             self._pauses.remove(cause)
             self._pauses_changed("resume", cause)
 
-    def retry(self, cause: str = "requested") -> None:
+    def retry(self, *, cause: str = "requested") -> None:
         """Begin another attempt, from the last subgoal that still holds."""
         self._require_episode()
         self.monitor.retry()
@@ -90,8 +135,10 @@ class Session:
         for kind in ("failure",) * reading.failing + ("stall",) * reading.stalled:
             self.note("dismissed", kind)
 
-    def switch_to(self, monitor: Monitor) -> None:
+    def switch_to(self, monitor: Watcher) -> None:
         """A running episode ends, and another begins."""
+        if monitor is self.monitor:
+            return
         again = self._interrupt("task_changed")
         self.monitor = monitor
         self._begin(Status(BLIND))
@@ -100,7 +147,7 @@ class Session:
 
     def rewind(self, *, surely: bool) -> None:
         """Time went back: a new episode, if `surely` or if the next frame is a start."""
-        if surely:
+        if surely and self.status.elapsed > 0.5:
             self._interrupt("clock_reset")()
         self._rewound = not surely and self.status.reading.progress >= BEGUN
 
@@ -117,19 +164,22 @@ class Session:
         self._tell(Shown(images, inputs.named_positions(state, self.monitor.joints)))
         reading = self.status.reading
         if cause := self._end(reading):
-            self.stop(cause)
+            self.stop(cause=cause)
         return reading
 
     def note(self, kind: str, cause: str, detail: str = "", place: Place | None = None) -> None:
         status = self.status
         where = status.episode, status.attempt, status.elapsed
-        note = Note(next(self._numbers), *where, kind, cause, detail, self._subgoal, place)
+        note = Note(*where, kind, cause, detail, self._subgoal, place)
         for each in self.audience:
             each.on_note(note, status)
 
     def _begin(self, status: Status) -> None:
         self.monitor.reset()
-        self.status = replace(status, reading=_idle(self.status.reading), task=self.monitor.task)
+        held = 0.0 if status.episode else self.status.reading.progress
+        self.status = replace(
+            status, reading=_idle(self.status.reading, held), task=self.monitor.task
+        )
         self._automatic = Automatic()
         self._subgoal = next(iter(self.monitor.subgoals), "") if status.episode else ""
         self._t: float | None = None
@@ -137,13 +187,16 @@ class Session:
         self._judged = self._by_itself = self._rewound = False
         self._apply_pauses()
 
-    def _interrupt(self, cause: str) -> Callable[[], None]:
+    def _interrupt(self, cause: str) -> Callable[[], object]:
         """End any episode, and give a way to begin its like."""
         if not self.episode:
             return lambda: None
         tag, limit, by_itself = self.status.tag, self._limit, self._by_itself
-        self.stop(cause)
-        return lambda: None if by_itself else self.start(tag=tag, time_limit=limit, cause=cause)
+        self.stop(cause=cause)
+        if by_itself and cause == "task_changed":
+            return lambda: None
+        cause = "automatic" if by_itself else cause
+        return lambda: self.start(tag=tag, time_limit=limit, cause=cause)
 
     def _look_for_a_start(self, rgb: inputs.Images, t: float) -> None:
         self._rewound = False
@@ -157,7 +210,8 @@ class Session:
 
     def _take(self, reading: Reading, *, judged: bool) -> None:
         if not self.episode:
-            self.status = replace(self.status, reading=_idle(reading), ready=self.monitor.ready)
+            idle = _idle(reading, self.status.reading.progress)
+            self.status = replace(self.status, reading=idle, ready=self.monitor.ready)
             return
         interval, self._t = 0.0 if self._t is None else reading.t - self._t, reading.t
         self._spent += 0.0 if self._pauses else interval
@@ -200,5 +254,6 @@ class Session:
             raise HeadwayError("No episode is running. Call start first.")
 
 
-def _idle(reading: Reading) -> Reading:
-    return Reading(reading.t, blind=reading.blind, cause=reading.cause if reading.blind else None)
+def _idle(reading: Reading, progress: float) -> Reading:
+    cause = reading.cause if reading.blind else None
+    return Reading(reading.t, progress, blind=reading.blind, cause=cause)

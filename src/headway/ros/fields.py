@@ -1,0 +1,62 @@
+"""Fills a message of any type from text, checking each value. rclpy would abort on a wrong one."""
+
+from collections.abc import Mapping
+from string import Template
+from typing import Any
+
+from rosidl_parser import definition as idl
+
+from headway.errors import HeadwayError
+from headway.recovery.rule_file import TRUTH
+from headway.ros.interface import look_up
+
+
+def filled(kind: Any, values: Any, words: Mapping[str, str], path: str = "") -> Any:
+    """`words` replace $name in text."""
+    message = kind()
+    types = dict(zip(kind.get_fields_and_field_types(), kind.SLOT_TYPES, strict=True))
+    known = f"{kind.__name__} has {', '.join(types) or 'no fields'}"
+    if values and not isinstance(values, dict):
+        raise HeadwayError(f"{path or 'with'} needs `field: value` pairs. {known}.")
+    for name, value in (values or {}).items():
+        where = f"{path}.{name}".lstrip(".")
+        if name not in types:
+            raise HeadwayError(f"there is no field {where}. {known}.")
+        try:
+            setattr(message, name, _value(kind, types[name], value, words, where))
+        except (AssertionError, ArithmeticError, KeyError, TypeError, ValueError) as error:
+            wanted = kind.get_fields_and_field_types()[name]
+            raise HeadwayError(f"{where} cannot be {value!r}. Write a {wanted}.") from error
+    return message
+
+
+def _value(owner: Any, slot: Any, value: Any, words: Mapping[str, str], path: str) -> Any:
+    if isinstance(slot, idl.AbstractNestedType):
+        items = value if isinstance(value, list) else [value] * bool(value)
+        size, most = getattr(slot, "size", len(items)), getattr(slot, "maximum_size", len(items))
+        if size != len(items) or most < len(items):
+            raise ValueError("the wrong length")
+        return [_value(owner, slot.value_type, item, words, path) for item in items]
+    if isinstance(slot, idl.NamespacedType):
+        return filled(look_up("/".join(slot.namespaced_name()), "msg"), value, words, path)
+    if not isinstance(value, str):
+        raise TypeError("not one value")
+    if isinstance(slot, idl.AbstractGenericString):
+        return Template(value).safe_substitute(words)[: getattr(slot, "maximum_size", None)]
+    if value.isupper() and hasattr(owner, value):  # One of the message's constants.
+        return getattr(owner, value)
+    return _number(slot.typename, value)
+
+
+def _number(kind: str, text: str) -> Any:
+    if kind == "boolean":
+        return (TRUTH | {"1": True, "0": False})[text.lower()]
+    if kind in idl.FLOATING_POINT_TYPES:
+        return float(text)
+    if kind == "octet":
+        return bytes([int(text)])
+    bits, number = int("".join(filter(str.isdigit, kind)) or 8), int(text)
+    least = -(1 << bits - 1) if kind.startswith("int") else 0
+    if not least <= number < least + (1 << bits):
+        raise ValueError("out of range")
+    return number

@@ -1,0 +1,33 @@
+"""RGB arrays as ROS messages."""
+
+import array
+from typing import Any
+
+import cv2
+from sensor_msgs.msg import CompressedImage, Image
+
+from headway import arrays
+
+
+def raw_message(image: arrays.Image) -> Any:
+    height, width = image.shape[:2]
+    message = Image(height=height, width=width, encoding="rgb8", step=3 * width)
+    message.data = _bytes(image)
+    return message
+
+
+def jpeg_message(image: arrays.Image) -> Any:
+    message = CompressedImage(format="rgb8; jpeg compressed bgr8")
+    message.data = _bytes(cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1])
+    return message
+
+
+def stamped(message: Any, seconds: float) -> Any:
+    stamp = message.header.stamp
+    stamp.sec, stamp.nanosec = divmod(round(seconds * 1e9), 10**9)
+    return message
+
+
+def _bytes(data: arrays.Array) -> "array.array[int]":
+    """rclpy checks any other type byte by byte, in Python."""
+    return array.array("B", data.tobytes())

@@ -1,0 +1,65 @@
+"""Everything that the node publishes."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from rclpy.node import Node
+
+from headway.errors import HeadwayError
+from headway.ros.annotated import Annotated
+from headway.ros.diagnostics import Diagnostics
+from headway.ros.interface import PUBLISHED, look_up
+from headway.ros.topics import Topics
+from headway.ros.watch import Watch
+from headway.session.reports import Audience, Status
+
+_NO_MESSAGES = (
+    "There is no ~/state, ~/events or ~/monitor_task, as headway_msgs is not built and sourced. "
+    "In your own workspace, colcon needs --base-paths src src/headway/ros2_ws/src to find it."
+)
+
+
+class Outlets:
+    def __init__(self, node: Node, watch: Callable[[], Watch], wake: Callable[[], None]) -> None:
+        self._clock, self._watch = node.get_clock(), watch
+        self._topics, self.diagnostics = Topics(node), Diagnostics(node)
+        self._stamped = self._action = None
+        self._fault: str | None = None
+        try:
+            look_up(PUBLISHED["~/state"].type, "msg")
+        except HeadwayError:
+            node.get_logger().info(_NO_MESSAGES)
+        else:
+            from headway.ros.action import TaskAction
+            from headway.ros.stamped import Stamped
+
+            self._stamped = Stamped(node, self._stamp)
+            self._action = TaskAction(node, self._stamped, watch, wake)
+        every = (self._topics, self._stamped, self._action, Annotated(node, self._stamp))
+        self.audience: list[Audience] = [each for each in every if each is not None]
+
+    def show(self, status: Status) -> None:
+        for each in self.audience:
+            each.on_status(status, None)
+
+    def repeat(self, watch: Watch) -> None:
+        self._topics.repeat()
+        if self._stamped:
+            self._stamped.repeat()
+        self.diagnostics.publish(watch)
+
+    def tend(self, watch: Watch | None) -> None:
+        fault = watch.worker.fault if watch else None
+        if watch and fault and fault != self._fault:
+            self.show(watch.status)
+            self.diagnostics.publish(watch)
+        self._fault = fault
+        if self._action:
+            self._action.tend()
+
+    def _stamp(self) -> Any:
+        with suppress(HeadwayError):
+            if stamp := self._watch().worker.stamp:
+                return stamp
+        return self._clock.now().to_msg()
