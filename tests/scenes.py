@@ -26,6 +26,10 @@ def held(image, since, seconds, rate=15):
     return [(since + n / rate, noisy(image, n)) for n in range(1, round(seconds * rate) + 1)]
 
 
+def shifted(frames, seconds):
+    return [(t + seconds, image) for t, image in frames]
+
+
 def numbered(number):
     """A frame that tells its number even after lossy encoding."""
     return np.full((48, 64, 3), 20 + 5 * number, np.uint8)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from headway.core.calibration import FEWEST_EPISODES
 from headway.errors import HeadwayError
-from headway.evaluation.promise import FEWEST_EPISODES, require_enough, with_outcome
+from headway.evaluation.promise import require_enough, with_outcome
 from headway.recordings.episode import Episode, read_each
 from headway.recordings.tasks import chosen_tasks
 from headway.task_names import task_key

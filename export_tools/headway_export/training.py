@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from rich.progress import Progress
 
-from headway.core.calibration import fit_scales, fit_thresholds
+from headway.core.calibration import fit_band, fit_scales, fit_thresholds
 from headway.evaluation.metrics import clock, judge
 from headway.evaluation.promise import promise, require_enough
 from headway.evaluation.replay import follow
@@ -17,6 +17,7 @@ from headway.recordings.episode import Episode, read_each
 from headway.runtime.backends.onnx_runtime import on_cpu
 from headway.runtime.bundle import Bundle
 from headway.runtime.graphs import checksum
+from headway.runtime.start_view import save_start
 from headway_export.card import Findings, write_card
 from headway_export.demonstration import sample
 from headway_export.distillation.school import School
@@ -124,6 +125,7 @@ class Training:
             (folder / name).write_bytes(data)
         save_heads(folder, [fold.head.state_dict() for fold in networks.folds], self.encoder)
         bundle.save_manifest(folder)
+        save_start(folder, [demo.views[0] for demo in self._kept])
         write_card(folder, bundle, findings, self._kept, self._settings, self._counsel)
         return bundle, findings
 
@@ -145,7 +147,7 @@ class Training:
         else:
             profile = fit_thresholds(fit_scales(profile, runs), runs, rate)
         calibration = promise(rate, len(runs), cross_validated=True)
-        return replace(self._bundle, profile=profile, calibration=calibration)
+        return replace(self._bundle, profile=fit_band(profile, runs), calibration=calibration)
 
 
 def _survey_all(episodes: Sequence[Episode], settings: Settings, bar: Progress) -> list[Survey]:

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from headway.errors import HeadwayError
@@ -14,6 +15,12 @@ def refuse_existing(path: Path) -> None:
     """Raise unless `path` is free: absent, or an empty folder."""
     if os.path.lexists(path) and not (path.is_dir() and not any(path.iterdir())):
         raise HeadwayError(f"{path} already exists. Choose another name, or remove it first.")
+
+
+def free_name(stem: str, suffix: str) -> Path:
+    """In the working folder, numbered if need be."""
+    names = (Path(f"{stem}-{n}{suffix}" if n > 1 else stem + suffix) for n in count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def require_writable(path: Path) -> None:

@@ -7,4 +7,6 @@ _ROOT = _PACKAGE if (_PACKAGE / "models").is_dir() else _PACKAGE.parents[1]
 MODELS = _ROOT / "models"
 DEMO_BUNDLE = MODELS / "bundle"
 DEMO_CLIPS = MODELS / "clips"
-DDS_PROFILE = _ROOT / "launch/fastdds.xml"
+LAUNCH = _ROOT / "launch"
+DDS_PROFILE = LAUNCH / "fastdds.xml"
+MESSAGES = _PACKAGE / "msg" if _ROOT == _PACKAGE else _ROOT / "ros2_ws/src/headway_msgs/msg"

@@ -28,20 +28,24 @@ def ros(loopback):
 def launch(ros, tmp_path):
     with ExitStack() as stack:
 
-        def start(**parameters):
+        def start(run=node_process, **parameters):
             namespace, log = f"/test_{os.getpid()}_{next(_serial)}", tmp_path / "node.log"
             parameters = {"bundle": DEMO_BUNDLE, **parameters}
             file = stack.enter_context(log.open("w"))
-            peer = Peer(
-                namespace, stack.enter_context(node_process(file, namespace, **parameters)), log
-            )
+            peer = Peer(namespace, stack.enter_context(run(file, namespace, **parameters)), log)
             stack.callback(peer.node.destroy_node)
             if parameters.get("autostart", True):
                 peer.until_level("blind", True)
                 peer.until(lambda: peer.node.count_publishers("headway/progress"))
+                peer.until(lambda: peer.health)
             return peer
 
         yield start
+
+
+@pytest.fixture
+def msgs():
+    return pytest.importorskip("headway_msgs.action", reason="headway_msgs is not built: make test")
 
 
 @pytest.fixture

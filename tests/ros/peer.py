@@ -3,18 +3,22 @@
 import array
 import time
 from collections import defaultdict
+from itertools import count
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image
-from std_msgs.msg import String
+from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
 
 from headway.ros.listener import listen
 from headway.ros.names import LEVEL_QOS
+from tests.scenes import clip, noisy
 
 PATIENCE = 60
 
@@ -26,11 +30,20 @@ class Peer:
         self.heard = defaultdict(list)
         self.health = {}
         listen(self.node, lambda topic, value: self.heard[topic].append(value))
-        self.node.create_subscription(
-            String, "headway/cause", lambda cause: self.heard["cause"].append(cause.data), LEVEL_QOS
-        )
+        for name, kind in (("cause", String), ("ready", Bool), ("running", Bool)):
+            self.hear(f"headway/{name}", kind, LEVEL_QOS)
+        for name in ("outcome", "recovery"):
+            self.hear(f"headway/{name}", String)
         self.node.create_subscription(PointStamped, "headway/place", self.heard["place"].append, 10)
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._diagnose, 10)
+
+    def hear(self, topic, kind, qos=100):
+        """A list that gathers the topic's messages, or their data if that is all they have."""
+        heard, plain = self.heard[topic.removeprefix("headway/")], kind in (Bool, String)
+        self.node.create_subscription(
+            kind, topic, lambda m: heard.append(m.data if plain else m), qos
+        )
+        return heard
 
     def _diagnose(self, message):
         [status] = message.status
@@ -71,6 +84,20 @@ class Peer:
         self.until(publisher.get_subscription_count)
         return publisher
 
+    def play(self, publisher, messages, tick=0.1):
+        """Send them in real time, as a camera does. None is a tick without one."""
+        for message in messages:
+            due = time.monotonic() + tick
+            if message is not None:
+                publisher.publish(message)
+            self.until(lambda due=due: time.monotonic() >= due)
+
+    def set(self, **values):
+        changes = [
+            Parameter(name, value=value).to_parameter_msg() for name, value in values.items()
+        ]
+        return self.call("set_parameters", SetParameters, parameters=changes).results[0]
+
     def feed(self, publisher, messages):
         """Send each message once the last is answered, so that no test depends on speed."""
         for message in messages:
@@ -85,3 +112,28 @@ def image_message(image, t, encoding="rgb8"):
     message.data = array.array("B", image.tobytes())
     message.header.stamp.sec, message.header.stamp.nanosec = divmod(round((100 + t) * 1e9), 10**9)
     return message
+
+
+def messages(frames):
+    return [image_message(image, t) for t, image in frames]
+
+
+def streaming(publisher, make):
+    """Something to do while waiting: publish another frame."""
+    numbers = count()
+    return lambda: publisher.publish(make(next(numbers)))
+
+
+def start_frame(n):
+    return image_message(noisy(clip("success")[0][1], n), n / 30)
+
+
+def connected(peer, **options):
+    """A camera whose frames are known to arrive."""
+    camera = peer.camera(**options)
+    frames = streaming(camera, start_frame)
+    peer.until(lambda: peer.heard["progress"], frames)
+    peer.until_level("blind", False, frames)
+    peer.until_level("blind", True)  # By now no answer to those frames is on its way.
+    peer.heard["progress"].clear()
+    return camera

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 import cv2
@@ -19,35 +18,10 @@ from headway.core.joints import STEPS, Joint
 from headway.runtime.backends.registry import AUTO
 from headway.runtime.bundle import open_bundle
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
-from tests.ros.peer import image_message
+from tests.ros.peer import connected, image_message, messages, start_frame, streaming
 from tests.scenes import clip, held, noisy
 
 HEADWAY = [sys.executable, "-m", "headway"]
-
-
-def messages(frames):
-    return [image_message(image, t) for t, image in frames]
-
-
-def streaming(publisher, make):
-    """Something to do while waiting: publish another frame."""
-    numbers = count()
-    return lambda: publisher.publish(make(next(numbers)))
-
-
-def start_frame(n):
-    return image_message(noisy(clip("success")[0][1], n), n / 30)
-
-
-def connected(peer, **options):
-    """A camera whose frames are known to arrive."""
-    camera = peer.camera(**options)
-    frames = streaming(camera, start_frame)
-    peer.until(lambda: peer.heard["progress"], frames)
-    peer.until_level("blind", False, frames)
-    peer.until_level("blind", True)  # By now no answer to those frames is on its way.
-    peer.heard["progress"].clear()
-    return camera
 
 
 def test_the_node_says_what_the_monitor_says_and_no_success_outlives_its_episode(launch, monitor):
@@ -240,6 +214,9 @@ def test_a_signal_ends_the_node_cleanly(launch, stop):
         ("cameras:=['no spaces']", "not a topic's name"),
         ("frozen_after:=soon", "frozen_after cannot be 'soon'"),
         ("task:=juggle", "No bundle has"),
+        ("time_limit:=-3", "time_limit cannot be -3"),
+        ("cameras:=[a=b,c]", "some with names and some without"),
+        ("recovery:=nowhere.yaml", "Cannot read nowhere.yaml"),
         ("oops", "name:=value"),
     ],
 )

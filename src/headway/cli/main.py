@@ -43,6 +43,7 @@ COMMANDS = {
 }
 _TRAIN = "Install the `train` extra: `make setup`, or `pip install '.[train]'`, in the checkout."
 _TEACH = "Install the `teach` extra: `make setup`, or `pip install '.[teach]'`, in the checkout."
+_SIM = "Install libosmesa6, and the `sim` extra: `pip install '.[sim]'` in the checkout."
 _ROS = "Source your ROS 2 setup file. Without ROS, run `pip install '.[ros]'` in the checkout."
 _REMEDIES = {
     **dict.fromkeys(("torch", "onnx", "onnxscript", "safetensors", "huggingface_hub"), _TRAIN),
@@ -50,9 +51,10 @@ _REMEDIES = {
     **dict.fromkeys(
         ("rclpy", "rcl_interfaces", "sensor_msgs", "std_srvs", "diagnostic_msgs"), _ROS
     ),
+    **dict.fromkeys(("mujoco", "gymnasium_robotics"), _SIM),
     **{
         name: f"Run `pip install {name}`."
-        for name in ("av", "pyarrow", "rosbags", "rich", "matplotlib", "psutil")
+        for name in ("av", "pyarrow", "rosbags", "rich", "matplotlib", "psutil", "plotly", "ray")
     },
 }
 

@@ -7,6 +7,7 @@ from math import ceil, inf
 import numpy as np
 
 from headway.arrays import Array
+from headway.core.band import typical_band
 from headway.core.observation import Evidence, Observation
 from headway.core.profile import Profile, Thresholds
 from headway.core.symptoms import Symptoms, floors
@@ -17,6 +18,7 @@ Trace = Sequence[tuple[float, Observation]]
 Versions = Sequence[Trace]
 """An episode as all cameras see it, and then without each camera that may be lost."""
 
+FEWEST_EPISODES = 5
 NOVELTY_MARGIN = 2.0
 LEAST_NOVELTY = 0.03
 """Blindness is for another scene altogether, not for an unusual moment in this one."""
@@ -72,6 +74,15 @@ def fit_thresholds(profile: Profile, episodes: Sequence[Versions], rate: float) 
         novelty=max(NOVELTY_MARGIN * float(np.quantile(novelties or [0.0], 0.99)), LEAST_NOVELTY),
     )
     return replace(profile, thresholds=thresholds, peaks=tuple(sorted(map(float, peaks))))
+
+
+def fit_band(profile: Profile, episodes: Sequence[Versions]) -> Profile:
+    """Learn the progress that eight in ten successes have at each time."""
+    curves = []
+    for trace, *_ in episodes:
+        tracker = Tracker(replace(profile, thresholds=Thresholds(profile.thresholds.success)))
+        curves.append([(t, tracker.step(observation, t).progress) for t, observation in trace])
+    return replace(profile, band=typical_band(curves))
 
 
 def _symptoms(profile: Profile, versions: Versions) -> list[Symptoms]:

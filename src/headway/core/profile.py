@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from math import inf
 
+from headway.core.band import Band
+
 
 @dataclass(frozen=True)
 class Subgoal:
@@ -40,3 +42,5 @@ class Profile:
     """The progress at each subgoal that must be seen to happen."""
     peaks: tuple[float, ...] = ()
     """The highest alarm score of each success that set the threshold. They give any other rate."""
+    band: Band = ()
+    """Of the demonstrations. It is only ever shown."""

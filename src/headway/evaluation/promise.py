@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from headway.core.calibration import episodes_needed, supported_rate
+from headway.core.calibration import FEWEST_EPISODES, episodes_needed, supported_rate
 from headway.core.reading import Outcome
 from headway.core.symptoms import limits
 from headway.errors import HeadwayError
@@ -17,7 +17,6 @@ from headway.runtime.bundle import CARD, Bundle, Calibration
 
 log = logging.getLogger(__name__)
 
-FEWEST_EPISODES = 5
 _HEADING = "## Alarms\n"
 
 

@@ -52,9 +52,8 @@ class TaskAction(Audience):
 
     def on_status(self, status: Status, shown: Shown | None) -> None:
         if (goal := self._goal_of(status.episode)) and shown:
-            if shown.images or status.reading.events:
-                state = self._stamped.state_of(status)
-                goal.handle.publish_feedback(MonitorTask.Feedback(state=state))
+            state = self._stamped.state_of(status)
+            goal.handle.publish_feedback(MonitorTask.Feedback(state=state))
             if _ending(goal, status):
                 self._wake()
 

@@ -66,7 +66,7 @@ def annotate(status: Status, shown: Shown) -> Image:
             view, (round(place.x * WIDTH), round(place.y * height)), 26, colour, 2, cv2.LINE_AA
         )
     picture = np.hstack(list(views.values()))
-    picture[-32:] //= 4
+    picture[-32:] = picture[-32:] // 4
     picture[-6:, : round(reading.progress * picture.shape[1])] = colour
     line = f"{reading.progress:.0%}  {words}" + (f": {reading.cause}" if reading.cause else "")
     plain = unicodedata.normalize("NFKD", line).encode("ascii", "ignore").decode()

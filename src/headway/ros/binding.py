@@ -9,7 +9,8 @@ from headway.task_names import task_key
 
 def bind(cameras: Sequence[str], given: Sequence[str], owner: object) -> tuple[str, ...]:
     """A topic for each camera, from topics in order or from NAME=TOPIC in any."""
-    named = dict(map(str.strip, each.split("=", 1)) for each in given if "=" in each)
+    pairs = (each.split("=", 1) for each in given if "=" in each)
+    named = {name.strip(): topic.strip() for name, topic in pairs}
     if not named:
         topics = tuple(given or default_topics(cameras))
         if len(topics) == len(cameras):

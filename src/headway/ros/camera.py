@@ -58,6 +58,10 @@ class Camera:
         self.received = 0
         self.error: str | None = None
 
+    @property
+    def rate(self) -> float:
+        return 1 / self._period
+
     def fresh(self, now: float) -> Delivery | None:
         """The newest message, unless the camera has gone silent."""
         patience = max(SILENT_AFTER, SILENT_PERIODS * min(self._period, SLOWEST))
@@ -68,7 +72,7 @@ class Camera:
         )
 
     def beside(self, lead: Delivery) -> Delivery:
-        """The message that was taken nearest to another camera's; the newest if stamps can't say."""
+        """The message taken nearest to another camera's; the newest if the stamps cannot say."""
         recent = self._recent.copy()
         skew = (recent[-1].arrival - recent[-1].stamp) - (lead.arrival - lead.stamp)
         if not lead.stamp or abs(skew) > SAME_CLOCK:

@@ -32,7 +32,7 @@ class Parameters:
     cameras: tuple[str, ...] = _parameter(
         (),
         tuple,
-        "A list of image topics, raw or compressed: each as `NAME=TOPIC`, or in the bundle's order. "
+        "A list of image topics, raw or compressed: each `NAME=TOPIC`, or in the bundle's order. "
         "Empty: `camera/image_raw`, or for several cameras their own topics or `NAME/image_raw`.",
     )
     joints: str = _parameter(
@@ -98,7 +98,7 @@ def checked(name: str, value: Any) -> Any:
         return value
     if value is None:
         return declared.default
-    about, kind = declared.metadata, type(declared.default)
+    about, kind = declared.metadata, type(getattr(Parameters, name))
     if kind is tuple and isinstance(value, str | list):
         value = tuple(str(item) for item in ([value] if isinstance(value, str) else value) if item)
     if not isinstance(value, about["accepts"]) or (

@@ -18,7 +18,7 @@ def stay_on_this_machine() -> None:
 
 
 def node_process(
-    log: IO[Any], namespace: str, **parameters: object
+    log: IO[Any], namespace: str, /, **parameters: object
 ) -> AbstractContextManager[subprocess.Popen[bytes]]:
     command = [sys.executable, "-m", "headway", "node", "--ros-args", "-r", f"__ns:={namespace}"]
     for name, value in parameters.items():

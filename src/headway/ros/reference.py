@@ -13,15 +13,16 @@ _INTRO = """# The node's reference
 `make reference` writes this page from the node's declarations. The node is named `headway`, and
 [ROS 2](ros.md) explains it. Types of `headway_msgs` appear only where that package is built.
 
-Topics are reliable. Those marked latched are transient local. A `Bool` is a level: it comes on change
-and at 1 Hz, so act on a rising edge, and take silence to mean that the node is dead or inactive.
-A reply's `success` says whether the call was accepted.
+Topics are reliable. Those marked latched are transient local. A `Bool` is a level: it comes on
+change and at 1 Hz, so act on a rising edge, and take silence to mean that the node is dead or
+inactive. A reply's `success` says whether the call was accepted.
 """
 
 
 def _table(title: str, ports: Mapping[str, interface.Port]) -> str:
     rows = (
-        f"| `{name}` | `{port.type}`{', latched' * (port.qos is LEVEL_QOS)} | {port.description} |\n"
+        f"| `{name}` | `{port.type}`{', latched' * (port.qos is LEVEL_QOS)} | "
+        f"{port.description} |\n"
         for name, port in ports.items()
     )
     return f"\n## {title}\n\n| Name | Type | |\n| --- | --- | --- |\n{''.join(rows)}"

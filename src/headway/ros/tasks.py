@@ -15,7 +15,7 @@ from headway.runtime.bundle import MANIFEST
 from headway.runtime.instructions import Instructions
 from headway.runtime.monitor import Monitor
 from headway.runtime.plan_file import SUFFIXES
-from headway.session.session import Watcher
+from headway.session.session import Watcher, log_class
 from headway.session.unwatched import Unwatched
 from headway.task_names import task_key
 
@@ -41,6 +41,7 @@ class Tasks:
             if topic := getattr(parameters, name):
                 resolve(node, topic, f"Write the parameter {name} like /robot/topic.")
         if parameters.log:
+            log_class()
             require_writable(Path(parameters.log).expanduser() / "episode.mcap")
         rules = parameters.recovery and RuleFile(Path(parameters.recovery).expanduser(), monitors)
         self.rules = rules.rules if rules else []

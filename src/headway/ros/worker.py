@@ -20,6 +20,8 @@ from headway.ros.tasks import Tasks
 from headway.session.session import Session
 
 POLL = 0.025
+IDLE_PERIOD = 0.1
+"""Seconds between steps while no camera sends."""
 STUCK_AFTER = 2.0
 PAIRING = 3
 """The frames that are kept of each camera but the first, to choose the nearest in time."""
@@ -44,7 +46,7 @@ class Worker:
         self._timeline, self._pace = Timeline(), Pace(node)
         self._taken: list[Delivery | None] = []
         self._episode, self._sending = "", 0
-        self._beat = time.monotonic()
+        self._beat = self._stepped = time.monotonic()
         self._death: str | None = None
         self.stamp: Any = None
         """Of the frame in hand."""
@@ -128,9 +130,9 @@ class Worker:
         lead = sending[0] if sending else None
         if len(sending) < self._sending:
             self._timeline.skip(GRACE)  # It has been silent for longer than that already.
-        elif lead is not None and lead in self._taken:
+        elif lead in self._taken if lead else now - self._stepped < IDLE_PERIOD:
             return
-        self._sending, self._taken = len(sending), newest
+        self._sending, self._taken, self._stepped = len(sending), newest, now
         if lead is None:
             session.step(None, self._timeline.place(0, paced))
             return

@@ -129,6 +129,10 @@ def _parse(manifest: dict[str, Any]) -> Bundle:
             grain=_number(profile["grain"], "grain", least=0.1, most=1),
             checkpoints=tuple(_number(c, "checkpoints", most=1) for c in profile["checkpoints"]),
             peaks=tuple(_number(peak, "peaks") for peak in profile.get("peaks", ())),
+            band=tuple(
+                (_number(t, "band"), _number(low, "band"), _number(high, "band"))
+                for t, low, high in profile.get("band", ())
+            ),
             thresholds=Thresholds(
                 success=_number(profile["thresholds"]["success"], "success", least=1e-3, most=1),
                 alarm=_number(profile["thresholds"]["alarm"], "alarm"),

@@ -10,6 +10,7 @@ from math import isfinite, nan
 from pathlib import Path
 
 from headway.arrays import Image
+from headway.core.band import Band
 from headway.core.buffer import Clip
 from headway.core.memory import Milestone
 from headway.core.plan import Step
@@ -125,6 +126,11 @@ class Monitor:
     def strictest_rate(self) -> float:
         """The least false-alarm rate that the calibration supports, for `Reading.alarm_rate`."""
         return 1 / (1 + min(len(step.profile.peaks) for step in self._plan.steps))
+
+    @property
+    def band(self) -> Band:
+        """The demonstrations' usual progress over time. A plan has none."""
+        return self._plan.steps[0].profile.band if len(self._plan.steps) == 1 else ()
 
     def retry(self) -> None:
         """Clear the alarms, and go on from the last subgoal that still holds."""

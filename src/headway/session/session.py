@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from headway.core.reading import Outcome, Place, Reading
 from headway.errors import HeadwayError
@@ -13,6 +14,9 @@ from headway.runtime.monitor import Monitor
 from headway.session.automatic import BEGUN, Automatic
 from headway.session.reports import Audience, Note, Shown, Status
 from headway.session.unwatched import Unwatched
+
+if TYPE_CHECKING:
+    from headway.session.log import Log
 
 BLIND = Reading(blind=True, cause="absent")
 BUDGET = 10.0
@@ -49,9 +53,9 @@ class Session:
         self._begin(Status(BLIND))
         self._log = None
         if log is not None:
-            from headway.session.log import Log
-
-            self._log = Log(Path(log).expanduser(), log_budget, log_rate, lambda: self.monitor)
+            self._log = log_class()(
+                Path(log).expanduser(), log_budget, log_rate, lambda: self.monitor
+            )
             self.audience.append(self._log)
 
     def __enter__(self) -> "Session":
@@ -252,6 +256,17 @@ class Session:
     def _require_episode(self) -> None:
         if not self.episode:
             raise HeadwayError("No episode is running. Call start first.")
+
+
+def log_class() -> "type[Log]":
+    """A robot that keeps no log need not have its libraries."""
+    try:
+        from headway.session.log import Log
+    except ImportError as error:
+        raise HeadwayError(
+            f"The log needs {error.name}. Run `pip install mcap mcap-ros2-support`."
+        ) from error
+    return Log
 
 
 def _idle(reading: Reading, progress: float) -> Reading:

@@ -1,0 +1,86 @@
+"""What real cameras do to a recording, for the soak and the tests. Each gives a message a tick."""
+
+import array
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+
+from headway.arrays import Image
+from headway.ros.image_messages import jpeg_message, stamped
+
+TICK = 0.1
+MIDWAY = 20
+Stream = list[Any]
+"""None for a tick without a message."""
+
+
+def sound(
+    images: Sequence[Image], stamp: Callable[[int], float] = lambda n: 1e3 + n * TICK
+) -> Stream:
+    return [stamped(jpeg_message(image), stamp(n)) for n, image in enumerate(images)]
+
+
+def _stamps(stamp: Callable[[int], float]) -> Callable[[Sequence[Image]], Stream]:
+    return lambda images: sound(images, stamp)
+
+
+def _out_of_order(images: Sequence[Image]) -> Stream:
+    stream = sound(images)
+    for n in range(1, len(stream) - 1, 4):
+        stream[n], stream[n + 1] = stream[n + 1], stream[n]
+    return stream
+
+
+def _resized(images: Sequence[Image]) -> Stream:
+    sizes = (320, 240), (640, 480), (224, 168), (1280, 720)
+    return sound([cv2.resize(image, sizes[n // 12 % 4]) for n, image in enumerate(images)])
+
+
+def _corrupt(images: Sequence[Image]) -> Stream:
+    """Every third frame is empty, cut off, overwritten, holed, or claims a gigapixel."""
+    stream, rng = sound(images), np.random.default_rng(0)
+    for n, message in enumerate(stream[3:-3:3]):
+        data = message.data.tobytes()
+        half, size = len(data) // 2, data.index(b"\xff\xc0") + 5
+        spoiled = (
+            b"",
+            data[:half],
+            data[:half] + rng.bytes(len(data) - half - 2) + data[-2:],
+            data[:half] + data[half + 1400 :],
+            data[:size] + b"\x7f\xff" * 2 + data[size + 4 :],
+        )
+        message.data = array.array("B", spoiled[n % len(spoiled)])
+    return stream
+
+
+def _outage(
+    seconds: float, *, frozen: bool, work_goes_on: bool
+) -> Callable[[Sequence[Image]], Stream]:
+    def spoil(images: Sequence[Image]) -> Stream:
+        ticks = round(seconds / TICK)
+        later = images[MIDWAY + ticks * work_goes_on :]
+        stream = sound([*images[:MIDWAY], *[images[MIDWAY - 1]] * ticks, *later])
+        if not frozen:
+            stream[MIDWAY : MIDWAY + ticks] = [None] * ticks
+        return stream
+
+    return spoil
+
+
+FAULTS: dict[str, Callable[[Sequence[Image]], Stream]] = {
+    "zero stamps": _stamps(lambda n: 0.0),
+    "skewed stamps": _stamps(lambda n: 1e3 + n * TICK + 2e9 * (n >= MIDWAY)),
+    "repeated stamps": _stamps(lambda n: 1e3 + min(n // 3 * 3, 2 * MIDWAY) * TICK),
+    "backward stamps": _stamps(lambda n: 1e3 + n * TICK - 100 * (n >= MIDWAY)),
+    "out of order": _out_of_order,
+    "new resolutions": _resized,
+    "corrupt JPEGs": _corrupt,
+    "dies and comes back": _outage(3, frozen=False, work_goes_on=False),
+    "misses some work": _outage(1, frozen=False, work_goes_on=True),
+    "freezes and comes back": _outage(3, frozen=True, work_goes_on=False),
+    "dies": lambda images: [*sound(images[:MIDWAY]), *[None] * 30],
+    "freezes": lambda images: sound([*images[:MIDWAY], *[images[MIDWAY]] * 30]),
+}
+ENDS_BLIND = ("dies", "freezes")

@@ -1,0 +1,118 @@
+"""The closed loop's robot: a script that can be halted and tried again, and what came of it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from headway.arrays import Array, Image
+from headway.sim.camera import NoisyCamera
+from headway.sim.expert import perform
+from headway.sim.recording import RATE
+from headway.sim.skills import PLACE
+from headway.sim.take import Take, faults_of
+from headway.sim.tasks import TASKS
+from headway.sim.world import HOME, TICK, World
+
+LINGER = 1.0
+"""Seconds for which the arm waits at the end of its script before it calls the episode over."""
+LONGEST = 60.0
+FIRST_SEED = 3 * 10**9
+"""Beyond the seeds of the demonstrations and of the suite."""
+
+
+def takes(count: int, first: int = FIRST_SEED) -> list[Take]:
+    """Every second one has a fault, each kind in its turn."""
+    faults = sorted(faults_of(PLACE), key=lambda fault: fault not in ("slip", "miss"))
+    return [
+        Take("place", first + n, faults[n // 2 % len(faults)] if n % 2 else None)
+        for n in range(count)
+    ]
+
+
+@dataclass(frozen=True)
+class Trial:
+    fault: str | None
+    succeeded: bool
+    """In truth."""
+    seconds: float
+    halts: int
+    outcome: str = ""
+    """The monitor's."""
+    alarms: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        retries = "".join(f"{alarm}, recovery, " for alarm in self.alarms)
+        end = "the cube is in the tray" if self.succeeded else "the cube is not in the tray"
+        return f"{self.fault or 'no fault'}: {retries}{end} after {self.seconds:.1f} s ({self.outcome})"
+
+
+class Robot:
+    """Its script finds the cube wherever it lies. A second try has no fault of its own."""
+
+    def __init__(self, take: Take) -> None:
+        self._take, self._rng = take, np.random.default_rng(take.seed)
+        self._world = World(self._rng, TASKS[take.task])
+        self._moves: Iterator[None] = perform(self._world, self._rng, take)
+        self._halted, self._halts, self._idle = False, 0, 0.0
+        self._rest = HOME
+
+    @property
+    def seconds(self) -> float:
+        return float(self._world.data.time)
+
+    @property
+    def succeeded(self) -> bool:
+        return PLACE.done(self._world.state)
+
+    @property
+    def finished(self) -> bool:
+        return self._idle >= (10 if self._halted else LINGER) or self.seconds > LONGEST
+
+    def trial(self, outcome: str = "", alarms: tuple[str, ...] = ()) -> Trial:
+        return Trial(self._take.fault, self.succeeded, self.seconds, self._halts, outcome, alarms)
+
+    def capture(self) -> Image:
+        return self._camera.capture()
+
+    def advance(self) -> None:
+        """By one frame."""
+        for _ in range(round(1 / RATE / TICK)):
+            if next(self._moves, "over"):
+                if not self._idle:
+                    self._rest = self._world.state.hand
+                self._idle += TICK
+                self._world.command(self._rest, closed=bool(self._world.data.ctrl[-1] < 0.02))
+
+    def halt(self) -> None:
+        self._moves, self._halted, self._idle = iter(()), True, 0.0
+        self._halts += 1
+
+    def go_home(self, arrived: Callable[[], object]) -> None:
+        self._moves, self._idle = self._homeward(arrived), 0.0
+
+    def go(self) -> None:
+        self._moves = perform(self._world, self._rng, Take(self._take.task, self._take.seed))
+        self._halted, self._idle = False, 0.0
+
+    @cached_property
+    def _camera(self) -> NoisyCamera:
+        return NoisyCamera(self._world, np.random.default_rng([self._take.seed, 1]))
+
+    def _homeward(self, arrived: Callable[[], object]) -> Iterator[None]:
+        """It puts down what it holds."""
+        state = self._world.state
+        x, y, _ = state.hand
+        if state.holds("red") or state.holds("green"):
+            yield from self._glide(np.array([x, y, 0.062]), 0.5, closed=True)
+        yield from self._glide(self._world.state.hand, 0.2)
+        yield from self._glide(np.array([x, y, max(self._world.state.hand[2], 0.17)]), 0.3)
+        yield from self._glide(HOME, 0.7)
+        arrived()
+
+    def _glide(self, to: Array, seconds: float, *, closed: bool = False) -> Iterator[None]:
+        start = self._world.state.hand
+        for share in np.linspace(0, 1, round(seconds / TICK) + 1)[1:]:
+            self._world.command(start + share**2 * (3 - 2 * share) * (to - start), closed=closed)
+            yield

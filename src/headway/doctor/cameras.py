@@ -1,0 +1,110 @@
+"""Checks a robot's live cameras against a bundle. It only listens."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import permutations
+from pathlib import Path
+
+import cv2
+import numpy as np
+import rclpy
+
+from headway.arrays import Image
+from headway.core.observation import Evidence
+from headway.core.scene import looks_like_a_start
+from headway.doctor import viewpoint
+from headway.doctor.installation import Finding
+from headway.outputs import staged
+from headway.ros.binding import bind
+from headway.ros.camera import Camera
+from headway.ros.context import ros_context
+from headway.runtime.bundle import Bundle, open_bundle
+from headway.runtime.images import prepare
+from headway.runtime.network import Network
+from headway.runtime.observer import Observer
+from headway.runtime.start_view import START, read_start
+
+PATIENCE = 8.0
+LISTENING = 2.0
+
+
+def check_cameras(
+    folder: Path, given: Sequence[str], out: Path, ros_args: Sequence[str]
+) -> Iterator[Finding]:
+    bundle, network = open_bundle(folder)
+    with closing(network), ros_context(ros_args):
+        cameras = _listen(bind(bundle.camera_names, given, folder))
+        now, images = time.monotonic(), []
+        for name, camera in zip(bundle.camera_names, cameras, strict=True):
+            newest = camera.fresh(now)
+            image = camera.read(newest) if newest else None
+            if (trouble := camera.trouble(now)) or image is None:
+                yield Finding(name, "FAILED", trouble or "It sent no image.")
+            else:
+                size = f"{image.shape[1]}x{image.shape[0]}"
+                yield Finding(name, "ok", f"{camera.topic} sends {size} at {camera.rate:.0f} Hz.")
+            images += [] if image is None else [image]
+        if len(images) == len(cameras):
+            yield from _check_views(folder, bundle, images, [each.topic for each in cameras], out)
+            yield _check_scene(bundle, network, images)
+
+
+def _listen(topics: Sequence[str]) -> list[Camera]:
+    node = rclpy.create_node(f"headway_doctor_{os.getpid()}")
+    cameras = [Camera(node, topic, lambda: None) for topic in topics]
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        for camera in cameras:
+            camera.connect()
+        rclpy.spin_once(node, timeout_sec=0.1)
+        if all(camera.received for camera in cameras):
+            deadline = min(deadline, time.monotonic() + LISTENING)
+    return cameras
+
+
+def _check_views(
+    folder: Path, bundle: Bundle, images: Sequence[Image], topics: Sequence[str], out: Path
+) -> Iterator[Finding]:
+    if (trained := read_start(folder, bundle)) is None:
+        yield Finding("viewpoint", "absent", f"The bundle has no {START}. Train it again for one.")
+        return
+    names, count = bundle.camera_names, len(images)
+    views = [prepare(images, [camera] * count, bundle.size) for camera in bundle.cameras]
+    fits = [[viewpoint.fit(trained[n], view) for view in views[n]] for n in range(count)]
+
+    def likeness(order: Sequence[int]) -> float:
+        return sum(fits[n][source].likeness for n, source in enumerate(order))
+
+    best = max(permutations(range(count)), key=likeness)
+    if likeness(best) > likeness(range(count)) + 0.2:
+        right = ", ".join(f"{names[n]}={topics[source]}" for n, source in enumerate(best))
+        yield Finding("viewpoint", "FAILED", f"The cameras are swapped. Set cameras to [{right}].")
+    else:
+        yield from (_judge(name, fits[n][n]) for n, name in enumerate(names))
+    picture = np.vstack([viewpoint.overlay(trained[n], views[n][n]) for n in range(count)])
+    with staged(out) as path:
+        path.write_bytes(
+            cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes()
+        )
+    yield Finding("picture", "ok", f"{out} has the training view over the live one.")
+
+
+def _judge(name: str, fit: viewpoint.Fit) -> Finding:
+    remedy = "With the arm at its start, move it back, or adapt the bundle with `train --from`."
+    if fit.likeness < viewpoint.ALIKE:
+        return Finding(name, "FAILED", f"It moved far, or shows another scene. {remedy}")
+    if fit.moved:
+        return Finding(name, "FAILED", f"It moved: the scene lies {fit}. {remedy}")
+    return Finding(name, "ok", "It is where it was in training.")
+
+
+def _check_scene(bundle: Bundle, network: Network, images: Sequence[Image]) -> Finding:
+    seen = Observer(bundle, network).observe(images, 0.0)
+    if not isinstance(seen, Evidence) or seen.novelty > bundle.profile.thresholds.novelty:
+        cause = "unrecognised" if isinstance(seen, Evidence) else seen
+        return Finding("scene", "FAILED", f"The node would be blind ({cause}). Check the view.")
+    if looks_like_a_start(seen, bundle.profile):
+        return Finding("scene", "ok", "It is a valid start.")
+    return Finding("scene", "absent", "It is not a start. Reset it, for the surest comparison.")
