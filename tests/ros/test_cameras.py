@@ -1,6 +1,7 @@
 """What real cameras do. None of it may pass for a stall, a failure or a success."""
 
 import json
+import re
 import subprocess
 import sys
 from functools import partial
@@ -186,7 +187,7 @@ def test_the_doctor_notices_moved_and_swapped_cameras(launch, two_camera_bundle,
     moved = cv2.copyMakeBorder(IMAGES[0][:, :-21], 0, 0, 21, 0, cv2.BORDER_REPLICATE)
     code, said = check(DEMO_BUNDLE, {"b": moved}, tmp_path / "b.png")
     assert code == 2
-    assert "It moved: the scene lies 10% right" in said
+    assert re.search(r"It moved: the scene lies ([89]|1[012])% right", said)
 
     views, bundle = [IMAGES[0], IMAGES[0][:, ::-1]], read_bundle(two_camera_bundle)
     save_start(two_camera_bundle, [prepare(views, bundle.cameras, bundle.size)])

@@ -6,6 +6,7 @@ import sys
 import pytest
 from geometry_msgs.msg import Twist
 from rclpy.action import ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from std_msgs.msg import String
 from std_srvs.srv import SetBool, Trigger
@@ -40,7 +41,7 @@ def serve(peer, name, kind=Trigger, *, success=True, gate=None):
         response.success = success
         return response
 
-    peer.node.create_service(kind, name, answer)
+    peer.node.create_service(kind, name, answer, callback_group=ReentrantCallbackGroup())
     return requests
 
 
@@ -199,9 +200,9 @@ def test_the_shipped_rules_read_and_fit_their_types(path):
 
 
 @pytest.mark.usefixtures("loopback")
-def test_the_live_arm_recovers_from_a_slip_and_is_left_alone_otherwise():
+def test_the_live_arm_recovers_from_a_miss_and_is_left_alone_otherwise():
     command = [sys.executable, "-m", "headway", "demo", "--live", "--episodes", "2"]
-    _, clean, slip, total = subprocess.check_output(command, text=True, timeout=300).splitlines()
+    _, clean, miss, total = subprocess.check_output(command, text=True, timeout=300).splitlines()
     assert clean.startswith("no fault: the cube is in the tray")
-    assert slip.startswith("slip: failure")
+    assert miss.startswith("miss: failure")
     assert total.startswith("2 of 2")

@@ -21,7 +21,8 @@ LONGEST_INTERVAL = 1.0
 AT_STAKE = 3.0
 """The seconds of work that an odd scene puts in doubt. It says nothing of older subgoals."""
 SETTLING = 0.5
-"""Seconds after a retry in which the belief finds its stage, and a fall is no setback."""
+"""Seconds after a retry in which the scene is taken as it is: a fall is no setback, and a dropped
+object that lies in an odd place is what the robot is about to fetch."""
 
 
 class Tracker:
@@ -43,7 +44,7 @@ class Tracker:
         self._watched: float | None = None
         self._progress: float | None = None
         self._place: Place | None = None
-        self._settling = 0.0
+        self._settling = self._fetching = 0.0
 
     @property
     def milestones(self) -> Sequence[Milestone]:
@@ -100,17 +101,26 @@ class Tracker:
         self._checkpoints.update(evidence, progress, t)
         self._success.update(evidence, self._belief, dt, barred=self._astray)
         succeeded = self._success.holds
-        if self._settling > 0:
-            self._settling -= dt
+        settling = self._settling > 0
+        if settling or self._fetching > 0:
             self.examiner.forgive()
+        self._settling, self._fetching = self._settling - dt, self._fetching - dt
         self.examiner.update(evidence, progress, self._checkpoints.skipped, succeeded, dt)
         self._alarms.update(self.examiner.symptoms, succeeded, dt)
+        if settling:
+            self._settle(evidence)
         if evidence.oddity > ODD:
             self._place = evidence.place
         elif not self._alarms.causes and not self.examiner.symptoms.oddity:
             self._place = None
         self._progress = 1.0 if succeeded else self._credited(progress, evidence)
         self._memory.update(t, self._progress, succeeded, evidence.views)
+
+    def _settle(self, evidence: Evidence) -> None:
+        """Headway cannot be read where no demonstration goes, so the fetching is given its time."""
+        self._alarms.dismiss()
+        if evidence.oddity > ODD:
+            self._fetching = self._profile.duration * self._profile.grain
 
     def _spread(self, t: float) -> float:
         """The work may have gone on since the last frame that could be used."""

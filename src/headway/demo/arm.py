@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import rclpy
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.task import Future
 from sensor_msgs.msg import Image
@@ -36,7 +37,8 @@ class Arm:
         self._stamp, self._due = time.time(), 0.0
         self._heard: list[str] = []
         for name in ("halt", "go_home", "go"):
-            node.create_service(Trigger, f"~/{name}", partial(self._obey, name))
+            obey = partial(self._obey, name)
+            node.create_service(Trigger, f"~/{name}", obey, callback_group=ReentrantCallbackGroup())
         node.create_subscription(String, "headway/recovery", self._hear, 10)
 
     def run(self, episodes: list[Take]) -> Iterator[Trial]:
