@@ -101,7 +101,9 @@ def test_a_refusal_or_a_time_out_escalates_and_the_rule_then_rests(ruled):
     peer = ruled(f"""
         - when: stall
           steps: [{{call: refuses, {TRIGGER}}}, retry]
-          escalate: [{{call: absent, type: std_srvs/Trigger, timeout: 0.2}}, {{call: help, {TRIGGER}}}]
+          escalate:
+            - {{call: absent, type: std_srvs/Trigger, timeout: 0.2}}
+            - {{call: help, {TRIGGER}}}
     """)
     _, helped = serve(peer, "refuses", success=False), serve(peer, "help")
     stall_until(peer, lambda: len(results(peer)) == 3)

@@ -5,7 +5,7 @@ import re
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
 from math import isfinite
 from pathlib import Path
@@ -40,6 +40,8 @@ class Hire:
     name: str
     options: Mapping[str, Any]
     teacher: Teacher
+    words: str = field(default="", repr=False)
+    """What hires the same teacher in another process."""
 
     def __str__(self) -> str:
         """For cards and label files, which are passed around: no address, and no whole path."""
@@ -73,7 +75,7 @@ def hire(words: str) -> Hire:
         if parameter.default is parameter.empty and key not in options:
             raise HeadwayError(f"The teacher {name} needs the option {key}. {usage}")
     with blaming(name, "as it started"):
-        return Hire(name.lower(), options, kind(**options))
+        return Hire(name.lower(), options, kind(**options), words)
 
 
 @contextmanager

@@ -1,20 +1,28 @@
 """Has one teacher judge episodes, and the controls by which it will be audited."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from typing import Any, TypeVar
+from uuid import uuid4
 
 import numpy as np
 from rich.progress import Progress
 
-from headway.recordings.episode import Episode, read_each
+from headway.recordings.episode import Episode, read_each, read_spread
+from headway.spread import Spread
 from headway_export.teachers.clips import FRAMES, digest_of, reordered, take_clip
 from headway_export.teachers.contract import Clip, Goal, NoAnswerError, Opinion, Teacher
-from headway_export.teachers.registry import Hire, blaming
+from headway_export.teachers.registry import Hire, blaming, hire
 from headway_export.teaching.answers import Answers
 from headway_export.teaching.labels import Label, Labels
 
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+ALONE = Spread(jobs=1)
 AUDITED = 10
 WRONG_TASKS = ("fold the towel in half", "pour the water out of the kettle")
 
@@ -30,35 +38,44 @@ class Labeller:
     ) -> None:
         self._hire, self._goal = hire, goal
         self._episodes, self._cameras, self._frames = named_apart(episodes), cameras, frames
-        self._unstudied = type(hire.teacher).study is not Teacher.study
+        self._run = uuid4().hex
+        self._studies = self._unstudied = type(hire.teacher).study is not Teacher.study
         pile = ((c.episode, digest_of(c.images), c.states) for c in self._clips(self._episodes))
         self._answers = Answers(hire, list(pile) if self._unstudied else None)
         self._ranked: Callable[[Clip], Opinion] | None = None
 
-    def label(self, bar: Progress) -> Labels:
-        def clips(episodes: Sequence[Episode], doing: str) -> Iterator[Clip]:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process hires a teacher of its own."""
+        return _deputy, (self._run, self._hire.words, self._goal, self._cameras, self._frames)
+
+    def label(self, bar: Progress, spread: Spread = ALONE) -> Labels:
+        if self._studies and (spread.ray or (spread.jobs or 1) > 1):
+            log.warning("%s learns from all episodes at once, so it works here.", self._hire.name)
+
+        def each(
+            work: Callable[[Episode], Result], episodes: Sequence[Episode], doing: str
+        ) -> Iterator[tuple[Episode, Result]]:
             job = bar.add_task(f"{doing} {self._hire.name}", total=len(episodes))
-            for clip in self._clips(episodes):
-                yield clip
+            results = (ALONE if self._studies or self._ranked else spread).map(work, episodes)
+            for pair in read_spread(episodes, results):
+                yield pair
                 bar.advance(job)
 
-        labels = {
-            clip.episode: Label(clip.episode, digest_of(clip.images), clip.t, self.judge(clip))
-            for clip in clips(self._episodes, "Asking")
-        }
+        labels = {e.name: label for e, label in each(self._label, self._episodes, "Asking")}
         read = [episode for episode in self._episodes if episode.name in labels]
         opinions = [label.opinion for label in labels.values()]
         if any(each.preferences for each in opinions) and not any(o.progress for o in opinions):
             from headway_export.teaching.comparisons import learn_from
 
             preferences = [each for opinion in opinions for each in opinion.preferences]
-            self._ranked, ranked = learn_from(preferences, clips(read, "Ranking by"))
+            clips = bar.track(self._clips(read), len(read), description="Ranking")
+            self._ranked, ranked = learn_from(preferences, clips)
             for name, opinion in ranked.items():
                 labels[name] = replace(labels[name], opinion=_joined(labels[name].opinion, opinion))
         answered = [episode for episode in read if not labels[episode.name].opinion.abstention]
         audited = [answered[n] for n in np.random.default_rng(0).permutation(len(answered))]
-        for clip in clips(audited[:AUDITED], "Testing"):
-            labels[clip.episode] = replace(labels[clip.episode], controls=self._controls(clip))
+        for episode, controls in each(self._controls, audited[:AUDITED], "Testing"):
+            labels[episode.name] = replace(labels[episode.name], controls=controls)
         return Labels(str(self._hire), self._goal.text, self._frames, list(labels.values()))
 
     def judge(self, clip: Clip, goal: Goal | None = None) -> Opinion:
@@ -85,8 +102,13 @@ class Labeller:
         self._answers.keep(clip, goal, opinion)
         return opinion
 
-    def _controls(self, clip: Clip) -> dict[str, Opinion]:
+    def _label(self, episode: Episode) -> Label:
+        clip = take_clip(episode, self._cameras, self._frames)
+        return Label(clip.episode, digest_of(clip.images), clip.t, self.judge(clip))
+
+    def _controls(self, episode: Episode) -> dict[str, Opinion]:
         """None of these ends with the task done."""
+        clip = take_clip(episode, self._cameras, self._frames)
         last = len(clip.t) - 1
         there_and_back = [min(2 * min(n, last - n), last) for n in range(last + 1)]
         controls = {
@@ -102,6 +124,16 @@ class Labeller:
 
     def _clips(self, episodes: Iterable[Episode]) -> Iterator[Clip]:
         return read_each(episodes, lambda each: take_clip(each, self._cameras, self._frames))
+
+
+_deputies: dict[str, Labeller] = {}
+
+
+def _deputy(run: str, words: str, goal: Goal, cameras: Sequence[str], frames: int) -> Labeller:
+    if run not in _deputies:
+        _deputies.clear()
+        _deputies[run] = Labeller(hire(words), (), goal, cameras, frames)
+    return _deputies[run]
 
 
 def _joined(said: Opinion, ranked: Opinion) -> Opinion:

@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_task(parser)
     options.add_teaching(parser)
+    options.add_spread(parser)
     parser.add_argument(
         "--out", type=options.path, metavar="JSON", help="(default: NAME.labels.json)"
     )
@@ -34,6 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.recordings.discovery import find_episodes
     from headway.recordings.tasks import one_task
     from headway.runtime.pictures import read_picture
+    from headway.spread import Spread
     from headway_export.teachers.contract import Goal
     from headway_export.teachers.registry import hire
     from headway_export.teaching.audit import audit
@@ -50,7 +52,8 @@ def run(arguments: argparse.Namespace) -> None:
     old = _older(out, str(hired), task)
     require_writable(out)
     with Bars(stages=True) as bars:
-        labels = Labeller(hired, episodes, goal, arguments.camera, arguments.frames).label(bars)
+        labeller = Labeller(hired, episodes, goal, arguments.camera, arguments.frames)
+        labels = labeller.label(bars, Spread(arguments.jobs, arguments.ray))
     if old and not labels.include(old):
         raise HeadwayError(
             f"{out} exists, and holds labels that this run would lose. Give another --out: "

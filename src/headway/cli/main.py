@@ -20,6 +20,7 @@ from headway.cli import (
     label,
     node,
     play,
+    review,
     score,
     train,
     tune,
@@ -32,6 +33,7 @@ COMMANDS = {
     "calibrate": calibrate,
     "score": score,
     "eval": evaluate,
+    "review": review,
     "label": label,
     "tune": tune,
     "draft": draft,
@@ -51,10 +53,21 @@ _REMEDIES = {
     **dict.fromkeys(
         ("rclpy", "rcl_interfaces", "sensor_msgs", "std_srvs", "diagnostic_msgs"), _ROS
     ),
+    "mcap_ros2": "Run `pip install mcap-ros2-support`.",
     **dict.fromkeys(("mujoco", "gymnasium_robotics"), _SIM),
     **{
         name: f"Run `pip install {name}`."
-        for name in ("av", "pyarrow", "rosbags", "rich", "matplotlib", "psutil", "plotly", "ray")
+        for name in (
+            "av",
+            "pyarrow",
+            "rosbags",
+            "rich",
+            "matplotlib",
+            "psutil",
+            "plotly",
+            "ray",
+            "mcap",
+        )
     },
 }
 

@@ -124,5 +124,15 @@ def add_frozen_after(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_spread(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--jobs",
+        type=whole(1, 1024),
+        metavar="N",
+        help="how many episodes to work on at once (default: one a core, for long work)",
+    )
+    parser.add_argument("--ray", metavar="ADDRESS", help="work on this Ray cluster instead")
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON and nothing else")

@@ -2,13 +2,15 @@
 
 import argparse
 import json
-from collections.abc import Iterable
-from dataclasses import asdict
-from typing import Any
+import sys
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from headway.cli import options
-from headway.core.reading import Event, Reading
-from headway.runtime.monitor import Monitor
+from headway.outputs import refuse_existing, staged
+
+if TYPE_CHECKING:
+    from headway.evaluation.record import Record
 
 HEADER = ["Episode", "Outcome", "Seconds", "Progress", "Subgoals", "Events"]
 
@@ -16,63 +18,62 @@ HEADER = ["Episode", "Outcome", "Seconds", "Progress", "Subgoals", "Events"]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_bundle(parser, ", or a plan's YAML file")
     options.add_data(parser)
+    parser.add_argument(
+        "--out",
+        type=options.path,
+        metavar="DIR",
+        help="a new folder for tables of frames and episodes, and lists to keep, drop and trim",
+    )
     options.add_backend(parser)
     options.add_frozen_after(parser)
+    options.add_spread(parser)
     options.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars, print_table
-    from headway.evaluation.replay import match_cameras, replay
+    from headway.evaluation.scoring import Scorer, score_all
     from headway.recordings.discovery import find_episodes
-    from headway.recordings.episode import Episode, read_each
+    from headway.review.tables import Tables
+    from headway.spread import Spread
 
-    monitor = Monitor.load(arguments.bundle, arguments.backend, frozen_after=arguments.frozen_after)
+    scorer = Scorer.of(
+        arguments.bundle, arguments.backend, arguments.frozen_after, arguments.camera
+    )
+    subgoals = len(scorer.monitor.subgoals)
     episodes = find_episodes(arguments.data, arguments.episodes)
-
-    def score(episode: Episode) -> dict[str, Any]:
-        cameras = match_cameras(episode, monitor.cameras, arguments.camera)
-        frames = episode.frames(cameras, joints=bool(monitor.joints))
-        return _record(episode.name, replay(monitor, frames))
-
-    rows = []
-    with Bars() as bars:
-        for record in read_each(bars.track(episodes, description="Scoring"), score):
+    rows, tables = [], None
+    with ExitStack() as stack:
+        if arguments.out:
+            refuse_existing(arguments.out)
+            tables = stack.enter_context(
+                Tables(stack.enter_context(staged(arguments.out)), episodes)
+            )
+        scored = score_all(scorer, episodes, Spread(arguments.jobs, arguments.ray))
+        bars = stack.enter_context(Bars())
+        for episode, record in bars.track(scored, len(episodes), description="Scoring"):
+            if tables:
+                tables.add(episode, record)
             if arguments.json:
-                print(json.dumps(record), flush=True)
+                curves = {key: record.frames[key] for key in ("t", "progress", "uncertainty")}
+                line = {"episode": episode.name, "outcome": record.outcome, **curves}
+                print(json.dumps({**line, "events": record.events}), flush=True)
             else:
-                rows.append(_row(record, len(monitor.subgoals)))
+                rows.append([episode.name, *_row(record, subgoals)])
     if rows:
         print_table(HEADER, rows)
+    if tables:
+        kept = f"{sum(tables.kept.values())} of {len(tables.kept)} episodes to keep"
+        print(f"Wrote {arguments.out}, with {kept}.", file=sys.stderr)
 
 
-def _record(name: str, readings: Iterable[tuple[float, Reading]]) -> dict[str, Any]:
-    record: dict[str, Any] = {"episode": name, "outcome": ""}
-    record |= {key: [] for key in ("t", "progress", "uncertainty", "events")}
-    for t, reading in readings:
-        record["outcome"] = reading.outcome
-        record["t"].append(round(t, 6))
-        record["progress"].append(round(reading.progress, 6))
-        record["uncertainty"].append(round(reading.uncertainty, 4))
-        record["events"] += [_event(event) for event in reading.events]
-    return record
-
-
-def _event(event: Event) -> dict[str, Any]:
-    fields = {**asdict(event), "t": round(event.t, 6)}
-    return {key: value for key, value in fields.items() if value is not None}
-
-
-def _row(record: dict[str, Any], subgoals: int) -> list[str]:
-    kinds = [event["kind"] for event in record["events"]]
-    done = kinds.count("subgoal_done") - kinds.count("subgoal_undone")
-    told = [_told(**event) for event in record["events"] if not event["kind"].startswith("subgoal")]
+def _row(record: "Record", subgoals: int) -> list[str]:
+    told = [_told(**event) for event in record.events if not event["kind"].startswith("subgoal")]
     return [
-        record["episode"],
-        record["outcome"],
-        f"{record['t'][-1]:.1f}",
-        f"{record['progress'][-1]:.2f}",
-        f"{done} of {subgoals}",
+        record.outcome,
+        f"{record.frames['t'][-1]:.1f}",
+        f"{record.frames['progress'][-1]:.2f}",
+        f"{len(record.done)} of {subgoals}",
         ", ".join(told[:4]) + (f", and {len(told) - 4} more" if len(told) > 4 else ""),
     ]
 

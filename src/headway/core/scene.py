@@ -7,6 +7,7 @@ from headway.core.observation import Evidence, Observation
 from headway.core.profile import Profile
 
 READY_AFTER = 0.25
+BEGINNING = 0.5
 CHANGE = 12.0
 """The grey levels by which some part of the scene must change, beyond a flicker of the whole."""
 
@@ -26,6 +27,9 @@ class Scene:
         """By the last frame alone."""
         self.ready = False
         self.still_for = 0.0
+        self._first: float | None = None
+        self.began_well: bool | None = None
+        """Whether the first frames showed a start. None until that is known."""
 
     @property
     def sees(self) -> bool:
@@ -37,6 +41,9 @@ class Scene:
         was_at_start = self.at_start
         if isinstance(observation, Evidence):
             self.at_start = looks_like_a_start(observation, self._profile)
+            self._first = t if self._first is None else self._first
+            if self.began_well is None and (self.at_start or t - self._first >= BEGINNING):
+                self.began_well = self.at_start
             if self._differs(observation.thumbnail):
                 self._picture, self._moved = observation.thumbnail, t
         else:

@@ -45,7 +45,8 @@ class Trial:
     def __str__(self) -> str:
         retries = "".join(f"{alarm}, recovery, " for alarm in self.alarms)
         end = "the cube is in the tray" if self.succeeded else "the cube is not in the tray"
-        return f"{self.fault or 'no fault'}: {retries}{end} after {self.seconds:.1f} s ({self.outcome})"
+        fault = self.fault or "no fault"
+        return f"{fault}: {retries}{end} after {self.seconds:.1f} s (outcome {self.outcome})"
 
 
 class Robot:

@@ -29,6 +29,10 @@ def judgeable(episodes: Sequence[Episode]) -> list[Episode]:
         raise HeadwayError("Every outcome is unknown. Mark successes and failures in episodes.csv.")
     if unknown := len(episodes) - len(known):
         log.warning("Leaving out %d episode(s) whose outcome is unknown.", unknown)
+    if own := sum(episode.labelled_by == "monitor" for episode in known):
+        log.warning(
+            "The outcomes of %d episode(s) are a monitor's own, so they prove nothing.", own
+        )
     return known
 
 

@@ -27,6 +27,11 @@ def with_outcome(episodes: Iterable[Episode], *outcomes: Outcome) -> list[Episod
     if left_out := len(episodes) - len(kept):
         others = " or ".join(each for each in ("failure", "unknown") if each not in outcomes)
         log.warning("Leaving out %d episode(s) whose outcome is %s.", left_out, others)
+    if own := sum(episode.labelled_by == "monitor" for episode in kept):
+        log.warning(
+            "The outcomes of %d episode(s) are a monitor's own. Check them in `headway review`.",
+            own,
+        )
     unlabelled = [episode.name for episode in kept if episode.outcome is None]
     if 0 < len(unlabelled) < len(episodes):
         log.warning(

@@ -16,6 +16,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from headway.errors import HeadwayError, RecordingError
 from headway.recordings.encodings import decode, doubt_about, encoding_of, refuse_depth
 from headway.recordings.episode import JointStream, Stream
+from headway.recordings.log_format import CLIP, KEYFRAMES
 from headway.recordings.timeline import Timeline, stamp_of
 from headway.recordings.video import decode_packets
 
@@ -88,7 +89,10 @@ class Bag:
         topics, refusals = {}, []
         with self._open() as reader:
             for connection in sorted(reader.connections, key=lambda each: each.topic):
-                if connection.msgtype not in {*_IMAGES, *_VIDEOS}:
+                drawn = (
+                    connection.topic in (KEYFRAMES, CLIP) or "headway/annotated" in connection.topic
+                )
+                if drawn or connection.msgtype not in {*_IMAGES, *_VIDEOS}:
                     continue
                 for _, _, raw in reader.messages([connection]):
                     message = _deserialiser(reader, connection)(raw, connection.msgtype)

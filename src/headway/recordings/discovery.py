@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 
 from headway.errors import HeadwayError, RecordingError
-from headway.recordings import bag, lerobot, video
+from headway.recordings import bag, lerobot, log, video
 from headway.recordings.episode import Episode
 from headway.recordings.labels import apply_entries
 from headway.recordings.sheet import read_sheet
@@ -70,6 +70,8 @@ def _recording(path: Path) -> Episode | None:
     name = path.name or path.resolve().name
     if path.is_dir():
         return Episode(name, bag.Bag(path)) if (path / "metadata.yaml").is_file() else None
+    if path.suffix.lower() == ".mcap" and log.is_log(path):
+        return log.log_episode(path)
     if path.suffix.lower() in bag.SUFFIXES:
         return Episode(name, bag.Bag(path))
     if path.suffix.lower() in video.SUFFIXES:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
 from typing import Generic, NamedTuple, Protocol, TypeVar
@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from headway.arrays import Image
 from headway.core.reading import Outcome
 from headway.errors import RecordingError
+from headway.recordings.log_format import topic_of
 
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -62,6 +63,10 @@ class Episode:
     outcome: Outcome | None = None
     subgoals: tuple[tuple[str, float], ...] = ()
     """Each subgoal's name, and the seconds into the episode at which it is done."""
+    labelled_by: str = field(default="", compare=False)
+    """Whose the outcome is, where that is known: `person` or `monitor`."""
+    row: tuple[Path, int] | None = field(default=None, compare=False)
+    """The sheet and the line that speak of it."""
 
     def find_cameras(self, names: Sequence[str]) -> tuple[str, ...]:
         """The cameras that `names` stand for, in full or in part; for no name, the only one."""
@@ -69,6 +74,7 @@ class Episode:
         found = []
         for name in names or [""]:
             matches = [camera for camera in cameras if camera.strip("/") == name.strip("/")]
+            matches = matches or [camera for camera in cameras if camera == topic_of(name)]
             matches = matches or [camera for camera in cameras if name.lower() in camera.lower()]
             if len(matches) != 1 or matches[0] in found:
                 problem = "several cameras" if matches else "no colour or grey camera"
@@ -132,3 +138,10 @@ def read_each(episodes: Iterable[Episode], read: Callable[[Episode], Result]) ->
             log.warning("Skipping episode %s. %s", *unreported.pop(0))
     if unreported:
         raise unreported[0][1]
+
+
+def read_spread(
+    episodes: Sequence[Episode], results: Iterator[Callable[[], Result]]
+) -> Iterator[tuple[Episode, Result]]:
+    """Each episode with its result, without those that cannot be read."""
+    return read_each(episodes, lambda episode: (episode, next(results)()))

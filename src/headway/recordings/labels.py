@@ -63,6 +63,8 @@ def _episodes(recording: Episode, entries: Sequence[Entry]) -> list[Episode]:
             end=end,
             task=entry.task or recording.task,
             outcome=entry.outcome or recording.outcome,
+            labelled_by=entry.labelled_by if entry.outcome else recording.labelled_by,
+            row=entry.row,
             subgoals=entry.subgoals or (() if start else recording.subgoals),
         )
         if episodes.setdefault(entry.span, episode) != episode:

@@ -51,6 +51,12 @@ def read_dataset(root: Path) -> list[Episode]:
     return episodes
 
 
+def frame_rows(episode: Episode) -> list[tuple[int, int, int, float]]:
+    """Each row's index, episode index, frame index and seconds; none unless it is LeRobot's."""
+    source = episode.source
+    return source.frame_rows(episode.start, episode.end) if isinstance(source, _Source) else []
+
+
 def _episode_rows(root: Path, version: str) -> list[Row]:
     if version.startswith("v2."):
         lines = (root / "meta/episodes.jsonl").read_text("utf-8-sig").split("\n")
@@ -130,6 +136,19 @@ class _Source:
                 names = [f"joint_{number}" for number in range(len(values))]
             if start <= t < end:
                 yield t, dict(zip(names, values, strict=False))
+
+    def frame_rows(self, start: float, end: float) -> list[tuple[int, int, int, float]]:
+        rows = enumerate(zip(self._times, self._rows("index", "frame_index"), strict=True))
+        return [
+            (
+                int(row["index"]),
+                int(row["episode_index"]),
+                int(row.get("frame_index", n)),
+                t - start,
+            )
+            for n, (t, row) in rows
+            if start <= t < end and "index" in row
+        ]
 
     def _table_frames(self, camera: str) -> Stream:
         for t, row in zip(self._times, self._rows(camera), strict=True):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from headway.core.reading import Outcome
 from headway.errors import HeadwayError
-from headway.recordings.table import find_table, narrow, read_seconds, title_key
+from headway.recordings.table import Rows, find_table, narrow, read_seconds, title_key, unguarded
 
 _OUTCOMES: dict[Outcome, tuple[str, ...]] = {
     "success": ("success", "succeeded", "successful", "pass", "ok", "yes", "y", "true", "1", "1.0"),
@@ -20,6 +20,7 @@ _ALIASES = {
     "start": ("start", "start_s"),
     "end": ("end", "end_s"),
     "task": ("task",),
+    "labelled_by": ("labelled_by",),
 }
 _COLUMNS = {alias: column for column, aliases in _ALIASES.items() for alias in aliases}
 _SUBGOAL = "subgoal:"
@@ -30,23 +31,33 @@ _NOT_REACHED = ("-", "n/a", "na", "nan", "none")
 class Entry:
     """One row. What it leaves empty, the recording itself decides."""
 
-    place: str
+    row: tuple[Path, int]
     episode: str
     file: str
     outcome: Outcome | None
     task: str | None
     span: tuple[float, float] | None
     subgoals: tuple[tuple[str, float], ...]
+    labelled_by: str
+
+    @property
+    def place(self) -> str:
+        return f"{self.row[0]}, line {self.row[1]}"
 
 
-def read_sheet(path: Path) -> list[Entry]:
+def read_table(path: Path) -> tuple[list[str], list[str], Rows]:
+    """Its titles, what each means or else "", and its rows."""
     if (table := find_table(path, _is_header)) is None:
         raise HeadwayError(
             f"{path} has no header row that Headway knows. It needs a column named episode, "
             "and at least one of outcome, task, start, end and subgoal:NAME."
         )
     titles, rows = table
-    header = [_column(title) for title in titles]
+    return titles, [_column(title) for title in titles], rows
+
+
+def read_sheet(path: Path) -> list[Entry]:
+    titles, header, rows = read_table(path)
     if any(column and header.count(column) > 1 for column in header):
         raise HeadwayError(f"{path} has two columns of one meaning. Remove one.")
     # Ignoring outcomes under another title would train on the failures.
@@ -56,7 +67,7 @@ def read_sheet(path: Path) -> list[Entry]:
                 raise HeadwayError(
                     f"{path} has outcomes under '{title}'. Name that column outcome."
                 )
-    return [_entry(f"{path}, line {line}", header, cells) for line, cells in rows]
+    return [_entry(path, line, header, cells) for line, cells in rows]
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -70,8 +81,13 @@ def _column(cell: str) -> str:
     return _COLUMNS.get(title_key(cell), "")
 
 
-def _entry(place: str, header: list[str], cells: list[str]) -> Entry:
-    row = {column: cell for column, cell in zip(header, cells, strict=False) if column and cell}
+def _entry(path: Path, line: int, header: list[str], cells: list[str]) -> Entry:
+    place = f"{path}, line {line}"
+    row = {
+        column: unguarded(cell)
+        for column, cell in zip(header, cells, strict=False)
+        if column and cell
+    }
     if {"start", "end"} & set(row) and any(cells[len(header) :]):
         raise HeadwayError(f"{place} has more cells than the header. Write decimals as 1.5.")
     span = None
@@ -86,7 +102,8 @@ def _entry(place: str, header: list[str], cells: list[str]) -> Entry:
         if column.startswith(_SUBGOAL) and narrow(cell) not in _NOT_REACHED
     ]
     return Entry(
-        place=place,
+        row=(path, line),
+        labelled_by=narrow(row.get("labelled_by", "")),
         episode=row.get("episode", ""),
         file=row.get("file", ""),
         outcome=_outcome(place, row["outcome"]) if "outcome" in row else None,

@@ -12,6 +12,7 @@ from headway.texts import read_text
 
 Rows = list[tuple[int, list[str]]]
 """Cells, with the number of their line."""
+_RISKY = re.compile(r"['\s]*[=+\-@#]")
 _DECIMAL = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?"
 
 
@@ -30,6 +31,15 @@ def find_table(path: Path, is_header: Callable[[list[str]], bool]) -> tuple[list
                 below = [(n, cells) for n, cells in rows[index + 1 :] if any(cells)]
                 return titles, [(n, c) for n, c in below if c[0][:1] != "#" and c != titles]
     return None
+
+
+def guarded(text: str) -> str:
+    """As a cell that no spreadsheet takes for a formula, and that we don't take for a comment."""
+    return f"'{text}" if _RISKY.match(text) else text
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _RISKY.match(cell) else cell
 
 
 def title_key(cell: str) -> str:

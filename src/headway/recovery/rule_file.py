@@ -33,6 +33,7 @@ _CAUSES = {
     "blind": ("absent", "dark", "frozen", "unrecognised", "backend_error"),
     "success": ("goal_reached",),
     "cleared": ("success", "stall", "failure", "blind"),
+    "invalid_start": ("not_ready",),
     "stop": ("time_limit", "goal_reached", "back_at_start", "requested", "cancelled"),
 }
 _OF_SUBGOALS = ("subgoal_done", "subgoal_undone")

@@ -22,6 +22,7 @@ from headway.errors import HeadwayError
 from headway.runtime import inputs
 from headway.runtime.backends.registry import NAMES
 from headway.runtime.bundle import Bundle, open_bundle
+from headway.runtime.graphs import checksum
 from headway.runtime.observer import Observer
 from headway.runtime.plan import Plan, open_plan
 from headway.runtime.plan_file import SUFFIXES
@@ -131,6 +132,12 @@ class Monitor:
     def band(self) -> Band:
         """The demonstrations' usual progress over time. A plan has none."""
         return self._plan.steps[0].profile.band if len(self._plan.steps) == 1 else ()
+
+    @property
+    def identity(self) -> str:
+        """A digest of all that its readings depend on, apart from the frames and this code."""
+        bundles = [(bundle, bundle.checksums) for bundle, _ in self._plan.skills]
+        return checksum(repr((bundles, self._plan.steps, self.backend)).encode())
 
     def retry(self) -> None:
         """Clear the alarms, and go on from the last subgoal that still holds."""

@@ -91,6 +91,8 @@ class Session:
         self._begin(Status(BLIND, episode=name, attempt=1, tag=str(tag or self.tag)))
         self._limit, self._by_itself = limit, cause == "automatic"
         self.note("start", cause, self.status.tag)
+        for pause in sorted(self._pauses):
+            self.note("pause", pause)
         self._tell(None)
         return name
 
@@ -188,7 +190,7 @@ class Session:
         self._subgoal = next(iter(self.monitor.subgoals), "") if status.episode else ""
         self._t: float | None = None
         self._limit = self._spent = 0.0
-        self._judged = self._by_itself = self._rewound = False
+        self._judged = self._by_itself = self._rewound = self._start_told = False
         self._apply_pauses()
 
     def _interrupt(self, cause: str) -> Callable[[], object]:
@@ -224,6 +226,9 @@ class Session:
         for event in reading.events:
             self.note(event.kind, event.cause, place=event.place)
         self._subgoal = reading.subgoal or ""
+        if self.monitor.scene.began_well is False and not self._start_told:
+            self._start_told = True
+            self.note("invalid_start", "not_ready")
 
     @property
     def _may_start(self) -> bool:

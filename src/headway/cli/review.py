@@ -1,0 +1,45 @@
+"""Make a page for reviewing the node's logs, or recordings with a bundle."""
+
+import argparse
+
+from headway.cli import options
+from headway.errors import HeadwayError
+from headway.outputs import free_name, refuse_existing, staged
+from headway.runtime.bundle import MANIFEST
+from headway.runtime.plan_file import SUFFIXES
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "headway review [BUNDLE] DATA... [--out DIR] [options]"
+    options.add_data(parser)
+    parser.add_argument(
+        "--out",
+        type=options.path,
+        metavar="DIR",
+        help="a new folder for index.html (default: headway-review, numbered if that exists)",
+    )
+    options.add_backend(parser)
+    options.add_frozen_after(parser)
+    options.add_spread(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from headway.cli.terminal import Bars
+    from headway.evaluation.scoring import Scorer
+    from headway.recordings.discovery import find_episodes
+    from headway.review.report import write_report
+    from headway.spread import Spread
+
+    first, *rest = data = arguments.data
+    scorer = None
+    if (first / MANIFEST).is_file() or first.suffix.lower() in SUFFIXES:
+        if not rest:
+            raise HeadwayError(f"{first} is a bundle or a plan. Name the recordings after it.")
+        scorer = Scorer.of(first, arguments.backend, arguments.frozen_after, arguments.camera)
+        data = rest
+    out = arguments.out or free_name("headway-review", "")
+    refuse_existing(out)
+    episodes = find_episodes(data, arguments.episodes)
+    with staged(out) as folder, Bars() as bars:
+        count = write_report(folder, episodes, scorer, Spread(arguments.jobs, arguments.ray), bars)
+    print(f"Wrote a review of {count} episode(s). Open {out / 'index.html'} in a browser.")

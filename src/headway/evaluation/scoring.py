@@ -1,0 +1,105 @@
+"""Scores many episodes, in parallel, and takes up a run that was cut short."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from uuid import uuid4
+
+from headway import __version__
+from headway.caches import cache_folder
+from headway.errors import HeadwayError
+from headway.evaluation.record import Record, record_of
+from headway.evaluation.replay import match_cameras
+from headway.outputs import staged
+from headway.recordings.episode import Episode, Frame, read_spread
+from headway.runtime.graphs import checksum
+from headway.runtime.monitor import Monitor
+from headway.spread import Spread
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """It pickles, and each process loads the monitor once."""
+
+    bundle: Path
+    backend: str = "auto"
+    frozen_after: float | None = None
+    cameras: tuple[str, ...] = ()
+    run: str = ""
+    """A worker may outlive a run, and the bundle may have changed since."""
+
+    @classmethod
+    def of(
+        cls, bundle: Path, backend: str, frozen_after: float | None, cameras: Sequence[str]
+    ) -> "Scorer":
+        return cls(bundle, backend, frozen_after, tuple(cameras), uuid4().hex)
+
+    @property
+    def monitor(self) -> Monitor:
+        return _load(self)
+
+    def frames(self, episode: Episode) -> Iterator[Frame]:
+        cameras = match_cameras(episode, self.monitor.cameras, self.cameras)
+        return episode.frames(cameras, joints=bool(self.monitor.joints))
+
+    def __call__(self, episode: Episode) -> Record:
+        return record_of(self.monitor, self.frames(episode))
+
+    def fit(self, spread: Spread) -> Spread:
+        """One process keeps a GPU to itself, unless more are asked for."""
+        return spread if self.monitor.backend == "cpu" else replace(spread, jobs=spread.jobs or 1)
+
+
+@lru_cache(maxsize=1)
+def _load(scorer: Scorer) -> Monitor:
+    return Monitor.load(scorer.bundle, scorer.backend, frozen_after=scorer.frozen_after)
+
+
+def score_all(
+    scorer: Scorer, episodes: Sequence[Episode], spread: Spread
+) -> Iterator[tuple[Episode, Record]]:
+    """Each record waits in the cache until the whole run is over."""
+    key = repr((__version__, scorer.monitor.identity, scorer.cameras))
+    folder, state_of = cache_folder("scores") / checksum(key.encode())[:24], cache(_state_of)
+
+    def place(episode: Episode) -> Path:
+        which = state_of(episode.source.path), episode.name, episode.start, episode.end
+        return folder / f"{checksum(repr(which).encode())[:24]}.json"
+
+    def results() -> Iterator[Callable[[], Record]]:
+        todo = [not place(episode).is_file() for episode in episodes]
+        fresh = scorer.fit(spread).map(
+            scorer, [e for e, new in zip(episodes, todo, strict=True) if new]
+        )
+        for episode, new in zip(episodes, todo, strict=True):
+            get = next(fresh) if new else partial(_recall, place(episode), scorer, episode)
+            yield partial(_keep, place(episode), get) if new else get
+
+    yield from read_spread(episodes, results())
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _state_of(path: Path) -> str:
+    files = [
+        file for file in (sorted(path.rglob("*")) if path.is_dir() else [path]) if file.is_file()
+    ]
+    states = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return checksum(repr(states).encode())
+
+
+def _keep(path: Path, get: Callable[[], Record]) -> Record:
+    record = get()
+    with suppress(HeadwayError), staged(path) as file:
+        file.write_text(json.dumps(vars(record)))
+    return record
+
+
+def _recall(path: Path, scorer: Scorer, episode: Episode) -> Record:
+    try:
+        return Record(**json.loads(path.read_bytes()))
+    except (OSError, TypeError, ValueError):
+        return scorer(episode)

@@ -1,0 +1,1 @@
+"""Reviewing episodes: the page, and the tables for cleaning a data set."""

@@ -1,0 +1,78 @@
+"""Writes the review: a page that needs no server and no network."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from plotly.offline import get_plotlyjs
+from rich.progress import Progress
+
+from headway.core.band import typical_band
+from headway.evaluation.scoring import Scorer
+from headway.recordings.episode import Episode, read_spread
+from headway.review.entries import Entries, Entry
+from headway.review.sheets import Sheets
+from headway.runtime.graphs import checksum
+from headway.spread import Spread
+
+PAGE = Path(__file__).with_name("page")
+
+
+def write_report(
+    folder: Path, episodes: Sequence[Episode], scorer: Scorer | None, spread: Spread, bar: Progress
+) -> int:
+    """Gives the number of episodes that could be read."""
+    spread = scorer.fit(spread) if scorer else spread
+    (folder / "episodes").mkdir(parents=True)
+    results = spread.map(Entries(folder / "episodes", scorer), list(enumerate(episodes)))
+    read = bar.track(read_spread(episodes, results), len(episodes), description="Reviewing")
+    sheets = Sheets()
+    write_page(folder, [entry | sheets.labels_of(each) for each, entry in read], sheets.content)
+    return len(list((folder / "episodes").glob("*.js")))
+
+
+def write_page(folder: Path, entries: list[Entry], sheets: list[dict[str, Any]]) -> None:
+    tasks = _gather_tasks(entries)
+    for entry in entries:
+        # Edits are kept under it, and so outlive a new review of the same episode.
+        which = sheets[entry["sheet"]]["folder"], entry["name"], entry["seconds"]
+        entry["key"] = checksum(ascii(which).encode())[:16]
+    data = json.dumps(
+        {"tasks": tasks, "episodes": entries, "sheets": sheets}, separators=(",", ":")
+    )
+    (folder / "page").mkdir()
+    for file in PAGE.glob("*.*s"):
+        shutil.copyfile(file, folder / "page" / file.name)
+    (folder / "page/plotly.js").write_text(get_plotlyjs(), "utf-8")
+    page = (PAGE / "index.html").read_text("utf-8").replace("DATA", data.replace("<", "\\u003c"))
+    (folder / "index.html").write_text(page, "utf-8")
+
+
+def _gather_tasks(entries: list[Entry]) -> list[dict[str, Any]]:
+    """Moves what episodes share out of their entries."""
+    groups: dict[str, list[Entry]] = {}
+    for entry in entries:
+        shared = {key: entry.pop(key) for key in ("task", "subgoals", "band")}
+        groups.setdefault(json.dumps(shared), []).append(entry)
+    tasks = [json.loads(shared) for shared in groups]
+    for number, (task, group) in enumerate(zip(tasks, groups.values(), strict=True)):
+        task["bandOf"] = "demonstrations" if task["band"] else "successes here"
+        task["band"] = task["band"] or typical_band(
+            [
+                list(
+                    zip(
+                        np.linspace(0, each["seconds"], len(each["spark"])),
+                        each["spark"],
+                        strict=True,
+                    )
+                )
+                for each in group
+                if each["verdict"] == "success"
+            ]
+        )
+        for entry in group:
+            entry["task"] = number
+    return tasks

@@ -1,0 +1,134 @@
+"""What `headway score --out` writes: tables of frames and episodes, and lists for LeRobot."""
+
+import csv
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from headway.errors import HeadwayError
+from headway.evaluation.record import FLAGS, NUMBERS, Record
+from headway.recordings.episode import Episode
+from headway.recordings.lerobot import frame_rows
+from headway.recordings.table import guarded
+
+MARGIN = 0.3
+"""Seconds of an idle end that a trim leaves."""
+GROUP = 50_000
+_FRAMES = pa.schema(
+    {"episode": pa.string(), "frame": pa.int64(), "t": pa.float64()}
+    | dict.fromkeys(NUMBERS, pa.float32())
+    | dict.fromkeys(FLAGS, pa.bool_())
+    | {"subgoal": pa.string()}
+)
+_SARM = pa.schema(
+    dict.fromkeys(("index", "episode_index", "frame_index"), pa.int64())
+    | dict.fromkeys(("progress_sparse", "progress_dense"), pa.float32())
+)
+_COLUMNS = ("episode", "outcome", "labelled_by", "keep", "score", "seconds", "progress")
+_MORE = ("valid_start", "alarms", "first_alarm", "cause", "source")
+
+
+class Parquet:
+    """It holds one row group at a time. With no rows, there is no file."""
+
+    def __init__(self, path: Path, schema: Any) -> None:
+        self._path, self._schema = path, schema
+        self._writer: Any = None
+        self._tables: list[Any] = []
+
+    def add(self, columns: dict[str, Any]) -> None:
+        self._tables.append(pa.table(columns, self._schema))
+        if sum(map(len, self._tables)) >= GROUP:
+            self._flush()
+
+    def close(self) -> None:
+        self._flush()
+        if self._writer:
+            self._writer.close()
+
+    def _flush(self) -> None:
+        if self._tables:
+            self._writer = self._writer or pq.ParquetWriter(self._path, self._schema)
+            self._writer.write_table(pa.concat_tables(self._tables))
+        self._tables = []
+
+
+class Tables(ExitStack):
+    def __init__(self, folder: Path, episodes: list[Episode]) -> None:
+        super().__init__()
+        folder.mkdir()
+        self._folder = folder
+        self._one_source = len({episode.source.path for episode in episodes}) == 1
+        if not self._one_source and len({episode.name for episode in episodes}) < len(episodes):
+            raise HeadwayError(
+                "Episodes of different DATA have the same name, and the lists could not tell "
+                "them apart. Score each DATA into a folder of its own."
+            )
+        self._frames = Parquet(folder / "frames.parquet", _FRAMES)
+        self._sarm = Parquet(folder / "sarm_progress.parquet", _SARM)
+        self.callback(self._frames.close)
+        self.callback(self._sarm.close)
+        self.callback(self._write_lists)
+        sheet = (folder / "episodes.csv").open("w", encoding="utf-8", errors="replace", newline="")
+        self._sheet = csv.writer(self.enter_context(sheet))
+        self._sheet.writerow(_COLUMNS + _MORE)
+        self.kept: dict[str | int, bool] = {}
+        self._trims: dict[str | int, dict[str, int]] = {}
+
+    def add(self, episode: Episode, record: Record) -> None:
+        times = np.array(record.frames["t"])
+        name = episode.name.encode(errors="replace").decode()
+        self._frames.add(
+            {"episode": [name] * len(times), "frame": np.arange(len(times)), **record.frames}
+        )
+        reviewed = episode.labelled_by == "person"
+        outcome = episode.outcome if reviewed else record.outcome
+        keep = outcome == "success"
+        first = record.alarms[0] if record.alarms else {"t": "", "cause": ""}
+        self._sheet.writerow(
+            [
+                *(guarded(name), outcome, "person" if reviewed else "monitor", int(keep)),
+                *(record.score, times[-1], record.frames["progress"][-1], int(record.valid_start)),
+                *(
+                    len(record.alarms),
+                    first["t"],
+                    first["cause"],
+                    guarded(str(episode.source.path)),
+                ),
+            ]
+        )
+        key: str | int = name
+        first_index = None
+        if rows := frame_rows(episode) if self._one_source else []:
+            index, number, frame, t = map(np.array, zip(*rows, strict=True))
+            progress = np.interp(t, times, record.frames["progress"])
+            progress[np.interp(t, times, record.frames["blind"]) >= 0.5] = np.nan
+            columns = index, number, frame, *[progress.astype(np.float32)] * 2
+            self._sarm.add(dict(zip(_SARM.names, columns, strict=True)))
+            key, times, first_index = int(number[0]), t, int(index[0])
+        self.kept[key] = keep and self.kept.get(key, True)
+        if keep:
+            self._trims[key] = _trim(times, record.moving, first_index)
+
+    def _write_lists(self) -> None:
+        lists = {
+            "keep": [key for key, keep in self.kept.items() if keep],
+            "drop": [key for key, keep in self.kept.items() if not keep],
+            "trim": self._trims,
+        }
+        for name, content in lists.items():
+            (self._folder / f"{name}.json").write_text(json.dumps(content) + "\n")
+
+
+def _trim(times: Any, moving: tuple[float, float], index: int | None) -> dict[str, int]:
+    first = int((times < moving[0] - MARGIN).sum())
+    last = int((times > moving[1] + MARGIN).sum())
+    trim = {"drop_n_first_frames": first, "drop_n_last_frames": last}
+    if index is not None:
+        trim |= {"from_index": index + first, "to_index": index + len(times) - last}
+    return trim

@@ -1,0 +1,39 @@
+"""Ranks candidate roll-outs."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from headway.core.merit import merit
+from headway.core.reading import Reading
+from headway.errors import HeadwayError
+from headway.runtime.monitor import Monitor
+
+
+class Ranked(NamedTuple):
+    number: int
+    """Its place among those given, from 0."""
+    score: float
+    """Under 1 for a failure, 1 if unknown, and over 1 for a success."""
+    reading: Reading
+    """Its last."""
+
+
+def rank(monitor: Monitor, rollouts: Iterable[Iterable[tuple[Any, ...]]]) -> list[Ranked]:
+    """The best first. Each is a whole episode of (t, rgb) or (t, rgb, state)."""
+    ranked = []
+    for number, rollout in enumerate(rollouts):
+        monitor.reset()
+        last, alarms = None, 0
+        for frame in rollout:
+            if not (isinstance(frame, tuple | list) and len(frame) in (2, 3)):
+                raise HeadwayError(
+                    f"A frame of roll-out {number} has no time. Pass (t, rgb) pairs."
+                )
+            last = monitor.step(frame[1], frame[0], *frame[2:])
+            alarms += sum(event.kind in ("stall", "failure") for event in last.events)
+        if last is None:
+            raise HeadwayError(f"Roll-out {number} has no frames. Leave it out.")
+        score = merit(last.outcome, last.progress, last.success_probability, alarms)
+        ranked.append(Ranked(number, score, last))
+    monitor.reset()
+    return sorted(ranked, key=lambda each: -each.score)
