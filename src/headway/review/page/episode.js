@@ -51,6 +51,7 @@ function replayMoment() {
 
 // A play that a change of episode cuts short is no error.
 const play = () => video.play().catch(() => {});
+const togglePlay = () => (video.paused ? play() : video.pause());
 
 function judge(outcome) {
   edit(current, { outcome });
@@ -160,6 +161,7 @@ function drawCurve() {
 
 function drawPlayhead() {
   byId("playhead").style.left = `${100 * Math.min(now / (current.seconds || 1), 1)}%`;
+  byId("clock").textContent = current.video ? `${video.paused ? "Play" : "Pause"} · ${seconds(now)}` : "No video";
 }
 
 function followVideo() {
@@ -168,7 +170,8 @@ function followVideo() {
   drawPlayhead();
 }
 
-video.ontimeupdate = followVideo;
+video.onclick = byId("play").onclick = togglePlay;
+video.ontimeupdate = video.onpause = followVideo;
 video.onplay = function eachFrame() {
   followVideo();
   if (!video.paused) requestAnimationFrame(eachFrame);

@@ -4,7 +4,7 @@
 const KEYS = [
   [["j", "ArrowDown"], "The next episode", () => step(1)],
   [["k", "ArrowUp"], "The one before", () => step(-1)],
-  [[" "], "Play or pause", () => (video.paused ? play() : video.pause()), true],
+  [[" "], "Play or pause", togglePlay, true],
   [["ArrowLeft"], "Back 0.1 s; with Shift, 1 s", (shift) => seek(now - (shift ? 1 : 0.1)), true],
   [["ArrowRight"], "Forward likewise", (shift) => seek(now + (shift ? 1 : 0.1)), true],
   [["n"], "Jump to the next alarm", nextAlarm, true],

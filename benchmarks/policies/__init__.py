@@ -1,0 +1,1 @@
+"""Whether Headway helps a policy to learn, in the simulator."""
