@@ -5,17 +5,22 @@ TORCH ?= torch==2.13.0
 DATA ?= ../shared/data
 BIN := $(VENV)/bin
 
-.PHONY: demo test setup lint models benchmark
+.PHONY: demo test setup msgs lint reference models benchmark
 
 demo: $(VENV)/.demo
 	$(BIN)/headway demo
 
 # The ROS tests play in real time, so they do not run beside the others.
-test: setup
+test: setup msgs
 	OMP_NUM_THREADS=1 $(BIN)/pytest --ignore tests/ros --numprocesses 2 --dist loadfile
-	OMP_NUM_THREADS=1 $(BIN)/pytest tests/ros --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest tests/ros --numprocesses 4
 
 setup: $(VENV)/.setup
+
+msgs: $(VENV)/.msgs
+
+reference: setup
+	$(BIN)/python -m headway.ros.reference > docs/reference.md
 
 lint: setup
 	$(BIN)/ruff check
@@ -28,7 +33,7 @@ models: setup
 	rm -f docs/demo.png
 	$(BIN)/headway demo --out docs/demo.png
 
-benchmark: setup
+benchmark: setup msgs
 	$(BIN)/python -m benchmarks.suite $(DATA)
 	$(BIN)/python -m benchmarks.teachers $(DATA)
 	test -d bundles/cube || $(BIN)/headway train $(DATA)/cube/demos --out bundles/cube
@@ -36,6 +41,15 @@ benchmark: setup
 	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs
 	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs --steps 100000 --no-ros --no-peers
 	$(BIN)/python benchmarks/live.py bundles/cube $(DATA)/cube/runs
+	$(BIN)/python -m benchmarks.closed_loop
+	$(BIN)/python -m benchmarks.soak
+	$(BIN)/python -m benchmarks.policies
+	test -d bundles/review || $(BIN)/headway review bundles/cube $(DATA)/cube/runs --out bundles/review
+	$(BIN)/python -m benchmarks.review bundles/review --page --scale bundles/cube $(DATA)/cube/runs
+
+$(VENV)/.msgs: $(wildcard ros2_ws/src/headway_msgs/*/*) | $(VENV)/.setup
+	ros2_ws/build_with_wheels.sh $(VENV)
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
@@ -46,7 +60,7 @@ $(VENV)/.demo: pyproject.toml | $(BIN)/pip
 
 # mypy checks our calls against TensorRT's signatures, whose stubs have two errors of syntax.
 $(VENV)/.setup: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile '$(TORCH)' --editable '.[ros,train,teach,instructions,sim,dev]'
+	$(BIN)/pip install --quiet --no-compile '$(TORCH)' --editable '.[ros,train,teach,instructions,sim,ray,dev]'
 	$(BIN)/pip install --quiet --no-deps --upgrade --target $(VENV)/stubs tensorrt-stubs==10.13.0.35.1
 	sed -i 's/ in: list/ in_: list/; s/None, channel_axis: int)/None, channel_axis: int = ...)/' \
 		$(VENV)/stubs/tensorrt_bindings/tensorrt.pyi

@@ -5,6 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from headway import Session
 from headway.recordings.discovery import find_episodes
 from headway.recordings.video import write_video
 from headway.shipped import DEMO_CLIPS
@@ -28,6 +29,17 @@ def held(image, since, seconds, rate=15):
 
 def shifted(frames, seconds):
     return [(t + seconds, image) for t, image in frames]
+
+
+def log_clips(monitor, folder, clips, **options):
+    """Log each clip, given by name or as frames, as an episode. Gives the folder's logs."""
+    with Session(monitor, log=folder, **options) as session:
+        for each in clips:
+            session.start()
+            for t, image in clip(each) if isinstance(each, str) else each:
+                session.step(image, t)
+            session.stop()
+    return sorted(folder.glob("*.mcap"))
 
 
 def numbered(number):

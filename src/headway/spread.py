@@ -4,13 +4,14 @@ import logging
 import multiprocessing
 import os
 import signal
+import socket
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from logging.handlers import BufferingHandler
@@ -108,8 +109,13 @@ def _cluster(address: str) -> Iterator[Pool]:
 
     variables = _ONE_THREAD | {"HEADWAY_CACHE": str(cache_folder(""))}
     try:
-        ray.init(address, runtime_env={"env_vars": variables}, logging_level=logging.ERROR)
-    except (OSError, ValueError, RuntimeError) as error:
+        if ":" in address and "//" not in address:  # Ray itself would try for minutes.
+            host, port = address.rsplit(":", 1)
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+        with redirect_stdout(sys.stderr):
+            quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+            ray.init(address, runtime_env={"env_vars": variables}, **quiet)
+    except (ArithmeticError, OSError, RuntimeError, ValueError) as error:
         raise HeadwayError(
             f"Cannot reach Ray at {address} ({error}). Give the head's HOST:PORT, or auto."
         ) from error

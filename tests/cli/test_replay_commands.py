@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sys
 
@@ -113,9 +114,17 @@ def test_calibrate_learns_a_policys_pauses(headway, bundle, hesitant):
     assert "support a false-alarm rate of 16.7%, not 5%" in err
     assert "stall at" not in headway("score", bundle, hesitant).out
     card = (bundle / "card.md").read_text()
-    assert out.splitlines()[-1] in card
+    assert out.splitlines()[2] in card
+    assert "16.67% (the bundle's)" in out
     assert (card.count("## Alarms"), card.count("## Subgoals")) == (1, 1)
     assert open_bundle(bundle)[0].calibration.cross_validated is False
+
+
+def test_calibrate_shows_what_each_rate_catches(headway, bundle, hesitant):
+    out = headway("calibrate", bundle, hesitant, DEMO_CLIPS, "--episodes", "*.mp4").out
+    rows = [re.split(r"\s{2,}", line.strip()) for line in out.splitlines() if " of 6 " in line]
+    assert [row[0] for row in rows] == ["20%", "14.29% (the bundle's)"]
+    assert all(re.fullmatch("[12] of 2", row[2]) for row in rows)
 
 
 def test_calibrate_refuses_too_few_or_foreign_episodes_and_changes_nothing(

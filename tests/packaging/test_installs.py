@@ -11,6 +11,7 @@ import yaml
 
 import headway
 from headway.ros.parameters import Parameters
+from headway.ros.reference import reference
 
 ROOT = Path(__file__).parents[2]
 
@@ -57,11 +58,22 @@ def test_the_demo_runs_outside_the_checkout_without_torch(venv, loopback, tmp_pa
     assert (tmp_path / "headway-demo.png").stat().st_size > 20_000
 
 
+def test_the_wheel_logs_and_reviews(venv, tmp_path):
+    code = (
+        "import headway, numpy; session = headway.Session(log='logs'); session.start(); "
+        "session.step(numpy.ones((9, 9, 3), 'uint8'), 0); session.stop()"
+    )
+    run(venv / "bin/python", "-c", code, cwd=tmp_path)
+    run(venv / "bin/headway", "review", "logs", cwd=tmp_path)
+    assert (tmp_path / "headway-review/page/main.js").is_file()
+
+
 def test_colcon_builds_a_package_that_runs(tmp_path):
     install, tools = tmp_path / "install", Path(sys.executable).parent
     path = f"{tools}{os.pathsep}{os.environ['PATH']}"
     run(
         *(tools / "colcon", "--log-base", tmp_path / "log", "build"),
+        *("--packages-select", "headway"),
         *("--build-base", tmp_path / "build", "--install-base", install),
         cwd=ROOT / "ros2_ws",
         AMENT_PREFIX_PATH=sys.prefix,
@@ -77,10 +89,15 @@ def test_colcon_builds_a_package_that_runs(tmp_path):
     assert (Path(lines[-1]) / "model.onnx").resolve(strict=True).is_relative_to(install)
     assert (Path(lines[-1]).parents[1] / "launch/fastdds.xml").is_file()
     assert (install / "headway/share/headway/launch/monitor.yaml").is_file()
+    for shipped in ("msg/State.msg", "launch/recovery/demo.yaml", "review/page/index.html"):
+        assert (Path(lines[-1]).parents[1] / shipped).is_file()
+    found = run(tools / "colcon", "--log-base", tmp_path, "list", "-n", cwd=ROOT / "ros2_ws")
+    assert found.split() == ["headway", "headway_msgs"]
 
 
 def test_the_ros_package_has_the_python_packages_version():
-    assert ElementTree.parse(ROOT / "package.xml").findtext("version") == headway.__version__
+    for package in (ROOT, ROOT / "ros2_ws/src/headway_msgs"):
+        assert ElementTree.parse(package / "package.xml").findtext("version") == headway.__version__
 
 
 def test_the_launch_files_name_only_what_exists():
@@ -88,16 +105,18 @@ def test_the_launch_files_name_only_what_exists():
     example = yaml.safe_load((ROOT / "launch/monitor.yaml").read_text())
     assert set(example["/**"]["ros__parameters"]) <= declared
 
-    tree = ast.parse((ROOT / "launch/monitor.launch.py").read_text())
-    given = {node.arg: node.value for node in ast.walk(tree) if isinstance(node, ast.keyword)}
-    assert {key.value for key in given["parameters"].elts[1].keys} <= declared
-    assert os.access(ROOT / "scripts" / given["executable"].value, os.X_OK)
-    assert given["package"].value == ElementTree.parse(ROOT / "package.xml").findtext("name")
+    for path in ROOT.glob("launch/*.launch.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        assert {k.value for n in nodes if isinstance(n, ast.Dict) for k in n.keys} <= declared
+        for node in (node for node in nodes if isinstance(node, ast.keyword)):
+            assert node.arg != "package" or node.value.value == "headway"
+            assert node.arg != "executable" or os.access(
+                ROOT / "scripts" / node.value.value, os.X_OK
+            )
 
 
-def test_the_manual_lists_every_parameter():
-    manual = (ROOT / "docs/ros.md").read_text()
-    assert [field.name for field in fields(Parameters) if f"| `{field.name}` |" not in manual] == []
+def test_the_reference_is_up_to_date():
+    assert (ROOT / "docs/reference.md").read_text() == reference(), "run `make reference`"
 
 
 def test_the_shipped_models_stay_small():

@@ -1,3 +1,4 @@
+import sys
 from types import SimpleNamespace
 
 import cv2
@@ -5,7 +6,8 @@ import numpy as np
 import pytest
 
 from headway import HeadwayError
-from headway.recordings.encodings import decode
+from headway.errors import RecordingError
+from headway.recordings.encodings import decode, decode_compressed
 from headway.recordings.timeline import Timeline
 
 R, G, B = COLOUR = (200, 120, 40)
@@ -110,3 +112,30 @@ def test_time_rises_whatever_the_stamps_do(stamps, expected):
     timeline = Timeline()
     times = [timeline.place(stamp, n / 10) for n, stamp in enumerate(stamps)]
     assert times == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_jpeg_that_is_cut_off_anywhere_is_refused_and_padding_is_not():
+    picture = np.random.default_rng(0).integers(0, 255, (48, 64, 3), np.uint8)
+    for options in ([], [cv2.IMWRITE_JPEG_PROGRESSIVE, 1], [cv2.IMWRITE_JPEG_RST_INTERVAL, 1]):
+        data = cv2.imencode(".jpg", picture, options)[1].ravel()
+        assert decode_compressed(np.pad(data, (0, 99)), "it").shape == picture.shape
+        for length in range(0, len(data), 37):
+            with pytest.raises(RecordingError, match="damaged"):
+                decode_compressed(data[:length], "it")
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+def test_an_outsized_picture_is_refused_by_its_header(suffix):
+    data = cv2.imencode(suffix, np.zeros((2, 9000, 3), np.uint8))[1].ravel()
+    with pytest.raises(RecordingError, match="9000x2"):
+        decode_compressed(data[:-9], "it")
+
+
+def test_cv_bridge_takes_the_encodings_that_we_do_not(monkeypatch):
+    message = SimpleNamespace(encoding="nv24", width=2, height=1, data=bytes(6))
+    bridge = SimpleNamespace(imgmsg_to_cv2=lambda m, wanted: {"rgb8": np.ones((1, 2, 3))}[wanted])
+    monkeypatch.setitem(sys.modules, "cv_bridge", SimpleNamespace(CvBridge=lambda: bridge))
+    assert decode(message, "it").all()
+    monkeypatch.setitem(sys.modules, "cv_bridge", None)
+    with pytest.raises(RecordingError, match="nv24"):
+        decode(message, "it")

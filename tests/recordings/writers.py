@@ -145,6 +145,7 @@ def as_lerobot(root, videos, task, frames=30):
         for n, video in enumerate(videos):
             (root / f"{n}.mp4").write_bytes(video.read_bytes())
             table = {"timestamp": [k / 10 for k in range(frames)], "episode_index": [n] * frames}
+            table |= {"index": range(n * frames, (n + 1) * frames), "frame_index": range(frames)}
             pq.write_table(pa.table(table), root / f"{n}.parquet")
             print(json.dumps({"episode_index": n, "tasks": [task]}), file=listing)
     return root

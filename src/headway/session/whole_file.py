@@ -1,4 +1,4 @@
-"""An MCAP file that is valid at every instant, so that it opens after a kill."""
+"""An MCAP file that always has its ending, so that it opens after a kill."""
 
 import os
 import struct
@@ -13,8 +13,7 @@ _ENDING = _DATA_END + _FOOTER
 class WholeFile:
     """The stream for an MCAP writer. What is written reaches the disk at each `commit`.
 
-    Some readers stop at the first ending that they meet, and others look for one in the last bytes.
-    So the new ending goes down first, and the old one is overwritten last.
+    Each commit is one system call, which replaces the last ending with new records and an ending.
     """
 
     def __init__(self, path: Path) -> None:
@@ -35,18 +34,11 @@ class WholeFile:
 
     def commit(self, *, finished: bool = False) -> None:
         """A writer that has `finished` has written an ending of its own, with an index."""
-        data, ending = bytes(self._pending), _ENDING
-        if finished:
-            data, ending = data[: -len(_FOOTER)], data[-len(_FOOTER) :]
-        if len(data) < len(_ENDING):
+        if not self._pending:
             return
-        start, end = self._length, self._length + len(data)
-        self._put(_FOOTER if finished else _ENDING, end)
-        self._put(data[len(_ENDING) :], start + len(_ENDING))
-        self._put(data[: len(_ENDING)], start)
-        if finished:
-            self._put(ending, end)
-        self._length = end
+        start = self._length
+        self._put(bytes(self._pending) + (b"" if finished else _ENDING), start)
+        self._length += len(self._pending)
         self._pending.clear()
         if not start:
             self._hidden.replace(self._path)
@@ -55,8 +47,9 @@ class WholeFile:
     def close(self, *, failed: bool = False) -> None:
         if failed:
             with suppress(OSError):
+                self._hidden.unlink(missing_ok=True)
                 self._file.truncate(self._length + len(_ENDING))
-                self._hidden.unlink()
+                self._put(_ENDING, self._length)
         self._file.close()
 
     def _put(self, data: bytes, at: int) -> None:

@@ -29,7 +29,7 @@ function sheetText(number) {
       put(row, "outcome", episode.label);
       put(row, "labelled_by", episode.labelledBy);
     }
-    if (episode.tag) put(row, "tag", episode.tag);
+    if (episode.tag && !cellOf(episode, "tag")) put(row, "tag", episode.tag);
     // The monitor's times would be wrong for an episode whose outcome it has wrong.
     const agreed = (outcome ?? episode.label ?? episode.verdict) === episode.verdict;
     const known = timesOf(episode);

@@ -1,0 +1,102 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from headway import HeadwayError, Monitor, Reading
+from headway.recovery.dispatch import Dispatch
+from headway.recovery.rule_file import RuleFile
+from headway.session.reports import Note, Status
+from headway.shipped import DEMO_BUNDLE
+from tests.scenes import clip, held
+
+WATCHING = Status(Reading())
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path, demo = tmp_path_factory.mktemp("rules") / "rules.yaml", Monitor.load(DEMO_BUNDLE)
+
+    def rules(text, monitor=demo):
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return RuleFile(path, [monitor]).rules
+
+    return rules
+
+
+def note(kind, cause="no_headway"):
+    return Note("episode", 1, 0.0, kind, cause)
+
+
+def test_rules_read_as_people_type_them(read):
+    text = "Rules:\r\n\t- When: {Kind: [Stall], Subgoal: GRASP}\r\n\t\tCooldown: 2 s\r\n\t\tSteps: Retry"
+    [rule] = read(text.encode("utf-16"))
+    assert (rule.kinds, rule.subgoals, rule.cooldown) == ({"stall"}, {"grasp"}, 2)
+
+
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [
+        ("when: stal, steps: retry", "Write `stall`"),
+        ("when: {kind: stall, cause: regressed}, steps: retry", "can never match"),
+        ("when: {kind: stall, subgoal: pour}, steps: retry", "grasp, carry, place"),
+        ("when: stall", "`steps` is missing"),
+        ("when: stall, steps: []", "is empty"),
+        ("when: stall, steps: [retry, stop]", "last step"),
+        ("when: stop, steps: retry", "no episode"),
+        ("when: stall, steps: [{call: a}]", "`type` is missing"),
+        ("when: stall, steps: [{call: a, publish: b}]", "one thing"),
+        ("when: stall, steps: [{cancel: a, timout: 1}]", "Write `timeout`"),
+        ("when: stall, steps: [{wait: .nan}]", "cannot read"),
+        ("when: stall, steps: retry, tries: 1.5", "whole number"),
+        ("when: stall, steps: retry, false_alarm_rate: 1%", "calibrate` on 99"),
+        ("when: blind, steps: retry, false_alarm_rate: 0.5", "only a stall"),
+        ("when: stall, steps: [{call: a, type: b, with: &x {a: *x}}]", "contains itself"),
+    ],
+)
+def test_a_wrong_rule_is_refused_with_its_line(read, rule, cause):
+    with pytest.raises(HeadwayError, match=r"rules\.yaml, line 2") as refusal:
+        read(f"rules:\n- {{{rule}}}")
+    assert cause in str(refusal.value)
+
+
+@pytest.mark.parametrize("since", [note("retry"), note("start"), note("cleared", "stall")])
+def test_an_event_of_an_earlier_attempt_or_a_state_that_is_over_never_fires(read, since):
+    dispatch = Dispatch(read("- {when: stall, steps: retry}"))
+    dispatch.hear(note("stall"), 0)
+    assert dispatch.next(replace(WATCHING, paused=True), 0) is None
+    assert dispatch.waiting
+    dispatch.hear(since, 1)
+    assert dispatch.next(WATCHING, 1) is None
+
+
+def test_an_alarm_waits_out_the_cool_down_and_the_tries_are_for_an_episode(read):
+    [rule] = rules = read("- {when: stall, steps: retry, cooldown: 5, tries: 1}")
+    dispatch, fired = Dispatch(rules), []
+    for now in range(30):
+        if now in (0, 1, 12, 21):
+            dispatch.hear(note("stall"), now)
+        if now == 20:
+            dispatch.hear(note("start"), now)
+        if firing := dispatch.next(WATCHING, now):
+            fired.append((now, firing.last_resort))
+            dispatch.finish(rule, now, escalated=firing.last_resort)
+    assert fired == [(0, False), (5, True), (21, False)]
+
+
+def test_acting_can_demand_a_stricter_rate_than_warning(read, bundle):
+    manifest = json.loads((bundle / "bundle.json").read_text())
+    manifest["profile"]["peaks"] = [0.0] * 97 + [3.0, 4.0]
+    (bundle / "bundle.json").write_text(json.dumps(manifest))
+    monitor, fired = Monitor.load(bundle), {}
+    rules = "- {name: warn, when: stall, steps: stop}\n"
+    rules += "- {name: act, when: stall, steps: stop, false_alarm_rate: 0.01}"
+    dispatch = Dispatch(read(rules, monitor))
+    for t, image in held(clip("success")[0][1], 0, 7, rate=10):
+        reading = monitor.step(image, t)
+        for event in reading.events:
+            dispatch.hear(note(event.kind), t)
+        if firing := dispatch.next(Status(reading), t):
+            fired[firing.rule.name] = t
+    usual = manifest["profile"]["usual_wait"][0]
+    assert fired == pytest.approx({"warn": 2.1, "act": 4 * usual + 0.1}, abs=0.2)

@@ -1,0 +1,153 @@
+from types import SimpleNamespace
+
+import pytest
+
+from examples.record_episodes import record
+from headway import HeadwayError, Monitor, Session
+from headway.session.reports import Audience
+from headway.shipped import DEMO_BUNDLE
+from tests.scenes import clip, held, shifted
+
+SUCCESS, DROPPED = clip("success"), clip("dropped_object")
+START, END = SUCCESS[0][1], SUCCESS[-1][1]
+
+
+class Run(Audience):
+    """Plays frames on one running clock, and keeps the notes."""
+
+    def __init__(self, monitor, **options):
+        self.session, self.notes, self._t = Session(monitor, **options), [], 0.0
+        self.session.audience.append(self)
+
+    def on_note(self, note, status):
+        self.notes.append(note)
+
+    def play(self, frames):
+        frames = shifted(frames, self._t + 0.1 - frames[0][0])
+        self._t = frames[-1][0]
+        return [self.session.step(image, t) for t, image in frames]
+
+    def hold(self, image, seconds):
+        return self.play(held(image, 0, seconds, rate=10))
+
+    def said(self, *kinds):
+        return [(note.kind, note.cause) for note in self.notes if note.kind in kinds]
+
+
+def test_a_retry_keeps_the_subgoals_that_hold(monitor):
+    run = Run(monitor)
+    run.session.start()
+    run.play(SUCCESS[:28])
+    assert run.hold(SUCCESS[27][1], 3)[-1].stalled
+    run.session.retry()
+    readings = run.play(SUCCESS[28:])
+    assert all("grasp" in reading.completed for reading in readings)
+    assert not any(reading.stalled or reading.failing for reading in readings)
+    assert (run.session.stop(), run.notes[-1].attempt) == ("success", 2)
+
+
+@pytest.mark.parametrize("as_plan", [False, True])
+def test_a_retry_from_the_start_undoes_what_was_lost_without_an_alarm(as_plan, tmp_path):
+    (tmp_path / "plan.yaml").write_text(f"once: {DEMO_BUNDLE}")
+    run = Run(Monitor.load(tmp_path / "plan.yaml" if as_plan else DEMO_BUNDLE))
+    run.session.start()
+    assert run.play(DROPPED[:45])[-1].failing
+    run.session.retry()
+    readings = run.play(SUCCESS)
+    assert readings[3].completed == ()
+    assert not any(reading.stalled or reading.failing for reading in readings)
+    assert readings[-1].succeeded
+
+
+def test_a_retry_does_not_turn_a_failure_into_a_success(monitor):
+    run = Run(monitor)
+    run.session.start()
+    for frame in DROPPED:
+        [reading] = run.play([frame])
+        assert not reading.succeeded
+        if reading.failing:
+            run.session.retry()
+    assert run.said("retry")
+    assert run.hold(DROPPED[-1][1], 8)[-1].stalled
+
+
+def test_a_dismissed_alarm_is_cleared_and_marked_and_a_new_one_still_comes(monitor):
+    run = Run(monitor)
+    run.session.start()
+    assert run.play(DROPPED[:45])[-1].failing
+    run.session.dismiss()
+    assert not any(reading.failing for reading in run.hold(DROPPED[44][1], 1))
+    assert run.said("dismissed") == [("dismissed", "failure")]
+    assert run.hold(DROPPED[44][1], 3)[-1].stalled
+
+
+def test_episodes_follow_each_other_by_themselves(monitor):
+    run = Run(monitor, automatic=True)
+    for frames in (SUCCESS, SUCCESS[:16] + shifted(SUCCESS[:16], 1.6)[:1]):
+        run.hold(START, 1)
+        assert not run.session.episode
+        run.play(frames)
+        run.hold(frames[-1][1], 2.5)
+    stops = [(note.cause, note.detail) for note in run.notes if note.kind == "stop"]
+    assert stops == [("goal_reached", "success"), ("back_at_start", "failure")]
+
+
+def test_a_passing_shadow_is_a_false_start_and_no_failure(monitor):
+    run, shadowed = Run(monitor, automatic=True), START.copy()
+    shadowed[20:60, 60:110] //= 2
+    for image, seconds in ((START, 1), (shadowed, 0.3), (START, 3)):
+        run.hold(image, seconds)
+    assert run.said("stop", "stall", "failure") == [("stop", "false_start")]
+    assert run.notes[-1].detail == "unknown"
+
+
+def test_a_scene_that_was_not_reset_is_not_ready_and_is_an_invalid_start(monitor):
+    run = Run(monitor)
+    run.hold(START, 1)
+    assert run.session.status.ready
+    run.hold(END, 1)
+    assert not run.session.status.ready
+    run.session.start()
+    run.hold(END, 1)
+    assert run.said("invalid_start", "success") == [("invalid_start", "not_ready")]
+
+
+def test_the_time_limit_waits_until_every_pause_is_over(monitor):
+    run = Run(monitor, time_limit=1)
+    run.session.start()
+    run.session.pause()
+    run.session.pause(cause="topic")
+    run.session.resume()
+    run.hold(START, 3)
+    run.session.resume(cause="topic")
+    run.hold(START, 0.8)
+    assert run.session.episode
+    run.hold(START, 0.4)
+    assert run.said("stop", "stall") == [("stop", "time_limit")]
+
+
+@pytest.mark.parametrize("call", ["stop", "pause", "resume", "retry", "dismiss"])
+def test_a_call_outside_an_episode_is_refused(monitor, call):
+    with pytest.raises(HeadwayError, match=r"No episode|no stall"):
+        getattr(Session(monitor), call)()
+
+
+def test_the_example_loop_has_a_drop_redone_and_keeps_a_success(monitor, tmp_path, capsys):
+    takes = iter([DROPPED, SUCCESS + held(END, 0, 2)])
+    rig = SimpleNamespace(t=0.0, frames=[], kept=[])
+    rig.get_observation = lambda: {"camera": next(rig.take)[1]}
+    rig.get_action, rig.send_action = dict, dict
+    rig.add_frame, rig.clear_episode_buffer = rig.frames.append, rig.frames.clear
+    rig.save_episode = lambda: rig.kept.append(len(rig.frames))
+    rig.monotonic, rig.sleep = lambda: rig.t, lambda seconds: setattr(rig, "t", rig.t + seconds)
+
+    def reset():
+        rig.take = iter(next(takes))
+
+    record(
+        rig, rig, rig, monitor, episodes=1, wait_for_reset=reset, fps=10, log=tmp_path, clock=rig
+    )
+    redo, keep = capsys.readouterr().out.splitlines()
+    assert (redo[:5], keep) == ("redo:", "keep (0 to go)")
+    assert 45 < rig.kept[0] < len(SUCCESS)
+    assert len(list(tmp_path.glob("*.mcap"))) == 2
