@@ -8,7 +8,7 @@ import socket
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
@@ -44,7 +44,7 @@ class Spread:
 
     def map(
         self, work: Callable[[Item], Result], items: Sequence[Item]
-    ) -> Iterator[Callable[[], Result]]:
+    ) -> Generator[Callable[[], Result], None, None]:
         """In order, a call for each item that gives its result or raises its error.
 
         `work` must pickle. Only a few results are held at a time.
@@ -155,7 +155,7 @@ def _result(future: "Future[Any]") -> Any:
         if not type(error).__module__.startswith("ray"):
             raise
         raise HeadwayError(
-            f"Ray's workers failed: {str(error).strip().splitlines()[-1]}. Each needs this "
+            f"Ray's workers failed: {str(error).strip().splitlines()[-1].rstrip('.')}. Each needs this "
             "Headway, and the same folders under the same names."
         ) from error
     for warning in warnings:

@@ -26,7 +26,8 @@ pytestmark = pytest.mark.skipif(not find_spec("ray"), reason="the `ray` extra is
 
 
 @pytest.fixture
-def cluster(loopback, monkeypatch):
+def cluster(loopback, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # It keeps Ray on loopback.
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -2,11 +2,12 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from copy import deepcopy
-from dataclasses import replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 from uuid import uuid4
+from weakref import WeakValueDictionary
 
 import numpy as np
 from rich.progress import Progress
@@ -39,29 +40,28 @@ class Labeller:
         self._hire, self._goal = hire, goal
         self._episodes, self._cameras, self._frames = named_apart(episodes), cameras, frames
         self._run = uuid4().hex
+        _labellers[self._run] = self
         self._studies = self._unstudied = type(hire.teacher).study is not Teacher.study
         pile = ((c.episode, digest_of(c.images), c.states) for c in self._clips(self._episodes))
         self._answers = Answers(hire, list(pile) if self._unstudied else None)
         self._ranked: Callable[[Clip], Opinion] | None = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Another process hires a teacher of its own."""
-        return _deputy, (self._run, self._hire.words, self._goal, self._cameras, self._frames)
 
     def label(self, bar: Progress, spread: Spread = ALONE) -> Labels:
         if self._studies and (spread.ray or (spread.jobs or 1) > 1):
             log.warning("%s learns from all episodes at once, so it works here.", self._hire.name)
 
         def each(
-            work: Callable[[Episode], Result], episodes: Sequence[Episode], doing: str
+            work: Callable[[Labeller, Episode], Result], episodes: Sequence[Episode], doing: str
         ) -> Iterator[tuple[Episode, Result]]:
             job = bar.add_task(f"{doing} {self._hire.name}", total=len(episodes))
-            results = (ALONE if self._studies or self._ranked else spread).map(work, episodes)
+            terms = self._goal, self._cameras, self._frames
+            errand = _Errand(work, self._run, self._hire.words, terms)
+            results = (ALONE if self._studies or self._ranked else spread).map(errand, episodes)
             for pair in read_spread(episodes, results):
                 yield pair
                 bar.advance(job)
 
-        labels = {e.name: label for e, label in each(self._label, self._episodes, "Asking")}
+        labels = {e.name: label for e, label in each(Labeller._label, self._episodes, "Asking")}
         read = [episode for episode in self._episodes if episode.name in labels]
         opinions = [label.opinion for label in labels.values()]
         if any(each.preferences for each in opinions) and not any(o.progress for o in opinions):
@@ -74,7 +74,7 @@ class Labeller:
                 labels[name] = replace(labels[name], opinion=_joined(labels[name].opinion, opinion))
         answered = [episode for episode in read if not labels[episode.name].opinion.abstention]
         audited = [answered[n] for n in np.random.default_rng(0).permutation(len(answered))]
-        for episode, controls in each(self._controls, audited[:AUDITED], "Testing"):
+        for episode, controls in each(Labeller._controls, audited[:AUDITED], "Testing"):
             labels[episode.name] = replace(labels[episode.name], controls=controls)
         return Labels(str(self._hire), self._goal.text, self._frames, list(labels.values()))
 
@@ -126,14 +126,24 @@ class Labeller:
         return read_each(episodes, lambda each: take_clip(each, self._cameras, self._frames))
 
 
-_deputies: dict[str, Labeller] = {}
+@dataclass(frozen=True)
+class _Errand(Generic[Result]):
+    """Work for a labeller. In another process, it first hires a teacher of its own."""
+
+    work: Callable[[Labeller, Episode], Result]
+    run: str
+    words: str
+    terms: tuple[Goal, Sequence[str], int]
+
+    def __call__(self, episode: Episode) -> Result:
+        if (labeller := _labellers.get(self.run)) is None:
+            _hired_here[:] = [labeller := Labeller(hire(self.words), (), *self.terms)]
+            _labellers[self.run] = labeller
+        return self.work(labeller, episode)
 
 
-def _deputy(run: str, words: str, goal: Goal, cameras: Sequence[str], frames: int) -> Labeller:
-    if run not in _deputies:
-        _deputies.clear()
-        _deputies[run] = Labeller(hire(words), (), goal, cameras, frames)
-    return _deputies[run]
+_labellers: MutableMapping[str, Labeller] = WeakValueDictionary()
+_hired_here: list[Labeller] = []
 
 
 def _joined(said: Opinion, ranked: Opinion) -> Opinion:

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
@@ -70,7 +70,7 @@ def score_all(
         which = state_of(episode.source.path), episode.name, episode.start, episode.end
         return folder / f"{checksum(repr(which).encode())[:24]}.json"
 
-    def results() -> Iterator[Callable[[], Record]]:
+    def results() -> Generator[Callable[[], Record], None, None]:
         todo = [not place(episode).is_file() for episode in episodes]
         fresh = scorer.fit(spread).map(
             scorer, [e for e, new in zip(episodes, todo, strict=True) if new]

@@ -1,7 +1,8 @@
 """One attempt at a task, whatever it was recorded with."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
@@ -141,7 +142,8 @@ def read_each(episodes: Iterable[Episode], read: Callable[[Episode], Result]) ->
 
 
 def read_spread(
-    episodes: Sequence[Episode], results: Iterator[Callable[[], Result]]
+    episodes: Sequence[Episode], results: Generator[Callable[[], Result], None, None]
 ) -> Iterator[tuple[Episode, Result]]:
     """Each episode with its result, without those that cannot be read."""
-    return read_each(episodes, lambda episode: (episode, next(results)()))
+    with closing(results):
+        yield from read_each(episodes, lambda episode: (episode, next(results)()))

@@ -38,7 +38,7 @@ class LogFile(Writer):
     def __init__(self, path: Path, began: int, about: Mapping[str, Any]) -> None:
         self.stream = WholeFile(path)
         super().__init__(cast(BinaryIO, self.stream), CHUNK, CompressionType.NONE)
-        self._began = began
+        self._began = self._logged = began
         self._schemas: dict[str, Any] = {}
         self.add(ABOUT, "std_msgs/msg/String", about["since"], {"data": json.dumps(about)})
 
@@ -52,7 +52,9 @@ class LogFile(Writer):
         nanoseconds = self._began + round(max(t, 0) * 1e9)
         stamp = dict(zip(("sec", "nanosec"), divmod(nanoseconds, 10**9), strict=True))
         message = {"header": {"stamp": stamp, "frame_id": of}, **fields}
-        self.write_message(topic, self._schemas[kind], message, nanoseconds)
+        # A clip is stamped in the past, but a file without an index must be in the order of time.
+        self._logged = max(self._logged, nanoseconds)
+        self.write_message(topic, self._schemas[kind], message, self._logged, nanoseconds)
 
     def add_picture(self, topic: str, t: float, image: Image, of: str = "") -> None:
         height, width = image.shape[:2]
