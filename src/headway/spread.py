@@ -154,8 +154,9 @@ def _result(future: "Future[Any]") -> Any:
     except Exception as error:
         if not type(error).__module__.startswith("ray"):
             raise
+        cause = str(error).strip().splitlines()[-1].rstrip(".")
         raise HeadwayError(
-            f"Ray's workers failed: {str(error).strip().splitlines()[-1].rstrip('.')}. Each needs this "
+            f"Ray's workers failed: {cause}. Each needs this "
             "Headway, and the same folders under the same names."
         ) from error
     for warning in warnings:

@@ -30,7 +30,7 @@ def note(kind, cause="no_headway"):
 
 def test_rules_read_as_people_type_them(read):
     text = "Rules:\r\n\t- When: {Kind: [Stall], Subgoal: GRASP}\r\n"
-        "\t\tCooldown: 2 s\r\n\t\tSteps: Retry"
+    text += "\t\tCooldown: 2 s\r\n\t\tSteps: Retry"
     [rule] = read(text.encode("utf-16"))
     assert (rule.kinds, rule.subgoals, rule.cooldown) == ({"stall"}, {"grasp"}, 2)
 
