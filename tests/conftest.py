@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -38,14 +39,21 @@ class Result(NamedTuple):
 @pytest.fixture
 def headway(capfd):
     """Runs the command in this process."""
-    handlers = {stop: signal.getsignal(stop) for stop in (signal.SIGINT, signal.SIGTERM)}
 
     def run(*words):
         capfd.readouterr()
         code = main([str(word) for word in words])
         return Result(code, *capfd.readouterr())
 
-    yield run
+    with commands():
+        yield run
+
+
+@contextmanager
+def commands():
+    """Undoes what running a command does to this process."""
+    handlers = {stop: signal.getsignal(stop) for stop in (signal.SIGINT, signal.SIGTERM)}
+    yield
     for stop, handler in handlers.items():
         signal.signal(stop, handler)
     for package in ("headway", "headway_export"):

@@ -8,6 +8,8 @@ from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 from rclpy.action import ActionClient
 
+from headway.ros.calls import cancel_goal
+
 
 class WatchTask(Behaviour):
     """Runs while an episode does. It succeeds with the task, and fails on an alarm or a time limit.
@@ -63,7 +65,7 @@ class WatchTask(Behaviour):
 
     def terminate(self, new_status: Status) -> None:
         if self._sent is not None and self.result is None:
-            self._sent.add_done_callback(_cancel)
+            self._sent.add_done_callback(cancel_goal)
         self._sent = None
 
     def shutdown(self) -> None:
@@ -73,8 +75,3 @@ class WatchTask(Behaviour):
     def _hear(self, message: Any) -> None:
         self.state, self._heard = message.feedback.state, time.monotonic()
         self.feedback_message = f"{self.state.progress:.0%} {self.state.subgoal}"
-
-
-def _cancel(sent: Any) -> None:
-    if sent.result().accepted:
-        sent.result().cancel_goal_async()

@@ -44,13 +44,20 @@ def venv(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_runs_outside_the_checkout_without_torch(venv, loopback, tmp_path, source):
-    if source == "git" and not (venv / "git").exists():
+def test_an_install_from_git_finds_its_files(venv, tmp_path):
+    if not (venv / "git").exists():
         pytest.skip("this copy of the source is not a git repository")
+    code = (
+        "from headway import Monitor; from headway.shipped import *; Monitor.load(DEMO_BUNDLE); "
+        "print(DEMO_CLIPS, DDS_PROFILE, MESSAGES, sep='\\n')"
+    )
+    found = run(venv / "bin/python", "-c", code, cwd=tmp_path, PYTHONPATH=str(venv / "git"))
+    assert all(Path(each).resolve(True).is_relative_to(venv / "git") for each in found.splitlines())
+
+
+def test_the_demo_runs_outside_the_checkout_without_torch(venv, loopback, tmp_path):
     assert not list(venv.glob("lib/*/site-packages/torch"))
-    first = {"PYTHONPATH": str(venv / "git")} if source == "git" else {}
-    out = run(venv / "bin/headway", "demo", cwd=tmp_path, **first)
+    out = run(venv / "bin/headway", "demo", cwd=tmp_path)
     assert "through the ROS 2 node" in out
     assert "success: outcome success, succeeded at" in out
     assert "stall: outcome failure, stalled at" in out

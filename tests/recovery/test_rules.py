@@ -46,7 +46,7 @@ def test_rules_read_as_people_type_them(read):
         ("when: stall, steps: [retry, stop]", "last step"),
         ("when: stop, steps: retry", "no episode"),
         ("when: stall, steps: [{call: a}]", "`type` is missing"),
-        ("when: stall, steps: [{call: a, publish: b}]", "one thing"),
+        ("when: stall, steps: [{call: a, publish: b}]", "not one step"),
         ("when: stall, steps: [{cancel: a, timout: 1}]", "Write `timeout`"),
         ("when: stall, steps: [{wait: .nan}]", "cannot read"),
         ("when: stall, steps: retry, tries: 1.5", "whole number"),
@@ -71,18 +71,18 @@ def test_an_event_of_an_earlier_attempt_or_a_state_that_is_over_never_fires(read
     assert dispatch.next(WATCHING, 1) is None
 
 
-def test_an_alarm_waits_out_the_cool_down_and_the_tries_are_for_an_episode(read):
+def test_an_alarm_waits_out_the_cool_down_and_both_it_and_the_tries_are_for_an_episode(read):
     [rule] = rules = read("- {when: stall, steps: retry, cooldown: 5, tries: 1}")
     dispatch, fired = Dispatch(rules), []
     for now in range(30):
-        if now in (0, 1, 12, 21):
+        if now in (0, 1, 6, 8):
             dispatch.hear(note("stall"), now)
-        if now == 20:
+        if now == 7:
             dispatch.hear(note("start"), now)
         if firing := dispatch.next(WATCHING, now):
             fired.append((now, firing.last_resort))
             dispatch.finish(rule, now, escalated=firing.last_resort)
-    assert fired == [(0, False), (5, True), (21, False)]
+    assert fired == [(0, False), (5, True), (8, False)]
 
 
 def test_acting_can_demand_a_stricter_rate_than_warning(read, bundle):

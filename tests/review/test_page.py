@@ -13,6 +13,7 @@ from headway import Monitor
 from headway.cli.main import main
 from headway.recordings.discovery import find_episodes
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
+from tests.conftest import commands
 from tests.scenes import clip, log_clips
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -30,7 +31,11 @@ def runs(tmp_path_factory):
     folder = shutil.copytree(DEMO_CLIPS, tmp_path_factory.mktemp("review") / "runs")
     (folder / "dropped_object.mp4").rename(folder / f"={MARKUP}.mp4")
     (folder / "episodes.csv").write_text(SHEET, "utf-8-sig")
-    assert main(["review", str(DEMO_BUNDLE), str(folder), "--out", str(folder.parent / "out")]) == 0
+    with commands():
+        assert (
+            main(["review", str(DEMO_BUNDLE), str(folder), "--out", str(folder.parent / "out")])
+            == 0
+        )
     return folder
 
 

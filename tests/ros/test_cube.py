@@ -23,7 +23,7 @@ def cube_bundle(real_data, tmp_path_factory):
     """Session-wide, so that it is made before the network, and the encoder, are out of reach."""
     out = tmp_path_factory.mktemp("cube") / "bundle"
     demos = find_episodes([real_data / "cube/demos"])[::3]
-    settings = Settings(folds=2, examples=2000, network="large")
+    settings = Settings(size=112, folds=2, examples=2000, network="large")
     Training(Counsel(demos), "cube", settings, Progress(disable=True)).write(out)
     return out
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 from itertools import count
 
 import numpy as np
@@ -89,6 +90,23 @@ def test_the_action_ends_on_success_an_alarm_its_limit_a_cancel_or_the_next_goal
     assert not goals.send().accepted
 
 
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_goal_outlives_a_rules_retry_and_gets_its_result_at_a_signal(
+    launch, msgs, tmp_path, stop
+):
+    (tmp_path / "rules.yaml").write_text("- {when: stall, steps: [{wait: 0.2}, retry]}")
+    peer = launch(recovery=tmp_path / "rules.yaml")
+    camera = connected(peer)
+    ended = Goals(peer, msgs).send().get_result_async()
+    peer.feed(camera, messages(held(START, 0, 3, rate=5)))
+    peer.until(lambda: peer.health["attempt"] == "2")
+    assert not peer.heard["stalled"][-1]
+    assert not ended.done()
+    peer.process.send_signal(stop)
+    peer.until(ended.done)
+    assert (ended.result().result.cause, peer.process.wait(30)) == ("shutdown", 0)
+
+
 def test_the_py_trees_behaviour_follows_the_episode_and_cancels_it(launch, msgs):
     from headway.behaviours import WatchTask
 
@@ -143,6 +161,14 @@ def test_a_topic_of_any_type_pauses(launch, when, kind, pause, resume):
     peer.until(lambda: "pause: topic" in peer.log)
     peer.node.destroy_publisher(mode)
     peer.until(lambda: peer.log.count("resume: topic") == 2)
+
+
+def test_text_pauses_nothing_unless_its_values_are_given(launch):
+    peer = launch(pause_topic="mode")
+    peer.node.create_publisher(String, "mode", LEVEL_QOS).publish(String(data="auto"))
+    peer.call("start")
+    peer.until_told("FIELD=VALUE", streaming(peer.camera(), start_frame))
+    assert peer.health["episode"] == "running"
 
 
 def test_dismiss_and_retry_clear_an_alarm_and_a_limit_can_be_set_while_running(launch):

@@ -217,6 +217,7 @@ def test_a_signal_ends_the_node_cleanly(launch, stop):
         ("time_limit:=-3", "time_limit cannot be -3"),
         ("cameras:=[a=b,c]", "some with names and some without"),
         ("recovery:=nowhere.yaml", "Cannot read nowhere.yaml"),
+        ("dryrun:=true", "Write dry_run"),
         ("oops", "name:=value"),
     ],
 )

@@ -141,6 +141,18 @@ def test_goals_are_cancelled_and_sent_and_one_that_outlasts_its_time_is_cancelle
     assert log == ["first", "cancel first", "quick", "slow", "cancel slow"]
 
 
+def test_reload_takes_rules_whose_types_changed_and_keeps_the_old_if_they_are_wrong(
+    ruled, tmp_path
+):
+    rule = "- {when: stall, steps: [{publish: b, type: std_msgs/%s, timeout: 50}]}"
+    peer = ruled(rule % "Bool")
+    for kind, loads in (("String", True), ("Nothing", False)):
+        (tmp_path / "rules.yaml").write_text(rule % kind)
+        assert peer.call("reload").success == loads
+    said = peer.hear("b", String)
+    stall_until(peer, lambda: said)
+
+
 def test_a_dry_run_only_says_what_would_fire(launch):
     peer = launch(recovery=LAUNCH / "recovery/moveit.yaml", dry_run=True)
     stops = peer.hear("/trajectory_execution_event", String)
@@ -158,7 +170,7 @@ def test_a_wrong_rule_fails_at_configure(ruled, tmp_path):
     for step, cause in {
         "{call: a, type: std_srvs/Triger}": "no type std_srvs/srv/Triger",
         "{call: a, type: std_msgs/msg/Bool}": "package/srv/Name",
-        "{call: a b, type: std_srvs/Trigger}": "not a topic's name",
+        "{call: a b, type: std_srvs/Trigger}": "not a ROS name",
         "{call: a, type: std_srvs/SetBool, with: {date: true}}": "no field date",
         "{publish: ~/progress, type: std_msgs/Bool}": "another type",
     }.items():
@@ -177,6 +189,7 @@ def test_a_wrong_rule_fails_at_configure(ruled, tmp_path):
         ("std_msgs/Float64", {"data": ["1"]}),
         ("std_msgs/String", {"data": {"a": "b"}}),
         ("std_msgs/String", "stop"),
+        ("std_msgs/String", {"data": "$subgol"}),
         ("std_msgs/Header", {"stamp": {"sec": "1.5"}}),
         ("geometry_msgs/PoseWithCovariance", {"covariance": ["1", "2"]}),
     ],

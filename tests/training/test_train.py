@@ -1,18 +1,31 @@
 import json
 import shutil
-import subprocess
-import sys
+from contextlib import redirect_stderr
+from dataclasses import dataclass
+from io import StringIO
 
 import cv2
 import onnx
 import pytest
 
 from headway import HeadwayError, Monitor
+from headway.cli.main import main
 from headway.runtime.bundle import open_bundle
+from headway_export.settings import Settings
+from tests.conftest import commands
 from tests.recordings.writers import joint_state, raw, write_bag
 from tests.scenes import toy_episode, write_toy
 
 TASK = "Put <b>it</b> in | the tray"
+
+
+@dataclass(frozen=True)
+class Modest(Settings):
+    """Enough to be accurate on the toy task."""
+
+    size: int = 112
+    folds: int = 3
+    examples: int = 3500
 
 
 @pytest.fixture(scope="module")
@@ -22,15 +35,15 @@ def demos(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(demos, tmp_path_factory):
-    """A bundle with default settings, from a folder with a cut-off file and a copy in it."""
+    """A bundle from a folder with a cut-off file and a copy in it."""
     folder = shutil.copytree(demos, tmp_path_factory.mktemp("untidy") / "demos")
     (folder / "take7.mp4").write_bytes(b"cut")
     shutil.copy(folder / "take0.mp4", folder / "take8.mp4")
     out = folder.parent / "bundles/toy"
-    command = [sys.executable, "-m", "headway", "train", folder, "--out", out, "--task", TASK]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
-    return out, done.stderr
+    with pytest.MonkeyPatch.context() as patch, commands(), redirect_stderr(StringIO()) as said:
+        patch.setattr("headway.cli.train.Settings", Modest)
+        assert main(["train", str(folder), "--out", str(out), "--task", TASK]) == 0
+    return out, said.getvalue()
 
 
 def test_the_bundle_follows_episodes_that_it_never_saw(headway, trained, tmp_path):
@@ -164,7 +177,8 @@ def test_failures_teach_and_a_mislabelled_episode_is_left_out(headway, tmp_path)
     assert Monitor.load(out).subgoals == ("fetch", "put")
 
 
-def test_three_episodes_adapt_a_bundle_to_a_new_table(headway, trained, tmp_path):
+def test_three_episodes_adapt_a_bundle_to_a_new_table(headway, trained, tmp_path, monkeypatch):
+    monkeypatch.setattr("headway.cli.train.Settings", Modest)
     table = {"table": (40, 150, 60), "flip": True, "idle": 8}
     few, fresh = (write_toy(tmp_path / str(n), range(n, n + 3), **table) for n in (20, 30))
     picture = tmp_path / "held.png"

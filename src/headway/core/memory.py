@@ -1,5 +1,6 @@
 """Episodic memory: which subgoals are done, when, and what the scene looked like."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from headway.arrays import Views
@@ -16,6 +17,17 @@ class Milestone:
     name: str
     t: float
     keyframe: Views | None = field(repr=False, compare=False)
+
+
+def standing(events: Iterable[tuple[float, str, str]]) -> dict[str, float]:
+    """From each event's time, kind and cause: when each subgoal that still stands was done."""
+    done = {}
+    for t, kind, cause in events:
+        if kind == "subgoal_done":
+            done[cause] = t
+        elif kind == "subgoal_undone":
+            done.pop(cause, None)
+    return done
 
 
 class Memory:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from headway.core.memory import standing
 from headway.core.merit import merit
 from headway.core.reading import Outcome
 from headway.evaluation.replay import replay
@@ -44,14 +45,7 @@ class Record:
 
     @property
     def done(self) -> dict[str, float]:
-        """When each subgoal that stands at the end was done."""
-        done = {}
-        for event in self.events:
-            if event["kind"] == "subgoal_done":
-                done[event["cause"]] = event["t"]
-            elif event["kind"] == "subgoal_undone":
-                done.pop(event["cause"], None)
-        return done
+        return standing((each["t"], each["kind"], each["cause"]) for each in self.events)
 
     @property
     def score(self) -> float:

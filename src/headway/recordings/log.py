@@ -10,6 +10,7 @@ from typing import Any
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 
+from headway.core.memory import standing
 from headway.core.reading import Outcome
 from headway.errors import RecordingError
 from headway.recordings.bag import Bag
@@ -58,12 +59,7 @@ def log_episode(path: Path) -> Episode:
     except (RecordingError, ValueError):  # Told when the episode is read, and fatal to it alone.
         return Episode(path.name, _Unreadable(path))
     outcome, by = verdict(about, events)
-    done: dict[str, float] = {}
-    for event in events:
-        if event.kind == "subgoal_done":
-            done[event.cause] = event.elapsed
-        elif event.kind == "subgoal_undone":
-            done.pop(event.cause, None)
+    done = standing((event.elapsed, event.kind, event.cause) for event in events)
     return Episode(
         path.name,
         Log(path, tuple(pauses(events, about["since"]))),

@@ -35,6 +35,7 @@ class Dispatch:
     def hear(self, note: Note, now: float) -> None:
         if note.kind == "start":
             self._tries.clear()
+            self._rested.clear()
         if note.kind in ("start", "retry", "stop"):
             self._waiting.clear()
         if note.kind in ("cleared", "dismissed"):

@@ -34,7 +34,7 @@ _CAUSES = {
     "success": ("goal_reached",),
     "cleared": ("success", "stall", "failure", "blind"),
     "invalid_start": ("not_ready",),
-    "stop": ("time_limit", "goal_reached", "back_at_start", "requested", "cancelled"),
+    "stop": ("time_limit", "goal_reached", "back_at_start", "requested", "cancelled", "alarm"),
 }
 _OF_SUBGOALS = ("subgoal_done", "subgoal_undone")
 
@@ -74,7 +74,9 @@ class RuleFile(YamlFile):
         return Rule(
             name,
             kinds,
-            self._choices(when.get("cause"), causes),
+            # Any other stop is over at once, as the next episode or the node's end follows it.
+            self._choices(when.get("cause"), causes)
+            or frozenset(causes if "stop" in kinds else ()),
             self._choices(when.get("subgoal"), self._subgoals),
             self._steps(keys["steps"], kinds),
             self._steps(keys["escalate"], kinds) if "escalate" in keys else (),
@@ -98,7 +100,7 @@ class RuleFile(YamlFile):
         verbs = [v for v in _VERBS if isinstance(node, yaml.MappingNode) and v in self.keys(node)]
         if len(verbs) != 1:
             choices = ", ".join(f"`- {verb}: ...`" for verb in _VERBS)
-            raise self.error(node, f"a step does one thing. Write {choices}, `- retry` or `- stop`")
+            raise self.error(node, f"this is not one step. Write {choices}, `- retry` or `- stop`")
         verb, options = verbs[0], _VERBS[verbs[0]]
         keys = self._only(node, (verb, *options), needed=("type",) * ("type" in options))
         if verb == "wait":
@@ -123,7 +125,8 @@ class RuleFile(YamlFile):
             if rate < monitor.strictest_rate - 1e-9:
                 raise self.error(
                     node,
-                    f"'{monitor.task}' is not calibrated for a false-alarm rate of {rate:g}. "
+                    f"'{monitor.task}' holds the scores of {round(1 / monitor.strictest_rate) - 1} "
+                    f"successes, too few to set a rate of {rate:g}. "
                     f"Run `headway calibrate` on {max(episodes_needed(rate), 5)} or more successes",
                 )
         return rate

@@ -102,7 +102,7 @@ def _logged(episode: Episode, stem: Path) -> tuple[Record, Entry]:
             f"{path} is not one of Headway's logs. Name a bundle first: headway review BUNDLE DATA."
         )
     messages = log.read_topics(path, STATE, EVENTS, KEYFRAMES)
-    _, about = next(messages, ("", {}))
+    _, about = next(messages, ("", Entry()))
     record, events, saved, last = Record(), [], {}, None
     for topic, message in messages:
         if topic == STATE:

@@ -11,7 +11,7 @@ from rclpy.node import Node
 
 from headway.errors import HeadwayError
 from headway.recovery.rules import Step
-from headway.ros.fields import filled
+from headway.ros.fields import WORDS, filled
 from headway.ros.interface import look_up, resolve
 
 _FAMILIES = {"call": "srv", "publish": "msg", "goal": "action"}
@@ -28,16 +28,21 @@ class Calls:
         self._node = node
         self._ends: dict[tuple[str, str, str], tuple[Any, Any]] = {}
         self._destroyers: list[Callable[[], object]] = []
-        for step in (step for step in steps if step.name):
+        self._steps = [step for step in steps if step.name]
+        self.open()
+
+    def open(self) -> None:
+        for step in self._steps:
             try:
                 if _key(step) not in self._ends:
                     self._ends[_key(step)] = self._open(step)
-                filled(self._ends[_key(step)][1], step.values, {})
+                filled(self._ends[_key(step)][1], step.values, dict.fromkeys(WORDS, ""))
             except HeadwayError as error:
                 self.close()
                 raise HeadwayError(f"{step.line}: {error}") from error
 
     def close(self) -> None:
+        self._ends.clear()
         while self._destroyers:
             self._destroyers.pop()()
 
@@ -59,7 +64,7 @@ class Calls:
 
     def _open(self, step: Step) -> tuple[Any, Any]:
         node, name = self._node, step.name
-        resolve(node, name, "Use letters, digits, _ and /.")
+        resolve(node, name, "Use letters, digits, _ and /.", "a ROS name")
         if step.verb == "cancel":  # A request with no goal's id cancels them all.
             kind, name = (
                 CancelGoal,
@@ -124,12 +129,13 @@ def _pursue(client: Any, goal: Any, *, awaited: bool) -> Iterator[str]:
                 raise StepError("it was aborted or cancelled")
     except GeneratorExit:
         if sent.done():
-            _cancel(sent)
+            cancel_goal(sent)
         else:
-            sent.add_done_callback(_cancel)
+            sent.add_done_callback(cancel_goal)
         raise
 
 
-def _cancel(sent: Any) -> None:
+def cancel_goal(sent: Any) -> None:
+    """`sent` is a goal's request that has been answered."""
     if sent.result().accepted:
         sent.result().cancel_goal_async()

@@ -25,6 +25,11 @@ class Diagnostics:
         self._before = time.monotonic(), 0, 0
         self._told: str | None = None
 
+    @property
+    def due(self) -> bool:
+        """Just after a start, every camera would seem silent."""
+        return time.monotonic() - self._before[0] > 0.5
+
     def restart(self) -> None:
         self._before = time.monotonic(), 0, 0
 

@@ -10,6 +10,8 @@ from headway.errors import HeadwayError
 from headway.recovery.rule_file import TRUTH
 from headway.ros.interface import look_up
 
+WORDS = ("kind", "cause", "subgoal", "episode")
+
 
 def filled(kind: Any, values: Any, words: Mapping[str, str], path: str = "") -> Any:
     """`words` replace $name in text."""
@@ -26,7 +28,9 @@ def filled(kind: Any, values: Any, words: Mapping[str, str], path: str = "") -> 
             setattr(message, name, _value(kind, types[name], value, words, where))
         except (AssertionError, ArithmeticError, KeyError, TypeError, ValueError) as error:
             wanted = kind.get_fields_and_field_types()[name]
-            raise HeadwayError(f"{where} cannot be {value!r}. Write a {wanted}.") from error
+            raise HeadwayError(
+                f"{where} cannot be {value!r}. Write what its type, {wanted}, can hold."
+            ) from error
     return message
 
 
@@ -42,7 +46,11 @@ def _value(owner: Any, slot: Any, value: Any, words: Mapping[str, str], path: st
     if not isinstance(value, str):
         raise TypeError("not one value")
     if isinstance(slot, idl.AbstractGenericString):
-        return Template(value).safe_substitute(words)[: getattr(slot, "maximum_size", None)]
+        try:
+            return Template(value).substitute(words)[: getattr(slot, "maximum_size", None)]
+        except (KeyError, ValueError) as error:
+            known = ", ".join(f"${word}" for word in WORDS)
+            raise HeadwayError(f"{path} cannot be {value!r}. Use {known}, or $$ for $.") from error
     if value.isupper() and hasattr(owner, value):  # One of the message's constants.
         return getattr(owner, value)
     return _number(slot.typename, value)

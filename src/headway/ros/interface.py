@@ -117,7 +117,7 @@ def look_up(name: str, family: str) -> Any:
     """The class of a `family` such as msg, from `package/msg/Name` or `package/Name`."""
     package, *middle, kind = name.split("/") if "/" in name else ("", name)
     if not package.isidentifier() or middle not in ([], [family]):
-        raise HeadwayError(f"'{name}' is not a type here. Write it as package/{family}/Name.")
+        raise HeadwayError(f"'{name}' is not of the form package/{family}/Name. Check the step.")
     try:
         found = getattr(import_module(f"{package}.{family}"), kind)
         type(found).__import_type_support__()
@@ -134,8 +134,8 @@ def publisher(node: Node, name: str) -> Any:
     return node.create_publisher(look_up(port.type, "msg"), name, port.qos)
 
 
-def resolve(node: Node, topic: str, remedy: str) -> str:
+def resolve(node: Node, topic: str, remedy: str, what: str = "a topic's name") -> str:
     try:
         return str(node.resolve_topic_name(topic))
     except Exception as error:  # Which one depends on the ROS release.
-        raise HeadwayError(f"'{topic}' is not a topic's name. {remedy}") from error
+        raise HeadwayError(f"'{topic}' is not {what}. {remedy}") from error

@@ -93,6 +93,10 @@ class MonitorNode(LifecycleNode):  # type: ignore[misc]
         self._watch = watch = Watch(self, self._tasks, self._outlets.audience, self._wake)
         given = parameters.read(self)
         watch.session.tag, watch.session.time_limit = given.tag, given.time_limit
+        watch.recovery.dry = given.dry_run
+        if count := len(self._tasks.rules):
+            mode = "only say what they would do" if given.dry_run else "ACT on the robot"
+            self.get_logger().info(f"{count} recovery rule(s) of {given.recovery} will {mode}.")
         self._outlets.diagnostics.restart()
         watch.worker.start()
         watch.connect()
@@ -112,9 +116,14 @@ class MonitorNode(LifecycleNode):  # type: ignore[misc]
 
     def _reload(self) -> None:
         old = self._active()
-        if old.session.episode:
-            raise HeadwayError("An episode is running. Call stop first.")
-        tasks = Tasks(self, parameters.read(self))
+        if old.session.episode or old.recovery.running:
+            raise HeadwayError("An episode or its recovery is running. Call stop first.")
+        old.tasks.calls.close()  # A new rule may give one of their names another type.
+        try:
+            tasks = Tasks(self, parameters.read(self))
+        except HeadwayError:
+            old.tasks.calls.open()
+            raise
         if tasks.parameters.task == old.tasks.parameters.task:
             with suppress(HeadwayError):
                 tasks.current = tasks.find(old.tasks.name_of(old.session.monitor))
@@ -134,6 +143,8 @@ class MonitorNode(LifecycleNode):  # type: ignore[misc]
             else:
                 with self._active().worker.turn() as session:
                     response.message = getattr(session, name)() or ""
+                    if name == "resume" and session.status.paused:
+                        response.message = "Still paused, by pause_topic or a recovery."
             response.success = True
         except HeadwayError as error:
             response.message = str(error)
@@ -160,9 +171,13 @@ class MonitorNode(LifecycleNode):  # type: ignore[misc]
             values = {each.name: parameters.checked(each.name, each.value) for each in changes}
         except HeadwayError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        for name in ("tag", "time_limit") if self._watch else ():
-            if name in values:
-                setattr(self._active().session, name, values[name])
+        for name, value in values.items() if self._watch else ():
+            if name in ("tag", "time_limit"):
+                setattr(self._active().session, name, value)
+            elif name == "dry_run":
+                self._active().recovery.dry = value
+            elif name != "use_sim_time":
+                self.get_logger().warning(f"The new {name} takes effect at ~/reload.")
         return SetParametersResult(successful=True)
 
     def _heartbeat(self) -> None:
@@ -194,4 +209,6 @@ def spin() -> None:
         rclpy.spin(node)
     finally:
         node.unload()
+        for _ in range(10):  # A goal that was running still has its result to send.
+            rclpy.spin_once(node, timeout_sec=0.02)
         node.destroy_node()

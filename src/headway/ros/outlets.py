@@ -47,7 +47,8 @@ class Outlets:
         self._topics.repeat()
         if self._stamped:
             self._stamped.repeat()
-        self.diagnostics.publish(watch)
+        if self.diagnostics.due:
+            self.diagnostics.publish(watch)
 
     def tend(self, watch: Watch | None) -> None:
         fault = watch.worker.fault if watch else None

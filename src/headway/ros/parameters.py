@@ -88,6 +88,8 @@ def misspellings(node: Node) -> Iterator[str]:
     names = [each.name for each in fields(Parameters)]
     for given in getattr(node, "_parameter_overrides", {}):
         if given not in names and (meant := get_close_matches(given, names, n=1, cutoff=0.75)):
+            if meant == ["dry_run"]:  # The rules would act.
+                raise HeadwayError(f"There is no parameter {given}. Write dry_run.")
             yield f"Ignoring the unknown parameter {given}. Did you mean {meant[0]}?"
 
 

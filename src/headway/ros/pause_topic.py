@@ -45,11 +45,14 @@ class PauseTopic:
             value = message
             for part in self._field.split("."):
                 value = value[int(part)] if part.isdecimal() else getattr(value, part)
+            if isinstance(value, str) and not self._values:
+                raise TypeError("any text would pause")
             paused = _plain(value) in self._values if self._values else bool(value)
         except (AttributeError, IndexError, TypeError, ValueError):
             fields = ", ".join(message.get_fields_and_field_types())
             self.trouble = (
-                f"{self._topic} has no value '{self._field}'. Set pause_when to one of {fields}."
+                f"{self._topic} has no flag '{self._field}', and so pauses nothing. Set pause_when "
+                f"to FIELD, or for text to FIELD=VALUE. Its fields are {fields}."
             )
             self._set(False)
         else:

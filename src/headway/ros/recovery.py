@@ -9,6 +9,7 @@ from headway.errors import HeadwayError
 from headway.recovery.dispatch import Dispatch, Firing
 from headway.recovery.rules import Rule, Step
 from headway.ros.calls import Calls, StepError
+from headway.ros.fields import WORDS
 from headway.session.reports import Audience, Note, Shown, Status
 from headway.session.session import Session
 
@@ -34,7 +35,7 @@ class Recovery(Audience):
         *,
         dry: bool,
     ) -> None:
-        self._session, self._calls, self._wake, self._dry = session, calls, wake, dry
+        self._session, self._calls, self._wake, self.dry = session, calls, wake, dry
         self._dispatch = Dispatch(rules)
         self._run: Run | None = None
 
@@ -45,7 +46,7 @@ class Recovery(Audience):
     @property
     def busy(self) -> bool:
         """Whether a rule is at work on the present alarm, or may yet be."""
-        return not self._dry and (self.running or self._dispatch.waiting)
+        return not self.dry and (self.running or self._dispatch.waiting)
 
     def on_note(self, note: Note, status: Status) -> None:
         if self._run and note.kind in _OVERTAKING:
@@ -56,7 +57,7 @@ class Recovery(Audience):
     def on_status(self, status: Status, shown: Shown | None) -> None:
         while not self._run and (firing := self._dispatch.next(status, time.monotonic())):
             rule, note = firing.rule, firing.note
-            if self._dry:
+            if self.dry:
                 steps = ", ".join(map(str, rule.escalation if firing.last_resort else rule.steps))
                 self._say(
                     "would_fire", rule, f"on {note.kind} ({note.cause}): {steps or 'gives up'}"
@@ -110,7 +111,7 @@ class Recovery(Audience):
     def _take(self, run: Run, steps: Sequence[Step]) -> Generator[None, None, str]:
         """Gives what went wrong. An escalation is the last resort, so it tries every step."""
         note, problems = run.firing.note, []
-        words = {name: str(getattr(note, name)) for name in ("kind", "cause", "subgoal", "episode")}
+        words = {name: str(getattr(note, name)) for name in WORDS}
         for step in steps:
             try:
                 yield from self._within(step, words)

@@ -7,6 +7,7 @@ from dataclasses import fields
 from headway.ros import interface
 from headway.ros.names import LEVEL_QOS
 from headway.ros.parameters import Parameters
+from headway.shipped import MESSAGES
 
 _INTRO = """# The node's reference
 
@@ -38,9 +39,15 @@ def reference() -> str:
         + _table("Published", interface.PUBLISHED)
         + _table("Subscribed, beside the cameras", interface.SUBSCRIBED)
         + _table("Services and the action", interface.SERVICES | interface.ACTIONS)
-        + "\n## Parameters\n\nThey are read at `configure` and `~/reload`; `tag` and `time_limit` "
+        + "\n## Parameters\n\nThey are read at `configure` and `~/reload`; `tag`, `time_limit` "
+        "and `dry_run` "
         "whenever they are set.\n\n| Name | Default | |\n| --- | --- | --- |\n"
         + "".join(parameters)
+        + "\n## headway_msgs\n"
+        + "".join(
+            f"\n### {file.name}\n\n```\n{file.read_text('utf-8')}```\n"
+            for file in (*sorted(MESSAGES.glob("*.msg")), *MESSAGES.parent.glob("action/*.action"))
+        )
     )
 
 

@@ -27,7 +27,10 @@ class Topics(Audience):
             self._to["outcome"].publish(String(data=note.detail))
         if note.kind == "recovery":
             self._to["recovery"].publish(String(data=told))
-        self._log.info(f"{note.kind}: {told}")
+        if note.kind == "recovery" and note.cause in ("failed", "escalating"):
+            self._log.warning(f"{note.kind}: {told}")
+        else:
+            self._log.info(f"{note.kind}: {told}")
 
     def on_status(self, status: Status, shown: Shown | None) -> None:
         self._publish_levels(status)

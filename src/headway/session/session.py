@@ -131,6 +131,7 @@ class Session:
         self.monitor.retry()
         self.status = replace(self.status, attempt=self.status.attempt + 1)
         self.note("retry", cause)
+        self._clear_alarms()
 
     def dismiss(self) -> None:
         """Clear the present alarms, and mark them as false."""
@@ -140,6 +141,7 @@ class Session:
         self.monitor.dismiss()
         for kind in ("failure",) * reading.failing + ("stall",) * reading.stalled:
             self.note("dismissed", kind)
+        self._clear_alarms()
 
     def switch_to(self, monitor: Watcher) -> None:
         """A running episode ends, and another begins."""
@@ -179,6 +181,14 @@ class Session:
         note = Note(*where, kind, cause, detail, self._subgoal, place)
         for each in self.audience:
             each.on_note(note, status)
+
+    def _clear_alarms(self) -> None:
+        """Now: until the next frame, the old ones would pass for the new attempt's."""
+        old = self.status.reading
+        cause = old.cause if old.blind else None
+        calm = replace(old, stalled=False, failing=False, cause=cause, place=None, alarm_rate=1.0)
+        self.status = replace(self.status, reading=replace(calm, reward=0.0, events=()))
+        self._tell(None)
 
     def _begin(self, status: Status) -> None:
         self.monitor.reset()
