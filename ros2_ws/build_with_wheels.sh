@@ -10,4 +10,4 @@ headers=$(python -c 'import numpy, sysconfig as s; print(s.get_path("include"), 
 sed -i "s|\"/opt/python/[^\"]*\"|\"$headers\"|" "$venv"/share/*/cmake/*_pyExport.cmake
 
 colcon --log-base "$venv/log" build --base-paths src --build-base "$venv/build" \
-  --event-handlers console_direct- --merge-install --install-base "$venv"
+  --merge-install --install-base "$venv"
