@@ -3,8 +3,17 @@
 from headway.core.reading import Outcome
 
 
-def merit(outcome: Outcome, progress: float, success_probability: float, alarms: int) -> float:
-    """From the last reading: failures lie in 0 to 1, unknown is 1, and successes lie in 1 to 2."""
+def merit(
+    outcome: Outcome, progress: float, success_probability: float, alarms: int, looks_done: float
+) -> float:
+    """From the last frame: failures lie in 0 to 1, unknown is 1, and successes lie in 1 to 2.
+
+    A success that came about in an odd way is not called one, but its objects still look done.
+    """
     if outcome == "success":
         return 1 + (1 + success_probability) / (2 + 2 * alarms)
-    return 1.0 if outcome == "unknown" else 0.49 * (progress + success_probability)
+    return (
+        1.0
+        if outcome == "unknown"
+        else 0.33 * (progress + 2 * max(success_probability, looks_done))
+    )

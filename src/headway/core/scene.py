@@ -25,6 +25,8 @@ class Scene:
         self._moved = self._doubted = 0.0
         self.at_start = False
         """By the last frame alone."""
+        self.looks_done = 0.0
+        """How much the objects in that frame look like the result."""
         self.ready = False
         self.still_for = 0.0
         self._first: float | None = None
@@ -41,6 +43,7 @@ class Scene:
         was_at_start = self.at_start
         if isinstance(observation, Evidence):
             self.at_start = looks_like_a_start(observation, self._profile)
+            self.looks_done = observation.stands
             self._first = t if self._first is None else self._first
             if self.began_well is None and (self.at_start or t - self._first >= BEGINNING):
                 self.began_well = self.at_start

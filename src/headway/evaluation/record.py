@@ -26,6 +26,7 @@ class Record:
     frames: dict[str, list[Any]] = field(default_factory=_columns)
     events: list[dict[str, Any]] = field(default_factory=list)
     valid_start: bool = True
+    looks_done: float = 0.0
     moving: tuple[float, float] = (0.0, 0.0)
     """The times between which the scene changes."""
 
@@ -50,7 +51,7 @@ class Record:
     @property
     def score(self) -> float:
         last = self.frames["progress"][-1], self.frames["success_probability"][-1]
-        return round(merit(self.outcome, *last, len(self.alarms)), 4)
+        return round(merit(self.outcome, *last, len(self.alarms), self.looks_done), 4)
 
 
 def record_of(monitor: Monitor, frames: Iterable[Frame]) -> Record:
@@ -64,5 +65,6 @@ def record_of(monitor: Monitor, frames: Iterable[Frame]) -> Record:
             fields = {**asdict(event), "t": round(event.t, 6)}
             record.events.append({key: value for key, value in fields.items() if value is not None})
     record.valid_start = monitor.scene.began_well is not False
+    record.looks_done = monitor.looks_done
     record.moving = still_until or 0.0, moved
     return record

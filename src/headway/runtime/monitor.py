@@ -134,6 +134,11 @@ class Monitor:
         return self._plan.steps[0].profile.band if len(self._plan.steps) == 1 else ()
 
     @property
+    def looks_done(self) -> float:
+        """By the last frame alone. No one bundle can say so of a plan."""
+        return self.scene.looks_done if len(self._plan.steps) == 1 else 0.0
+
+    @property
     def identity(self) -> str:
         """A digest of all that its readings depend on, apart from the frames and this code."""
         bundles = [(bundle, bundle.checksums) for bundle, _ in self._plan.skills]

@@ -33,7 +33,9 @@ def rank(monitor: Monitor, rollouts: Iterable[Iterable[tuple[Any, ...]]]) -> lis
             alarms += sum(event.kind in ("stall", "failure") for event in last.events)
         if last is None:
             raise HeadwayError(f"Roll-out {number} has no frames. Leave it out.")
-        score = merit(last.outcome, last.progress, last.success_probability, alarms)
+        score = merit(
+            last.outcome, last.progress, last.success_probability, alarms, monitor.looks_done
+        )
         ranked.append(Ranked(number, score, last))
     monitor.reset()
     return sorted(ranked, key=lambda each: -each.score)
