@@ -177,7 +177,7 @@ def test_the_command_builds_ahead_of_time(headway, precision, backend):
 
 
 def test_the_doctor_runs_the_self_test(headway, monkeypatch):
-    monkeypatch.setattr("headway.doctor.check_ros", list)
+    monkeypatch.setattr("headway.doctor.installation.check_ros", list)
 
     def verdict():
         result = headway("doctor", "--json")

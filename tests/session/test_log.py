@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -85,17 +86,19 @@ def test_day_one_records_without_a_bundle_what_train_takes(tmp_path, caplog, hea
     assert (tmp_path / "bundle/start.png").is_file()
 
 
-def test_the_frames_of_a_pause_are_not_replayed_and_a_reused_buffer_does_no_harm(tmp_path):
-    buffer = np.zeros((32, 32, 3), np.uint8)
+@pytest.mark.parametrize("period", [0.1, 1 / 7, 1 / 3])
+def test_the_frames_of_a_pause_are_not_replayed_and_a_reused_buffer_does_no_harm(tmp_path, period):
+    buffer, pauses = np.zeros((32, 32, 3), np.uint8), list(combinations(range(9), 2))
     with Session(log=tmp_path) as session:
-        session.start()
-        for n in range(10):
-            buffer[:] = 20 * n
-            session.step(buffer, n / 10)
-            {2: session.pause, 6: session.resume}.get(n, lambda: None)()
-    [episode] = find_episodes([tmp_path])
-    shown = [round(frame.whole[0].mean() / 20) for frame in episode.frames(["/camera"])]
-    assert shown == [0, 1, 2, 7, 8, 9]
+        for since, until in pauses:
+            session.start()
+            for n in range(10):
+                buffer[:] = 20 * n
+                session.step(buffer, n * period)
+                {since: session.pause, until: session.resume}.get(n, lambda: None)()
+    for episode, (since, until) in zip(find_episodes([tmp_path]), pauses, strict=True):
+        shown = [round(frame.whole[0].mean() / 20) for frame in episode.frames(["/camera"])]
+        assert shown == [n for n in range(10) if not since < n <= until]
 
 
 def test_it_rotates_within_its_budget_and_deletes_only_its_own(tmp_path):

@@ -17,6 +17,9 @@ from headway.recordings.bag import Bag
 from headway.recordings.episode import Episode, Stream
 from headway.recordings.log_format import ABOUT, EVENTS, FORMAT_VERSION
 
+_ROUNDING = 1e-4
+"""A pause bears the time of the frame before it, whose stamp is read back rounded."""
+
 
 @dataclass(frozen=True)
 class Log(Bag):
@@ -25,7 +28,7 @@ class Log(Bag):
     def stream(self, camera: str, start: float, end: float) -> Stream:
         """Without the frames of a pause, which the monitor did not judge either."""
         for number, (t, image) in enumerate(super().stream(camera, start, end)):
-            if not (number and any(since < t <= until for since, until in self.pauses)):
+            if not (number and any(since < t - _ROUNDING <= until for since, until in self.pauses)):
                 yield t, image
 
 
