@@ -39,7 +39,8 @@ def record(
                 dataset.add_frame({**observation, **action, "task": monitor.task})
                 reading = session.step({name: observation[name] for name in monitor.cameras}, now)
                 unfinished = unfinished if reading.succeeded else now
-                if session.episode and (reading.failing or now - unfinished >= LINGER):
+                alarm = reading.failing or reading.stalled
+                if session.episode and (alarm or now - unfinished >= LINGER):
                     session.stop()
                 clock.sleep(max(now + 1 / fps - clock.monotonic(), 0))
             if reading.succeeded:

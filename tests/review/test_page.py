@@ -65,7 +65,7 @@ def test_the_worst_come_first_and_can_be_sorted_filtered_and_searched(page):
     assert names(page)[-1] == "success.mp4"
     assert f"={MARKUP}.mp4" in names(page)
     assert not page.locator("img").count()
-    expect(page.locator(".figure").first).to_contain_text("33%1 of 3; 6% to 79%")
+    expect(page.locator(".figure").first).to_contain_text("33%1 of 3; 95% interval 6% to 79%")
     assert {"no headway", "grasp"} <= set(page.locator("svg text").all_text_contents())
     page.select_option("#sort", "Best first")
     assert names(page)[0] == "success.mp4"
@@ -120,6 +120,39 @@ def test_edits_survive_a_reload_and_save_as_the_sheet_that_train_reads(page, run
     expect(page.locator(".row", has_text="stall.mp4")).to_contain_text("failure")
 
 
+@pytest.mark.parametrize("bundle", [[], [DEMO_BUNDLE]])
+def test_every_kind_of_correction_outlives_the_next_review(visit, tmp_path, headway, bundle):
+    def review(name):
+        assert headway("review", *bundle, logs, "--out", tmp_path / name).code == 0
+        page = visit(tmp_path / name)
+        page.evaluate("localStorage.clear()")
+        page.reload()
+        return page
+
+    logs, sheet = tmp_path / "logs", tmp_path / "logs/episodes.csv"
+    log_clips(Monitor.load(DEMO_BUNDLE), logs, ["success", "success", "stall"])
+    page = review("first")
+    page.select_option("#sort", "As recorded")
+    press(page, "j", "Shift+ArrowRight", "1", "j", "j", "x", "s")
+    saved(page, logs)
+    lines = sheet.read_text("utf-8").splitlines()
+    lines[0], lines[2] = lines[0].upper(), lines[2].replace("success", "no", 1)
+    sheet.write_text("\n".join(lines), "utf-8")
+    before, page = find_episodes([logs]), review("second")
+    assert names(page)[0] == before[1].name
+    expect(page.locator("#audit")).not_to_contain_text("Corrected")
+    press(page, "j")
+    assert page.locator(".subgoal b").all_text_contents() == ["grasp", "carry", "place"]
+    assert saved(page, logs)[2]["FALSE_ALARMS"].startswith("stall at")
+    moved, failed, passed = after = find_episodes([logs])
+    assert after == before
+    assert moved.subgoals[0] == ("GRASP", 1.0)
+    assert [(each.outcome, each.labelled_by) for each in (failed, passed)] == [
+        ("failure", "person"),
+        ("success", "person"),
+    ]
+
+
 def test_logs_need_no_bundle_and_their_tags_stand_side_by_side(visit, tmp_path, headway):
     monitor, logs, end = Monitor.load(DEMO_BUNDLE), tmp_path / "logs", clip("success")[-10:]
     log_clips(monitor, logs, ["success", "stall"], tag=MARKUP)
@@ -170,6 +203,7 @@ def test_what_cannot_be_reviewed_is_refused(headway, tmp_path):
     out = "--out", tmp_path / "out"
     assert "Name a bundle first" in headway("review", DEMO_CLIPS, *out).refusal()
     assert "Name the recordings" in headway("review", DEMO_BUNDLE, *out).refusal()
+    assert "before the recordings" in headway("review", DEMO_CLIPS, DEMO_BUNDLE, *out).refusal()
     assert (
         "already exists"
         in headway("review", DEMO_BUNDLE, DEMO_CLIPS, "--out", DEMO_CLIPS).refusal()

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from headway import Session
 from headway.evaluation.scoring import Scorer
 from headway.recordings.video import write_video
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
@@ -63,6 +64,36 @@ def test_a_persons_outcome_decides_what_is_kept_and_names_stay_text(headway, tmp
     with (tmp_path / "out/episodes.csv").open() as file:
         rows = [(row["episode"], row["outcome"]) for row in csv.DictReader(file)]
     assert rows == [("'#2.mp4", "failure"), ("'=cmd.mp4", "success")]
+
+
+def test_a_label_that_the_monitor_disputes_is_never_kept_in_silence(headway, tmp_path):
+    data = shutil.copytree(DEMO_CLIPS, tmp_path / "data")
+    write_video(data / "dark.mp4", [np.zeros((32, 32, 3), np.uint8)] * 9, 10, quality=17)
+    for name in ("episodes.csv", "episodes (1).csv"):
+        (data / name).write_text("episode,outcome\nsuccess,failure\nstall,success")
+    said = " ".join(headway(*SCORE, data, "--out", tmp_path / "out").err.split())
+    assert json.loads((tmp_path / "out/keep.json").read_text()) == []
+    assert "2 episode(s) whose label and the monitor disagree" in said
+    assert "could not judge, such as dark.mp4" in said
+    assert "(1).csv. Rename it" in said
+
+
+@pytest.mark.parametrize("at", [0, 12, 30])
+def test_a_logs_pause_is_no_stall_in_replay_and_calibrate_names_it(headway, tmp_path, at):
+    logs, frames = tmp_path / "logs", clip("success")
+    with Session(log=logs) as session:
+        session.start()
+        for number, (t, image) in enumerate(frames):
+            session.step(image, t + 20 * (number > at))
+            if number == at:
+                session.pause()
+                session.step(image, t + 20)
+                session.resume()
+        session.stop()
+    events = json.loads(headway(*SCORE, logs, "--json").out)["events"]
+    assert {event["kind"] for event in events} == {"subgoal_done", "success"}
+    bundle = shutil.copytree(DEMO_BUNDLE, tmp_path / "bundle")
+    assert "had a pause or a recovery" in headway("calibrate", bundle, logs).err
 
 
 def test_processes_give_the_same_results_and_warnings(headway, tmp_path):

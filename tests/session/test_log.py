@@ -15,7 +15,7 @@ import pytest
 from mcap.reader import NonSeekingReader
 from rosbags.highlevel import AnyReader
 
-from headway import Session
+from headway import HeadwayError, Session
 from headway.recordings.discovery import find_episodes
 from headway.recordings.log import read_topics
 from headway.recordings.log_format import STATE
@@ -78,12 +78,21 @@ def test_day_one_records_without_a_bundle_what_train_takes(tmp_path, caplog, hea
             for n, image in enumerate(toy_episode(seed)):
                 session.step({"top view": image}, n / 10, {"lift": n / 30})
             assert session.stop("failure" if seed == 5 else None) in ("unknown", "failure")
-    assert "needs 4 more successes to begin and 18 more for a false-alarm rate" in caplog.text
+    assert "needs 4 more to begin and 18 more for a false-alarm rate" in caplog.text
     assert headway("train", tmp_path / "logs", "--out", tmp_path / "bundle").code == 0
     manifest = json.loads((tmp_path / "bundle/bundle.json").read_text())
     assert (manifest["calibration"]["episodes"], manifest["joints"][0]["name"]) == (5, "lift")
     assert manifest["profile"]["band"]
     assert (tmp_path / "bundle/start.png").is_file()
+
+
+def test_a_session_without_a_monitor_logs_its_task_and_starts_nothing_once_closed(tmp_path):
+    with Session(task="Stack", log=tmp_path) as session:
+        session.start()
+        session.step(np.ones((9, 9, 3), np.uint8), 0)
+    with pytest.raises(HeadwayError, match="closed"):
+        session.start()
+    assert [each.task for each in find_episodes([tmp_path])] == ["Stack"]
 
 
 @pytest.mark.parametrize("period", [0.1, 1 / 7, 1 / 3])

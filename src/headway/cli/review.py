@@ -1,6 +1,7 @@
 """Make a page for reviewing the node's logs, or recordings with a bundle."""
 
 import argparse
+from pathlib import Path
 
 from headway.cli import options
 from headway.errors import HeadwayError
@@ -32,7 +33,11 @@ def run(arguments: argparse.Namespace) -> None:
 
     first, *rest = data = arguments.data
     scorer = None
-    if (first / MANIFEST).is_file() or first.suffix.lower() in SUFFIXES:
+    if late := next(filter(_is_bundle, rest), None):
+        raise HeadwayError(f"{late} is a bundle or a plan. Name one, before the recordings.")
+    if (first / "page/main.js").is_file():
+        raise HeadwayError(f"{first} is a review already. Open its index.html in a browser.")
+    if _is_bundle(first):
         if not rest:
             raise HeadwayError(f"{first} is a bundle or a plan. Name the recordings after it.")
         scorer = Scorer.of(first, arguments.backend, arguments.frozen_after, arguments.camera)
@@ -43,3 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
     with staged(out) as folder, Bars() as bars:
         count = write_report(folder, episodes, scorer, Spread(arguments.jobs, arguments.ray), bars)
     print(f"Wrote a review of {count} episode(s). Open {out / 'index.html'} in a browser.")
+
+
+def _is_bundle(path: Path) -> bool:
+    return (path / MANIFEST).is_file() or path.suffix.lower() in SUFFIXES

@@ -12,7 +12,7 @@ from headway.outputs import refuse_existing, staged
 if TYPE_CHECKING:
     from headway.evaluation.record import Record
 
-HEADER = ["Episode", "Outcome", "Seconds", "Progress", "Subgoals", "Events"]
+HEADER = ["Outcome", "Seconds", "Progress", "Subgoals", "Events"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,17 +52,17 @@ def run(arguments: argparse.Namespace) -> None:
         scored = score_all(scorer, episodes, Spread(arguments.jobs, arguments.ray))
         bars = stack.enter_context(Bars())
         for episode, record in bars.track(scored, len(episodes), description="Scoring"):
-            if tables:
-                tables.add(episode, record)
+            keep = ["yes" if tables.add(episode, record) else "no"] if tables else []
             if arguments.json:
                 curves = {key: record.frames[key] for key in ("t", "progress", "uncertainty")}
                 line = {"episode": episode.name, "outcome": record.outcome, **curves}
                 print(json.dumps({**line, "events": record.events}), flush=True)
             else:
-                rows.append([episode.name, *_row(record, subgoals)])
+                rows.append([episode.name, *keep, *_row(record, subgoals)])
     if rows:
-        print_table(HEADER, rows)
+        print_table(["Episode", *["Keep"] * bool(tables), *HEADER], rows)
     if tables:
+        tables.warn_of_doubts()
         kept = f"{sum(tables.kept.values())} of {len(tables.kept)} episodes to keep"
         print(f"Wrote {arguments.out}, with {kept}.", file=sys.stderr)
 

@@ -13,6 +13,7 @@ from headway.core.symptoms import limits
 from headway.errors import HeadwayError
 from headway.outputs import staged
 from headway.recordings.episode import Episode
+from headway.recordings.log import resumptions
 from headway.runtime.bundle import CARD, Bundle, Calibration
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,12 @@ def with_outcome(episodes: Iterable[Episode], *outcomes: Outcome) -> list[Episod
         log.warning(
             "The outcomes of %d episode(s) are a monitor's own. Check them in `headway review`.",
             own,
+        )
+    if paused := [e.name for e in kept if e.outcome != "failure" and resumptions(e)]:
+        log.warning(
+            "%d success(es) had a pause or a recovery, such as %s, and will loosen the alarms. "
+            "Mark those that were no clean run as unknown.",
+            *(len(paused), paused[0]),
         )
     unlabelled = [episode.name for episode in kept if episode.outcome is None]
     if 0 < len(unlabelled) < len(episodes):

@@ -16,6 +16,7 @@ from headway.evaluation.record import Record, record_of
 from headway.evaluation.replay import match_cameras
 from headway.outputs import staged
 from headway.recordings.episode import Episode, Frame, read_spread
+from headway.recordings.log import resumptions
 from headway.runtime.graphs import checksum
 from headway.runtime.monitor import Monitor
 from headway.spread import Spread
@@ -43,8 +44,15 @@ class Scorer:
         return _load(self)
 
     def frames(self, episode: Episode) -> Iterator[Frame]:
-        cameras = match_cameras(episode, self.monitor.cameras, self.cameras)
-        return episode.frames(cameras, joints=bool(self.monitor.joints))
+        """The monitor is paused for the frame after a log's pause, whose length is no stall."""
+        monitor, ends, last = self.monitor, resumptions(episode), 0.0
+        cameras = match_cameras(episode, monitor.cameras, self.cameras)
+        for frame in episode.frames(cameras, joints=bool(monitor.joints)):
+            if any(last < t <= frame.t for t in ends):
+                monitor.pause()
+            yield frame
+            monitor.resume()
+            last = frame.t
 
     def __call__(self, episode: Episode) -> Record:
         return record_of(self.monitor, self.frames(episode))

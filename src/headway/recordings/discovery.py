@@ -1,5 +1,6 @@
 """Finds the episodes in what a user names as DATA."""
 
+import logging
 import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
@@ -94,6 +95,9 @@ def _children(folder: Path) -> list[Path]:
 
 def _sheet_in(folder: Path) -> Path | None:
     children = _children(folder) if folder.is_dir() else []
+    for child in children:
+        if re.fullmatch(r"episodes ?\(\d+\)\.csv", child.name.lower()):
+            logging.getLogger(__name__).warning("Ignoring %s. Rename it episodes.csv.", child)
     return next((child for child in children if child.name.lower() == "episodes.csv"), None)
 
 

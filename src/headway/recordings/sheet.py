@@ -21,6 +21,7 @@ _ALIASES = {
     "end": ("end", "end_s"),
     "task": ("task",),
     "labelled_by": ("labelled_by",),
+    "monitor_said": ("monitor_said",),
 }
 _COLUMNS = {alias: column for column, aliases in _ALIASES.items() for alias in aliases}
 _SUBGOAL = "subgoal:"
@@ -101,12 +102,18 @@ def _entry(path: Path, line: int, header: list[str], cells: list[str]) -> Entry:
         for column, cell in row.items()
         if column.startswith(_SUBGOAL) and narrow(cell) not in _NOT_REACHED
     ]
+    outcome, said = (
+        _outcome(place, row[column]) if column in row else None
+        for column in ("outcome", "monitor_said")
+    )
+    by = narrow(row.get("labelled_by", "")).rstrip(".")
     return Entry(
         row=(path, line),
-        labelled_by=narrow(row.get("labelled_by", "")),
+        # Whoever corrects an outcome in a spreadsheet will not change the cell beside it too.
+        labelled_by="person" if by == "monitor" and said not in (None, outcome) else by,
         episode=row.get("episode", ""),
         file=row.get("file", ""),
-        outcome=_outcome(place, row["outcome"]) if "outcome" in row else None,
+        outcome=outcome,
         task=row.get("task"),
         span=span,
         subgoals=tuple(sorted(subgoals, key=lambda subgoal: subgoal[1])),

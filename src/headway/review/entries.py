@@ -97,6 +97,8 @@ def _replayed(scorer: Scorer, episode: Episode, stem: Path) -> tuple[Record, Ent
 
 def _logged(episode: Episode, stem: Path) -> tuple[Record, Entry]:
     path = episode.source.path
+    if path.is_file() and not path.stat().st_size:
+        raise RecordingError(f"{path} is empty. Copy it again, or remove it.")
     if not (path.is_file() and log.is_log(path)):
         raise RecordingError(
             f"{path} is not one of Headway's logs. Name a bundle first: headway review BUNDLE DATA."

@@ -30,8 +30,9 @@ def write_report(
     results = spread.map(Entries(folder / "episodes", scorer), list(enumerate(episodes)))
     read = bar.track(read_spread(episodes, results), len(episodes), description="Reviewing")
     sheets = Sheets()
-    write_page(folder, [entry | sheets.labels_of(each) for each, entry in read], sheets.content)
-    return len(list((folder / "episodes").glob("*.js")))
+    entries = [entry | sheets.labels_of(each, entry["subgoals"]) for each, entry in read]
+    write_page(folder, entries, sheets.content)
+    return len(entries)
 
 
 def write_page(folder: Path, entries: list[Entry], sheets: list[dict[str, Any]]) -> None:

@@ -1,5 +1,6 @@
 """The episodes.csv files that the page starts from, so that saving one loses nothing of it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +19,19 @@ class Sheets:
     def content(self) -> list[dict[str, Any]]:
         return list(self._sheets.values())
 
-    def labels_of(self, episode: Episode) -> dict[str, Any]:
+    def labels_of(self, episode: Episode, subgoals: Sequence[str]) -> dict[str, Any]:
         """What is known of it already, and where its row is."""
         source = episode.source.path
         home = source if lerobot.is_dataset(source) else source.parent
         folder = (episode.row[0].parent if episode.row else home).resolve()
         if folder not in self._sheets:
             self._sheets[folder] = self._read(folder)
+        names = {name.casefold(): name for name in subgoals}
+        marked = episode.subgoals if episode.row or episode.labelled_by != "monitor" else ()
         return {
             "label": episode.outcome,
             "labelledBy": episode.labelled_by,
-            "marked": dict(episode.subgoals) if episode.labelled_by != "monitor" else {},
+            "marked": {names.get(name.casefold(), name): t for name, t in marked},
             "sheet": list(self._sheets).index(folder),
             "row": self._lines.get((folder, episode.row[1])) if episode.row else None,
         }

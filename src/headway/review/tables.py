@@ -2,6 +2,7 @@
 
 import csv
 import json
+import logging
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from headway.evaluation.record import FLAGS, NUMBERS, Record
 from headway.recordings.episode import Episode
 from headway.recordings.lerobot import frame_rows
 from headway.recordings.table import guarded
+
+log = logging.getLogger(__name__)
 
 MARGIN = 0.3
 """Seconds of an idle end that a trim leaves."""
@@ -30,7 +33,7 @@ _SARM = pa.schema(
     | dict.fromkeys(("progress_sparse", "progress_dense"), pa.float32())
 )
 _COLUMNS = ("episode", "outcome", "labelled_by", "keep", "score", "seconds", "progress")
-_MORE = ("valid_start", "alarms", "first_alarm", "cause", "source")
+_MORE = ("valid_start", "alarms", "first_alarm", "cause", "label", "source")
 
 
 class Parquet:
@@ -79,8 +82,11 @@ class Tables(ExitStack):
         self._sheet.writerow(_COLUMNS + _MORE)
         self.kept: dict[str | int, bool] = {}
         self._trims: dict[str | int, dict[str, int]] = {}
+        self._disputed: list[str] = []
+        self._unknown: list[str] = []
 
-    def add(self, episode: Episode, record: Record) -> None:
+    def add(self, episode: Episode, record: Record) -> bool:
+        """Gives whether it is kept."""
         times = np.array(record.frames["t"])
         name = episode.name.encode(errors="replace").decode()
         self._frames.add(
@@ -88,18 +94,19 @@ class Tables(ExitStack):
         )
         reviewed = episode.labelled_by == "person"
         outcome = episode.outcome if reviewed else record.outcome
-        keep = outcome == "success"
+        label = None if episode.labelled_by == "monitor" else episode.outcome
+        keep = outcome == "success" and label in (None, outcome)
+        if "success" in (label, outcome) and label and not keep:
+            self._disputed.append(name)
+        elif outcome == "unknown" and not reviewed:
+            self._unknown.append(name)
         first = record.alarms[0] if record.alarms else {"t": "", "cause": ""}
         self._sheet.writerow(
             [
                 *(guarded(name), outcome, "person" if reviewed else "monitor", int(keep)),
                 *(record.score, times[-1], record.frames["progress"][-1], int(record.valid_start)),
-                *(
-                    len(record.alarms),
-                    first["t"],
-                    first["cause"],
-                    guarded(str(episode.source.path)),
-                ),
+                *(len(record.alarms), first["t"], first["cause"], label),
+                guarded(str(episode.source.path)),
             ]
         )
         key: str | int = name
@@ -114,6 +121,21 @@ class Tables(ExitStack):
         self.kept[key] = keep and self.kept.get(key, True)
         if keep:
             self._trims[key] = _trim(times, record.moving, first_index)
+        return keep
+
+    def warn_of_doubts(self) -> None:
+        if names := self._disputed:
+            log.warning(
+                "Dropping %d episode(s) whose label and the monitor disagree, such as %s. "
+                "To have a label stand, write person under labelled_by in episodes.csv.",
+                *(len(names), names[0]),
+            )
+        if names := self._unknown:
+            log.warning(
+                "Dropping %d episode(s) that the monitor could not judge, such as %s. "
+                "Before you delete any, check that the bundle is for this task and camera.",
+                *(len(names), names[0]),
+            )
 
     def _write_lists(self) -> None:
         lists = {

@@ -26,7 +26,8 @@ class Tasks:
         self._monitors = _load(parameters)
         monitors = list(self._monitors.values())
         for monitor in monitors:
-            self._log.info(f"'{monitor.task}' runs on {monitor.backend}. {monitor.backend_reason}")
+            runs = f"'{monitor.task}' runs on {monitor.backend}. " * isinstance(monitor, Monitor)
+            self._log.info(runs + monitor.backend_reason)
         self._instructions = None
         if parameters.sentence_model:
             tasks = [monitor.task for monitor in monitors]

@@ -20,6 +20,8 @@ class Ranked(NamedTuple):
 
 def rank(monitor: Monitor, rollouts: Iterable[Iterable[tuple[Any, ...]]]) -> list[Ranked]:
     """The best first. Each is a whole episode of (t, rgb) or (t, rgb, state)."""
+    if not isinstance(monitor, Monitor):
+        raise HeadwayError(f"The monitor is {monitor!r}. Pass Monitor.load(BUNDLE).")
     ranked = []
     for number, rollout in enumerate(rollouts):
         monitor.reset()

@@ -49,9 +49,7 @@ class LogFolder:
         train = f"`headway train {self.path} --out BUNDLE`"
         if (lacking := episodes_needed(0.05) - count) <= 0:
             return f"{count} episodes are recorded. If they succeeded, that is enough for {train}."
-        first = (
-            f"{FEWEST_EPISODES - count} more successes to begin" if count < FEWEST_EPISODES else ""
-        )
+        first = f"{FEWEST_EPISODES - count} more to begin" if count < FEWEST_EPISODES else ""
         needs = " and ".join(filter(None, (first, f"{lacking} more for a false-alarm rate of 5%")))
         return f"{count} episode(s) are recorded. {train} needs {needs}."
 

@@ -31,6 +31,7 @@ class Session:
         self,
         monitor: Watcher | None = None,
         *,
+        task: str = "",
         automatic: bool = False,
         tag: str = "",
         time_limit: float = 0.0,
@@ -38,10 +39,10 @@ class Session:
         log_budget: float = BUDGET,
         log_rate: float = RATE,
     ) -> None:
-        """Without a monitor, it only records."""
+        """Without a monitor, it only records, and `task` says what."""
         if not isinstance(monitor, Watcher | None):
             raise HeadwayError(f"The monitor is {monitor!r}. Pass Monitor.load(BUNDLE), or None.")
-        self.monitor = monitor = monitor or Unwatched()
+        self.monitor = monitor = monitor or Unwatched(task)
         if automatic and isinstance(monitor, Unwatched):
             raise HeadwayError("Automatic episodes need a bundle. Call start and stop instead.")
         self.automatic, self.tag, self.time_limit = automatic, tag, time_limit
@@ -49,7 +50,7 @@ class Session:
         self.status = Status(BLIND, monitor.task)
         self._named = datetime.min.replace(tzinfo=timezone.utc)
         self._pauses: set[str] = set()
-        self._rewound = False
+        self._rewound = self._closed = False
         self._begin(Status(BLIND))
         self._log = None
         if log is not None:
@@ -68,6 +69,7 @@ class Session:
         """End any episode, and finish the log."""
         if self.episode:
             self.stop(cause="shutdown")
+        self._closed = True
         if self._log is not None:
             self._log.close()
 
@@ -83,6 +85,8 @@ class Session:
 
     def start(self, *, tag: str = "", time_limit: float = 0.0, cause: str = "requested") -> str:
         """End any episode, begin another, and give its name. The session's own values fill in."""
+        if self._closed:
+            raise HeadwayError("The session is closed. Make another.")
         limit = inputs.seconds(time_limit or self.time_limit, "time_limit")
         if self.episode:
             self.stop(cause="restarted")

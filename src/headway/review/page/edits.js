@@ -32,6 +32,8 @@ const isEdited = (episode) => "saved" in episode.edit;
 const personsOutcome = (episode) =>
   episode.edit.outcome ?? (episode.labelledBy === "person" ? episode.label : null);
 const outcomeOf = (episode) => personsOutcome(episode) ?? episode.verdict;
+// A monitor that sees nothing cannot tell a start either.
+const invalid = (episode) => !episode.validStart && outcomeOf(episode) !== "unknown";
 const disputed = (episode) => episode.monitored && episode.label && episode.label !== episode.verdict;
 const alarmsOf = (episode) => episode.events.filter(({ kind }) => kind === "stall" || kind === "failure");
 const alarmKey = (alarm) => `${alarm.kind} at ${alarm.t} s`;

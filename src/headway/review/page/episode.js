@@ -110,7 +110,7 @@ function eventLine(event) {
   return make(
     "li",
     { className: `${event.kind} ${wrong ? "wrong" : ""}` },
-    make("button", { className: "jump", title: event.detail ?? "", onclick: () => jumpTo(event) }, make("time", {}, seconds(event.t)), words),
+    make("button", { className: "jump", title: [event.cause, event.detail].filter(Boolean).join(": "), onclick: () => jumpTo(event) }, make("time", {}, seconds(event.t)), words),
     alarm && make("button", { className: "false", ariaPressed: wrong, onclick: () => toggleFalse(event) }, "False alarm"),
   );
 }

@@ -7,14 +7,16 @@ const FILTERS = {
   Successes: (episode) => outcomeOf(episode) === "success",
   "Blind or unknown": (episode) => outcomeOf(episode) === "unknown",
   "With an alarm": (episode) => trueAlarmsOf(episode).length,
-  "Invalid starts": (episode) => !episode.validStart,
+  "Invalid starts": invalid,
   "Unlike their label": disputed,
   Edited: isEdited,
   "Audit sample": null,
 };
+const OUTCOMES = ["failure", "unknown", "success"];
+const byMerit = (a, b) => OUTCOMES.indexOf(outcomeOf(a)) - OUTCOMES.indexOf(outcomeOf(b)) || a.score - b.score;
 const SORTS = {
-  "Worst first": (a, b) => a.score - b.score,
-  "Best first": (a, b) => b.score - a.score,
+  "Worst first": byMerit,
+  "Best first": (a, b) => byMerit(b, a),
   "As recorded": (a, b) => a.id - b.id,
   "Longest first": (a, b) => b.seconds - a.seconds,
   "Most alarms": (a, b) => alarmsOf(b).length - alarmsOf(a).length,
@@ -30,7 +32,8 @@ function chooseRows() {
   const words = byId("search").value.toLowerCase().split(/\s+/);
   const matches = (episode) => {
     const cells = sheets[episode.sheet].rows[episode.row] ?? [];
-    const text = [episode.name, episode.tag, reasonOf(episode), ...cells].join(" ").toLowerCase();
+    const causes = trueAlarmsOf(episode).flatMap(({ cause }) => [cause, inWords(cause)]);
+    const text = [episode.name, episode.tag, reasonOf(episode), ...causes, ...cells].join(" ").toLowerCase();
     return words.every((word) => text.includes(word));
   };
   listed = auditing()
@@ -42,7 +45,7 @@ function reasonOf(episode) {
   const [alarm] = trueAlarmsOf(episode);
   const blind = episode.events.findLast(({ kind }) => kind === "blind");
   if (!episode.monitored) return "recorded without a bundle";
-  if (!episode.validStart) return "invalid start";
+  if (invalid(episode)) return "invalid start";
   if (episode.verdict === "unknown") return blind ? `blind: ${blind.cause}` : "cut off";
   if (alarm) return `${inWords(alarm.cause)} at ${seconds(alarm.t)}`;
   return episode.verdict === "failure" ? `ended at ${percent(episode.progress)}` : seconds(episode.seconds);
@@ -58,7 +61,7 @@ function spark(episode) {
 
 function rowOf(episode, place) {
   const hidden = concealed(episode);
-  const outcome = hidden ? "unjudged" : outcomeOf(episode);
+  const outcome = hidden || !(episode.monitored || personsOutcome(episode)) ? "unjudged" : outcomeOf(episode);
   const row = make(
     "div",
     { className: `row ${outcome}`, role: "option", ariaSelected: episode === current, onclick: () => openEpisode(episode) },

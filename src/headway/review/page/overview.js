@@ -2,31 +2,36 @@
 
 const SHADES = ["#cf3a30", "#7d1d17", "#f08f7f", "#8250b8", "#4b5565"];
 const GROUPINGS = new Map();
+const sparse = new Set();
 if (episodes.some((episode) => episode.tag)) GROUPINGS.set("tag", (episode) => episode.tag || cellOf(episode, "tag"));
 for (const { titles, meanings } of sheets) {
   for (const title of titles.filter((each, n) => each && !meanings[n] && each !== "false_alarms")) {
     const values = new Set(episodes.map((episode) => cellOf(episode, title)));
     const groups = values.size <= Math.min(40, episodes.length / 2) && !values.has("");
-    if (!GROUPINGS.has(title) && (groups || title.toLowerCase() === "tag")) {
-      GROUPINGS.set(title, (episode) => cellOf(episode, title));
-    }
+    if (GROUPINGS.has(title)) continue;
+    if (groups || title.toLowerCase() === "tag") GROUPINGS.set(title, (episode) => cellOf(episode, title));
+    else if (values.size <= 40) sparse.add(title);
   }
 }
 if (sheets.length > 1) GROUPINGS.set("folder", (episode) => sheets[episode.sheet].folder);
 GROUPINGS.set("task", (episode) => tasks[episode.task].task);
+// These may be mere notes, so they come last.
+for (const title of sparse) if (!GROUPINGS.has(title)) GROUPINGS.set(title, (episode) => cellOf(episode, title));
+const monitored = episodes.some((episode) => episode.monitored);
 
 const interval = ({ low, high }) => `${percent(low)} to ${percent(high)}`;
 
 function drawOverview() {
   const all = tally(episodes);
   const failures = all.counted - all.successes;
-  const rate = all.counted ? `${all.successes} of ${all.counted}; ${interval(all)}` : "none judged";
+  const rate = all.counted ? `${all.successes} of ${all.counted}; 95% interval ${interval(all)}` : "none judged";
   byId("figures").replaceChildren(
     figure(all.counted ? percent(all.rate) : "–", "Success rate", rate, "Successes"),
-    figure(failures, "Failures", `${all.alarmed} episodes had an alarm`, "Failures"),
+    figure(failures, "Failures", `alarms in ${all.alarmed} of all ${episodes.length} episodes`, "Failures"),
     figure(all.invalid, "Invalid starts", "not in the rate", "Invalid starts"),
-    figure(all.unknown, "Blind or unknown", "not in the rate", "Blind or unknown"),
+    figure(all.unknown, monitored ? "Blind or unknown" : "Not yet judged", "not in the rate", "Blind or unknown"),
   );
+  byId("charts").hidden = byId("audit-card").hidden = !monitored;
   drawTrouble();
   drawTimes();
   drawGroups();
@@ -34,7 +39,8 @@ function drawOverview() {
   byId("audit").textContent = found
     ? `Corrected success rate: ${percent(found.rate)} (${interval(found)}). ` +
       `The monitor was wrong on ${found.wrong} of ${found.judged} random episodes. Judge more to narrow it.`
-    : "The outcomes are a model's. Judge a random sample yourself, and the success rate is corrected for its errors.";
+    : `The outcomes are a model's. Judge ${Math.min(AUDIT_LEAST, shuffled.length)} or more random episodes yourself, ` +
+      "and the success rate is corrected for its errors.";
   byId("start-audit").disabled = !shuffled.length;
 }
 
@@ -59,12 +65,14 @@ function drawTrouble() {
     xbins: { start: 0, end: 1, size: 0.05 },
     marker: { color: own[cause] ?? SHADES[n % SHADES.length] },
   }));
+  const heights = Array(20).fill(0);
+  for (const progress of [...byCause.values()].flat()) heights[Math.floor(20 * progress)]++;
   plot("trouble", traces, {
     barmode: "stack",
     bargap: 0.08,
     showlegend: true,
     xaxis: { range: [0, 1], tickformat: ".0%", title: { text: "Progress reached" } },
-    yaxis: { rangemode: "nonnegative", tickformat: ",d" },
+    yaxis: { rangemode: "nonnegative", dtick: Math.max(...heights) < 8 ? 1 : undefined, title: { text: "Count" } },
     annotations: traces.length ? [] : [{ text: "None", showarrow: false, xref: "paper", yref: "paper" }],
   });
 }
@@ -99,7 +107,7 @@ function drawGroups() {
     const time = own.successes ? seconds(own.seconds) : "–";
     return line("td", [name, `${own.successes} of ${own.counted}`, ...rate, time, own.invalid, own.unknown]);
   });
-  const titles = ["", "Successes", "Rate", "", "95% interval", "Median success", "Invalid starts", "Unknown"];
+  const titles = ["", "Successes", "Rate", "", "95% interval", "Median time to success", "Invalid starts", "Unknown"];
   byId("groups").replaceChildren(line("th", titles), ...rows);
 }
 

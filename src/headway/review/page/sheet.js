@@ -10,7 +10,7 @@ function asCell(value) {
 function sheetText(number) {
   const { titles, meanings, rows } = structuredClone(sheets[number]);
   function put(row, meaning, value) {
-    let column = meanings.indexOf(meaning);
+    let column = meanings.findIndex((each) => each.toLowerCase() === meaning.toLowerCase());
     if (column < 0) column = titles.findIndex((title) => title.toLowerCase() === meaning);
     if (column < 0) {
       column = titles.push(meaning) - 1;
@@ -25,6 +25,7 @@ function sheetText(number) {
     if (outcome || episode.labelledBy === "monitor" || !episode.label) {
       put(row, "outcome", outcome ?? (episode.monitored ? episode.verdict : ""));
       put(row, "labelled_by", outcome ? "person" : episode.monitored ? "monitor" : "");
+      if (episode.monitored) put(row, "monitor_said", episode.verdict);
     } else if (episode.row === null) {
       put(row, "outcome", episode.label);
       put(row, "labelled_by", episode.labelledBy);

@@ -1,6 +1,6 @@
 // Rates with their 95% intervals, and the audit that corrects the monitor's.
 
-const AUDIT_SIZE = 30;
+const [AUDIT_LEAST, AUDIT_SIZE] = [10, 30];
 
 function wilson(hits, count) {
   const reach = 1.96 * Math.sqrt((hits * (count - hits)) / count + 0.96);
@@ -15,7 +15,7 @@ function median(values) {
 
 // Invalid starts and unknown outcomes say nothing of the robot, and are counted apart.
 function tally(some) {
-  const valid = some.filter((episode) => episode.validStart);
+  const valid = some.filter((episode) => !invalid(episode));
   const counted = valid.filter((episode) => outcomeOf(episode) !== "unknown");
   const successes = counted.filter((episode) => outcomeOf(episode) === "success");
   return {
@@ -24,7 +24,7 @@ function tally(some) {
     invalid: some.length - valid.length,
     unknown: valid.length - counted.length,
     alarmed: some.filter((episode) => trueAlarmsOf(episode).length).length,
-    seconds: median(successes.map((episode) => episode.seconds)),
+    seconds: median(successes.map((episode) => episode.events.findLast(({ kind }) => kind === "success")?.t ?? episode.seconds)),
     ...wilson(successes.length, counted.length),
   };
 }
@@ -46,8 +46,9 @@ const auditSample = () => shuffled.slice(0, Math.max(AUDIT_SIZE, audited().lengt
 function audit() {
   const seen = audited();
   const judged = seen.filter((episode) => personsOutcome(episode) !== "unknown");
-  if (!judged.length) return null;
   const rest = shuffled.slice(seen.length);
+  // A short run may be chance: episodes that were labelled for other reasons.
+  if (judged.length < (rest.length ? AUDIT_LEAST : 1)) return null;
   const wrong = judged.filter((episode) => personsOutcome(episode) !== episode.verdict);
   const [missed, invented] = ["failure", "success"].map((verdict) =>
     wilson(wrong.filter((episode) => episode.verdict === verdict).length, judged.length),
