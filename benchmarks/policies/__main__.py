@@ -23,7 +23,7 @@ from headway.sim.recording import RATE
 from headway.sim.skills import PLACE
 
 EACH = 40
-TRIALS, GROUPS, SCENES = 50, 10, 3
+TRIALS, GROUPS, SCENES = 50, 30, 3
 NOISE = 0.015
 
 
@@ -118,7 +118,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    bench = Bench(arguments.cache, 4 * 10**9 + 10**6 * (not arguments.tuning))
+    bench = Bench(arguments.cache, 4 * 10**9 + 2 * 10**6 * (not arguments.tuning))
     for part in arguments.parts:
         for seed in range(1 if arguments.tuning else 3):
             print(f"{part}, seed {seed}: {getattr(bench, part)(seed)}", flush=True)
