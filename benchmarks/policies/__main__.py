@@ -23,7 +23,7 @@ from headway.sim.recording import RATE
 from headway.sim.skills import PLACE
 
 EACH = 40
-TRIALS, GROUPS, SCENES = 50, 30, 3
+TRIALS, GROUPS, SCENES = 50, 30, 10
 NOISE = 0.015
 
 
