@@ -10,13 +10,14 @@ from headway.recordings.video import write_video
 from tests.scenes import noisy, number_of, numbered
 
 
-def write(path, times, tracks=1, options=None):
+def write(path, times, tracks=1, options=None, title="take"):
     with av.open(str(path), "w", options=options) as container:
+        container.metadata["title"] = title
         streams = [
             container.add_stream("libx264", rate=10, options={"crf": "5"}) for _ in range(tracks)
         ]
         for stream in streams:
-            stream.width, stream.height = 64, 48
+            stream.codec_context.width, stream.codec_context.height = 64, 48
             stream.codec_context.time_base = Fraction(1, 1000)
         for n, t in enumerate(times):
             for offset, stream in enumerate(streams):
@@ -40,6 +41,14 @@ def folder(tmp_path):
     (tmp_path / "._take2.mp4").write_bytes(b"a Mac's litter")
     (tmp_path / "notes.txt").write_text("not a recording")
     return tmp_path
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_tags_that_are_not_utf8_are_no_obstacle(tmp_path, name):
+    path = write(tmp_path / name, np.arange(10) / 10, title="caf##")
+    assert b"caf##" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"caf##", "caféé".encode("latin-1")))
+    assert len(frames_of(path)) == 10
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "12:30.mkv"])

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -17,6 +18,10 @@ from headway.recordings.episode import JointStream, Stream
 
 SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".ts", ".wmv"}
 _ROUNDING = 1e-4
+# Before 19, PyAV refuses a file whose tags are not UTF-8 unless told; 19 has no such option.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Video:
     def stream(self, camera: str, start: float, end: float) -> Stream:
         with self._open() as container:
             track = _tracks(container)[self.cameras.index(camera)]
-            track.thread_type = "AUTO"
+            track.codec_context.thread_type = "AUTO"
             tick, first = float(track.time_base or 0), track.start_time or 0
             if start > 0 and tick:
                 # Some containers land after the time asked for, so aim a little early.
@@ -78,7 +83,7 @@ class Video:
     def _open(self) -> Iterator[InputContainer]:
         try:
             # An absolute path, so that a colon in a file's name is not taken for a protocol.
-            with av.open(str(self.path.absolute()), metadata_errors="replace") as container:
+            with av.open(str(self.path.absolute()), **_ANY_TAGS) as container:
                 yield container
         except (av.FFmpegError, OSError) as error:
             raise RecordingError(
@@ -136,6 +141,6 @@ def write_video(
         assert isinstance(track, VideoStream)
         for index, image in enumerate(frames):
             if index == 0:
-                track.height, track.width = image.shape[:2]
+                track.codec_context.height, track.codec_context.width = image.shape[:2]
             container.mux(track.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
         container.mux(track.encode())

@@ -37,8 +37,9 @@ def filming(frames: Iterable[Frame], path: Path) -> Iterator[Frame]:
                 track = container.add_stream("libx264", rate=RATE, options=options)
                 assert isinstance(track, VideoStream)
                 sizes = _sizes(frame.whole)
-                track.width, track.height = sum(width for width, _ in sizes), sizes[0][1]
-                track.time_base = track.codec_context.time_base = _TICK
+                codec = track.codec_context
+                codec.width, codec.height = sum(width for width, _ in sizes), sizes[0][1]
+                track.time_base = codec.time_base = _TICK
             if frame.t - written >= 0.9 / RATE:
                 write(frame)
                 written, waiting = frame.t, None
