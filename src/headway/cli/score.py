@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
             else:
                 rows.append([episode.name, *keep, *_row(record, subgoals)])
     if rows:
-        print_table(["Episode", *["Keep"] * bool(tables), *HEADER], rows)
+        print_table(["Episode", "Keep", *HEADER] if tables else ["Episode", *HEADER], rows)
     if tables:
         tables.warn_of_doubts()
         kept = f"{sum(tables.kept.values())} of {len(tables.kept)} episodes to keep"

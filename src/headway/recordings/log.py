@@ -36,7 +36,7 @@ def resumptions(episode: Episode) -> list[float]:
     """The seconds into the episode after which frames follow a pause."""
     spans = episode.source.pauses if isinstance(episode.source, Log) else ()
     ends = (until + _ROUNDING for _, until in spans)
-    return sorted(t - episode.start for t in ends if episode.start < t < episode.end)
+    return [t - episode.start for t in ends if episode.start < t < episode.end]
 
 
 def is_log(path: Path) -> bool:

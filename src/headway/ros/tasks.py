@@ -26,8 +26,9 @@ class Tasks:
         self._monitors = _load(parameters)
         monitors = list(self._monitors.values())
         for monitor in monitors:
-            runs = f"'{monitor.task}' runs on {monitor.backend}. " * isinstance(monitor, Monitor)
-            self._log.info(runs + monitor.backend_reason)
+            runs = f"'{monitor.task}' runs on {monitor.backend}. "
+            reason = monitor.backend_reason
+            self._log.info(runs + reason if isinstance(monitor, Monitor) else reason)
         self._instructions = None
         if parameters.sentence_model:
             tasks = [monitor.task for monitor in monitors]
