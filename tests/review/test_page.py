@@ -181,18 +181,23 @@ def test_a_thousand_episodes_are_few_rows_and_an_audit_corrects_their_rate(visit
     press(page, *"f" * 12, "o")
     expect(page.locator("#audit")).to_contain_text(re.compile(r"wrong on \d+ of 12 random"))
 
-    # The monitor calls a third a success, and a third of those are false.
-    intervals = page.evaluate("""() => Array.from({length: 200}, (_, draw) => {
-        let seed = 1 + 7919 * draw;
+    # The monitor calls a third a success, and a third of those are false. The page's own order
+    # depends on the folder's path, and is one sample only, so each trial draws another.
+    intervals = page.evaluate("""() => {
+        let seed = 1;
         const random = () => (seed = seed * 48271 % 2147483647) / 2147483647;
-        for (const each of shuffled) {
-            each.truth = each.verdict == "success" && random() > 1 / 3 ? "success" : "failure";
-            each.edit = {};
-        }
-        for (const each of shuffled.slice(0, 60)) each.edit = {outcome: each.truth};
-        const {low, rate, high} = audit();
-        return [low, rate, high, shuffled.filter(each => each.truth == "success").length / 1000];
-    })""")
+        return Array.from({length: 500}, () => {
+            for (const each of episodes) {
+                each.truth = each.verdict == "success" && random() > 1 / 3 ? "success" : "failure";
+                [each.place, each.edit] = [random(), {}];
+            }
+            shuffled.sort((a, b) => a.place - b.place);
+            for (const each of shuffled.slice(0, 60)) each.edit = {outcome: each.truth};
+            const {low, rate, high} = audit();
+            const successes = episodes.filter(each => each.truth == "success");
+            return [low, rate, high, successes.length / 1000];
+        });
+    }""")
     low, rate, high, truth = np.transpose(intervals)
     assert np.mean((low <= truth) & (truth <= high)) > 0.92
     assert np.mean(rate - truth) == pytest.approx(0, abs=0.015)
