@@ -79,7 +79,7 @@ def test_a_label_that_the_monitor_disputes_is_never_kept_in_silence(headway, tmp
 
 
 @pytest.mark.parametrize("at", [0, 12, 30])
-def test_a_logs_pause_is_no_stall_in_replay_and_calibrate_names_it(headway, tmp_path, at):
+def test_a_logs_pause_is_no_stall_and_keeps_its_time_in_a_score(headway, tmp_path, at):
     logs, frames = tmp_path / "logs", clip("success")
     with Session(log=logs) as session:
         session.start()
@@ -92,8 +92,7 @@ def test_a_logs_pause_is_no_stall_in_replay_and_calibrate_names_it(headway, tmp_
         session.stop()
     events = json.loads(headway(*SCORE, logs, "--json").out)["events"]
     assert {event["kind"] for event in events} == {"subgoal_done", "success"}
-    bundle = shutil.copytree(DEMO_BUNDLE, tmp_path / "bundle")
-    assert "had a pause or a recovery" in headway("calibrate", bundle, logs).err
+    assert events[-1]["t"] > 20
 
 
 def test_processes_give_the_same_results_and_warnings(headway, tmp_path):

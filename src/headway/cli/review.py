@@ -7,7 +7,7 @@ from headway.cli import options
 from headway.errors import HeadwayError
 from headway.outputs import free_name, refuse_existing, staged
 from headway.runtime.bundle import MANIFEST
-from headway.runtime.plan_file import SUFFIXES
+from headway.runtime.plan_file import is_plan
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,11 +44,11 @@ def run(arguments: argparse.Namespace) -> None:
         data = rest
     out = arguments.out or free_name("headway-review", "")
     refuse_existing(out)
-    episodes = find_episodes(data, arguments.episodes)
+    episodes = find_episodes(data, arguments.episodes, real_time=True)
     with staged(out) as folder, Bars() as bars:
         count = write_report(folder, episodes, scorer, Spread(arguments.jobs, arguments.ray), bars)
     print(f"Wrote a review of {count} episode(s). Open {out / 'index.html'} in a browser.")
 
 
 def _is_bundle(path: Path) -> bool:
-    return (path / MANIFEST).is_file() or path.suffix.lower() in SUFFIXES
+    return (path / MANIFEST).is_file() or is_plan(path)

@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.bundle, arguments.backend, arguments.frozen_after, arguments.camera
     )
     subgoals = len(scorer.monitor.subgoals)
-    episodes = find_episodes(arguments.data, arguments.episodes)
+    episodes = find_episodes(arguments.data, arguments.episodes, real_time=True)
     rows, tables = [], None
     with ExitStack() as stack:
         if arguments.out:

@@ -13,7 +13,7 @@ from headway.core.symptoms import limits
 from headway.errors import HeadwayError
 from headway.outputs import staged
 from headway.recordings.episode import Episode
-from headway.recordings.log import resumptions
+from headway.recordings.log import Log
 from headway.runtime.bundle import CARD, Bundle, Calibration
 
 log = logging.getLogger(__name__)
@@ -33,11 +33,12 @@ def with_outcome(episodes: Iterable[Episode], *outcomes: Outcome) -> list[Episod
             "The outcomes of %d episode(s) are a monitor's own. Check them in `headway review`.",
             own,
         )
-    if paused := [e.name for e in kept if e.outcome != "failure" and resumptions(e)]:
+    successes = [episode for episode in kept if episode.outcome != "failure"]
+    if helped := [e.name for e in successes if isinstance(e.source, Log) and e.source.recovered]:
         log.warning(
-            "%d success(es) had a pause or a recovery, such as %s, and will loosen the alarms. "
+            "%d success(es) had a recovery or a retry, such as %s, and will loosen the alarms. "
             "Mark those that were no clean run as unknown.",
-            *(len(paused), paused[0]),
+            *(len(helped), helped[0]),
         )
     unlabelled = [episode.name for episode in kept if episode.outcome is None]
     if 0 < len(unlabelled) < len(episodes):

@@ -11,12 +11,18 @@ from headway.recordings import bag, lerobot, log, video
 from headway.recordings.episode import Episode
 from headway.recordings.labels import apply_entries
 from headway.recordings.sheet import read_sheet
+from headway.recordings.splicing import spliced
 
 _KINDS = "Give a LeRobot dataset, a bag, a video, or a folder of bags or videos."
 
 
-def find_episodes(paths: Iterable[Path], selection: str | None = None) -> list[Episode]:
-    """The episodes at `paths`. A `selection` such as "0-9,14,take*" applies to each path."""
+def find_episodes(
+    paths: Iterable[Path], selection: str | None = None, *, real_time: bool = False
+) -> list[Episode]:
+    """The episodes at `paths`. A `selection` such as "0-9,14,take*" applies to each path.
+
+    A log's clock stops for its pauses, unless `real_time` is asked for.
+    """
     episodes: dict[tuple[Path, str], Episode] = {}
     for path in paths:
         try:
@@ -26,7 +32,7 @@ def find_episodes(paths: Iterable[Path], selection: str | None = None) -> list[E
         # An episode named twice would sit on both sides of a cross-validation.
         for episode in found if selection is None else _select(found, selection, path):
             episodes.setdefault((episode.source.path.resolve(), episode.name), episode)
-    return list(episodes.values())
+    return [each if real_time else spliced(each) for each in episodes.values()]
 
 
 def _episodes_at(path: Path) -> list[Episode]:

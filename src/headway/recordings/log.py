@@ -24,18 +24,27 @@ _ROUNDING = 1e-4
 @dataclass(frozen=True)
 class Log(Bag):
     pauses: tuple[tuple[float, float], ...] = ()
+    recovered: bool = False
+    """Whether a recovery or a retry stepped in."""
+
+    @property
+    def resumptions(self) -> list[float]:
+        """The times after which frames follow a pause."""
+        return [until + _ROUNDING for _, until in self.pauses]
+
+    def paused(self, t: float) -> bool:
+        return any(since < t - _ROUNDING <= until for since, until in self.pauses)
 
     def stream(self, camera: str, start: float, end: float) -> Stream:
         """Without the frames of a pause, which the monitor did not judge either."""
         for number, (t, image) in enumerate(super().stream(camera, start, end)):
-            if not (number and any(since < t - _ROUNDING <= until for since, until in self.pauses)):
+            if not (number and self.paused(t)):
                 yield t, image
 
 
 def resumptions(episode: Episode) -> list[float]:
     """The seconds into the episode after which frames follow a pause."""
-    spans = episode.source.pauses if isinstance(episode.source, Log) else ()
-    ends = (until + _ROUNDING for _, until in spans)
+    ends = episode.source.resumptions if isinstance(episode.source, Log) else ()
     return [t - episode.start for t in ends if episode.start < t < episode.end]
 
 
@@ -70,9 +79,10 @@ def log_episode(path: Path) -> Episode:
         return Episode(path.name, _Unreadable(path))
     outcome, by = verdict(about, events)
     done = standing((event.elapsed, event.kind, event.cause) for event in events)
+    recovered = any(event.kind == "retry" or event.cause == "recovery" for event in events)
     return Episode(
         path.name,
-        Log(path, tuple(pauses(events, about["since"]))),
+        Log(path, tuple(pauses(events, about["since"])), recovered),
         task=about["task"] or None,
         outcome=outcome,
         subgoals=tuple(done.items()) if outcome == "success" else (),

@@ -19,6 +19,10 @@ _KINDS = {
 }
 
 
+def is_plan(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and not path.is_dir()
+
+
 @dataclass(frozen=True)
 class Entry:
     line: str
@@ -69,7 +73,7 @@ class PlanFile(YamlFile):
         if len(self.entries) == MOST_STEPS:
             raise self.error(node, f"the plan has over {MOST_STEPS} steps. Split it")
         bundle = self._file(node)
-        if bundle.suffix.lower() in SUFFIXES and not bundle.is_dir():
+        if is_plan(bundle):
             raise self.error(node, "a plan cannot be a step of another. Copy its steps here")
         name = self.text(keys["name"]) if "name" in keys else bundle.name or self.task
         subgoals = self._subgoals(keys["subgoals"]) if "subgoals" in keys else {}
