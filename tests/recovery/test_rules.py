@@ -41,6 +41,7 @@ def test_rules_read_as_people_type_them(read):
         ("when: stal, steps: retry", "Write `stall`"),
         ("when: {kind: stall, cause: regressed}, steps: retry", "can never match"),
         ("when: {kind: stall, subgoal: pour}, steps: retry", "grasp, carry, place"),
+        ("when: {kind: failure, cause: unexpected_state}, steps: retry", "trained on joints"),
         ("when: stall", "`steps` is missing"),
         ("when: stall, steps: []", "is empty"),
         ("when: stall, steps: [retry, stop]", "last step"),

@@ -63,6 +63,10 @@ class RuleFile(YamlFile):
             when = self._only(keys["when"], ("kind", "cause", "subgoal"), needed=("kind",))
         kinds = self._choices(when["kind"], [*_CAUSES, *_OF_SUBGOALS])
         causes = [cause for kind in sorted(kinds) for cause in _CAUSES.get(kind, self._subgoals)]
+        chosen = self._choices(when.get("cause"), causes)
+        if chosen == {"unexpected_state"} and not any(m.joints for m in self._monitors):
+            problem = "`unexpected_state` can never match, as no bundle was trained on joints"
+            raise self.error(when["cause"], f"{problem}. Choose another cause")
         options: dict[str, Any] = {}
         if "false_alarm_rate" in keys:
             options["false_alarm_rate"] = self._rate(keys["false_alarm_rate"], kinds)
@@ -75,8 +79,7 @@ class RuleFile(YamlFile):
             name,
             kinds,
             # Any other stop is over at once, as the next episode or the node's end follows it.
-            self._choices(when.get("cause"), causes)
-            or frozenset(causes if "stop" in kinds else ()),
+            chosen or frozenset(causes if "stop" in kinds else ()),
             self._choices(when.get("subgoal"), self._subgoals),
             self._steps(keys["steps"], kinds),
             self._steps(keys["escalate"], kinds) if "escalate" in keys else (),
