@@ -37,6 +37,8 @@ def test_the_stall_clip_stalls_and_keeps_the_frames_before_it(monitor):
     assert readings[-1].stalled
     assert monitor.alarm_clip[-1][0] == next(r.t for r in readings if r.stalled)
     assert len(monitor.alarm_clip) > 20
+    monitor.drop_alarm_clip()
+    assert monitor.alarm_clip == ()
 
 
 def test_an_empty_hand_is_no_success(monitor):

@@ -146,6 +146,7 @@ class Worker:
         }
         self.stamp = lead.message.header.stamp if lead.stamp else None
         reading = session.step(images, t, self.joints.fresh(now) if self.joints else None)
+        session.monitor.drop_alarm_clip()  # The log has taken any.
         if reading.cause != "absent" and any(image is not None for image in images.values()):
             self.processed += 1
             self.latencies.append(time.monotonic() - lead.arrival)

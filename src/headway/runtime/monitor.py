@@ -25,7 +25,7 @@ from headway.runtime.bundle import Bundle, open_bundle
 from headway.runtime.graphs import checksum
 from headway.runtime.observer import Observer
 from headway.runtime.plan import Plan, open_plan
-from headway.runtime.plan_file import SUFFIXES
+from headway.runtime.plan_file import is_plan
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ class Monitor:
         if not isinstance(path, str | os.PathLike):
             raise HeadwayError(f"The bundle's path is {path!r}. Give a folder that training wrote.")
         path = Path(path).expanduser()
-        if path.suffix.lower() in SUFFIXES and not path.is_dir():
+        if is_plan(path):
             plan = open_plan(path, backend)
         else:
             bundle, network = open_bundle(path, backend)
@@ -143,6 +143,10 @@ class Monitor:
         """A digest of all that its readings depend on, apart from the frames and this code."""
         bundles = [(bundle, bundle.checksums) for bundle, _ in self._plan.skills]
         return checksum(repr((bundles, self._plan.steps, self.backend)).encode())
+
+    def drop_alarm_clip(self) -> None:
+        """Free its frames, which otherwise last as long as the episode."""
+        self._tracker.alarm_clip = ()
 
     def retry(self) -> None:
         """Clear the alarms, and go on from the last subgoal that still holds."""

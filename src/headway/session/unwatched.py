@@ -43,4 +43,4 @@ class Unwatched:
     def _nothing(self) -> None:
         """There is no state to hold, clear or release."""
 
-    pause = resume = dismiss = close = _nothing
+    pause = resume = dismiss = drop_alarm_clip = close = _nothing
