@@ -126,6 +126,20 @@ def test_the_time_limit_waits_until_every_pause_is_over(monitor):
     assert run.said("stop", "stall") == [("stop", "time_limit")]
 
 
+def test_a_pause_without_steps_spends_no_time_limit_and_is_no_clock_fault(monitor, caplog):
+    with Session(monitor, time_limit=5) as session:
+        session.start()
+        session.step(START, 0)
+        session.pause()
+        session.resume()
+        session.step(SUCCESS[1][1], 120)
+        assert session.episode
+        assert not caplog.text
+        session.step(SUCCESS[2][1], 240)
+        assert not session.episode
+        assert "t moved by 120" in caplog.text
+
+
 @pytest.mark.parametrize("call", ["stop", "pause", "resume", "retry", "dismiss"])
 def test_a_call_outside_an_episode_is_refused(monitor, call):
     with pytest.raises(HeadwayError, match=r"No episode|no stall"):

@@ -163,7 +163,7 @@ class Monitor:
         self._tracker = PlanTracker(steps) if others or first.once else Tracker(first.profile)
         self.scene = Scene(first.profile)
         self._last: Reading | None = None
-        self._paused = False
+        self._paused = self._was_paused = False
         self._warned.discard("clock")
 
     def close(self) -> None:
@@ -174,7 +174,7 @@ class Monitor:
 
     def pause(self) -> None:
         """Hold progress and the stall clock until `resume`. Blindness is still reported."""
-        self._paused = True
+        self._paused = self._was_paused = True
 
     def resume(self) -> None:
         self._paused = False
@@ -197,6 +197,7 @@ class Monitor:
             self._check_clock(t - self._last.t)
             if t <= self._last.t:
                 return replace(self._last, reward=0.0, events=())
+        self._was_paused = self._paused
         seen = [
             observer.observe(self._images_for(bundle, images), t, positions)
             for observer, (bundle, _) in zip(self._observers, self._plan.skills, strict=True)
@@ -214,7 +215,7 @@ class Monitor:
 
     def _check_clock(self, interval: float) -> None:
         least, most = LIKELY_INTERVALS
-        if not (least <= interval <= most or self._paused):
+        if not (least <= interval <= most or self._was_paused):
             self._warn(
                 "clock",
                 f"t moved by {interval:g} between two steps. Pass seconds, and call reset() when "

@@ -4,10 +4,12 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from headway.core.reading import Outcome, Place, Reading
+from headway.core.tracker import LONGEST_INTERVAL
 from headway.errors import HeadwayError
 from headway.runtime import inputs
 from headway.runtime.monitor import Monitor
@@ -127,6 +129,7 @@ class Session:
             self._require_episode()
         if cause in self._pauses:
             self._pauses.remove(cause)
+            self._resumed = True
             self._pauses_changed("resume", cause)
 
     def retry(self, *, cause: str = "requested") -> None:
@@ -204,7 +207,7 @@ class Session:
         self._subgoal = next(iter(self.monitor.subgoals), "") if status.episode else ""
         self._t: float | None = None
         self._limit = self._spent = 0.0
-        self._judged = self._by_itself = self._rewound = self._start_told = False
+        self._judged = self._by_itself = self._rewound = self._start_told = self._resumed = False
         self._apply_pauses()
 
     def _interrupt(self, cause: str) -> Callable[[], object]:
@@ -234,7 +237,9 @@ class Session:
             self.status = replace(self.status, reading=idle, ready=self.monitor.ready)
             return
         interval, self._t = 0.0 if self._t is None else reading.t - self._t, reading.t
-        self._spent += 0.0 if self._pauses else interval
+        # A caller may take no step during a pause, which then lies within this interval.
+        most = 0.0 if self._pauses else LONGEST_INTERVAL if self._resumed else inf
+        self._spent, self._resumed = self._spent + min(interval, most), False
         self._judged |= judged
         self.status = replace(self.status, reading=reading, elapsed=self.status.elapsed + interval)
         for event in reading.events:
