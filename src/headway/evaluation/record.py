@@ -57,7 +57,7 @@ class Record:
 def record_of(monitor: Monitor, frames: Iterable[Frame]) -> Record:
     record, still_until, moved = Record(), None, 0.0
     for t, reading in replay(monitor, frames):
-        if t and not monitor.scene.still_for:
+        if record.frames["t"] and not monitor.scene.still_for:
             still_until, moved = record.frames["t"][-1] if still_until is None else still_until, t
         record.outcome = reading.outcome
         record.add(t, reading)

@@ -44,6 +44,7 @@ class Bag:
     """A bag. Each of its image topics is a camera."""
 
     path: Path
+    _FOR_A_CAMERA = "Record a sensor_msgs/Image or CompressedImage topic."
 
     @property
     def cameras(self) -> tuple[str, ...]:
@@ -110,8 +111,7 @@ class Bag:
         if refusals:
             raise refusals[0]
         raise RecordingError(
-            f"{self.path} has no camera: no topic in it holds images. "
-            "Record a sensor_msgs/Image or CompressedImage topic."
+            f"{self.path} has no camera: no topic in it holds images. {self._FOR_A_CAMERA}"
         )
 
     def _messages(self, topic: str, start: float, end: float) -> Iterator[tuple[float, Any]]:

@@ -68,6 +68,8 @@ class Episode:
     """Whose the outcome is, where that is known: `person` or `monitor`."""
     row: tuple[Path, int] | None = field(default=None, compare=False)
     """The sheet and the line that speak of it."""
+    timed_from_start: bool = False
+    """Whether its times count from `start`, as a log's do, even if the first frame comes later."""
 
     def find_cameras(self, names: Sequence[str]) -> tuple[str, ...]:
         """The cameras that `names` stand for, in full or in part; for no name, the only one."""
@@ -88,7 +90,7 @@ class Episode:
         return tuple(found)
 
     def frames(self, cameras: Sequence[str], *, joints: bool = False) -> Iterator[Frame]:
-        """Stream the frames, from t = 0. The first camera sets the pace."""
+        """Stream the frames. The first camera sets the pace."""
         lead, *rest = (self.source.stream(camera, self.start, self.end) for camera in cameras)
         followers = [_Follower(stream) for stream in rest]
         states = _Follower(self.source.joints(self.start, self.end) if joints else iter(()))
@@ -96,7 +98,7 @@ class Episode:
         for t, image in lead:
             others = [each.at(t) for each in followers]
             if origin is None and all(other is not None for other in others):
-                origin = t
+                origin = self.start if self.timed_from_start else t
             if origin is not None:
                 yield Frame(t - origin, (image, *others), states.at(t))
         if origin is None:

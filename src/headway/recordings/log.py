@@ -26,6 +26,7 @@ class Log(Bag):
     pauses: tuple[tuple[float, float], ...] = ()
     recovered: bool = False
     """Whether a recovery or a retry stepped in."""
+    _FOR_A_CAMERA = "Record with a log_rate above 0. `headway review` without a bundle needs none."
 
     @property
     def resumptions(self) -> list[float]:
@@ -37,9 +38,7 @@ class Log(Bag):
 
     def stream(self, camera: str, start: float, end: float) -> Stream:
         """Without the frames of a pause, which the monitor did not judge either."""
-        for number, (t, image) in enumerate(super().stream(camera, start, end)):
-            if not (number and self.paused(t)):
-                yield t, image
+        return (each for each in super().stream(camera, start, end) if not self.paused(each[0]))
 
 
 def resumptions(episode: Episode) -> list[float]:
@@ -87,6 +86,7 @@ def log_episode(path: Path) -> Episode:
         outcome=outcome,
         subgoals=tuple(done.items()) if outcome == "success" else (),
         labelled_by=by,
+        timed_from_start=True,
     )
 
 

@@ -24,17 +24,20 @@ class Spliced(Log):
 
     def clock(self, t: float) -> float:
         """The log's seconds, less those spent in pauses by then."""
-        return t - float(np.interp(t, *self._cuts))
+        return t - float(np.interp(t, self.times, self._cuts))
 
     @cached_property
-    def _cuts(self) -> tuple[Array, Array]:
-        """The times of the frames, and the seconds that are cut before each."""
-        first, *later = (t for t, _ in self._messages(self.cameras[0], 0.0, inf))
-        times = np.array([first, *(t for t in later if not self.paused(t))])
-        intervals = np.diff(times)
-        across = np.diff(np.searchsorted(sorted(self.resumptions), times, "right")) > 0
+    def times(self) -> list[float]:
+        """Of the frames outside the pauses, on the log's own clock."""
+        return [t for t, _ in self._messages(self.cameras[0], 0.0, inf) if not self.paused(t)]
+
+    @cached_property
+    def _cuts(self) -> Array:
+        """The seconds that are cut before each frame."""
+        intervals = np.diff(self.times)
+        across = np.diff(np.searchsorted(sorted(self.resumptions), self.times, "right")) > 0
         usual = np.median(intervals[~across]) if (~across).any() else inf
-        return times, np.append(0.0, np.cumsum(across * np.maximum(intervals - usual, 0)))
+        return np.append(0.0, np.cumsum(across * np.maximum(intervals - usual, 0)))
 
 
 def spliced(episode: Episode) -> Episode:
@@ -43,7 +46,8 @@ def spliced(episode: Episode) -> Episode:
         return episode
     source, start = Spliced(log.path, log.pauses, log.recovered), episode.start
     try:
-        marks = [(n, source.clock(start + t) - source.clock(start)) for n, t in episode.subgoals]
-    except RecordingError:  # Told when the episode is read, and fatal to it alone.
+        origin = source.clock(next(t for t in source.times if t >= start - 1e-6))
+    except (RecordingError, StopIteration):  # Told when the episode is read, and fatal to it alone.
         return episode
-    return replace(episode, source=source, subgoals=tuple(marks))
+    marks = tuple((name, source.clock(start + t) - origin) for name, t in episode.subgoals)
+    return replace(episode, source=source, subgoals=marks, timed_from_start=False)

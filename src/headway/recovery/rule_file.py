@@ -66,7 +66,10 @@ class RuleFile(YamlFile):
         chosen = self._choices(when.get("cause"), causes)
         if chosen == {"unexpected_state"} and not any(m.joints for m in self._monitors):
             problem = "`unexpected_state` can never match, as no bundle was trained on joints"
-            raise self.error(when["cause"], f"{problem}. Choose another cause")
+            raise self.error(
+                when["cause"],
+                f"{problem}. Train on recordings with joints, or choose another cause",
+            )
         options: dict[str, Any] = {}
         if "false_alarm_rate" in keys:
             options["false_alarm_rate"] = self._rate(keys["false_alarm_rate"], kinds)

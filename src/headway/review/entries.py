@@ -4,7 +4,8 @@ import json
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from headway.review.film import filming, save_still
 
 POINTS = 1200
 Entry = dict[str, Any]
+_TOLD = ("kind", "cause", "detail")
 _SHOWN = (
     "stall",
     "failure",
@@ -106,34 +108,39 @@ def _logged(episode: Episode, stem: Path) -> tuple[Record, Entry]:
     messages = log.read_topics(path, STATE, EVENTS, KEYFRAMES)
     _, about = next(messages, ("", Entry()))
     record, events, saved, last = Record(), [], {}, None
-    for topic, message in messages:
+    for topic, t, message in _within(episode, messages, about.get("since", 0.0)):
         if topic == STATE:
-            record.add(max((last := message).elapsed - about["since"], 0.0), message)
+            record.add(t, last := message)
         elif topic == EVENTS:
             events.append(message)
+            record.events.append({"t": t} | {key: getattr(message, key) for key in _TOLD})
         elif (name := message.header.frame_id) in about["subgoals"]:
             saved[name] = _keyframe(stem, about["subgoals"].index(name), decode(message, str(path)))
+    cut = (episode.start, episode.end) != (0, inf)
     if last is None:
-        raise RecordingError(f"{path} holds no frame's reading. Its episode ended at once.")
+        why = "Check its start and end in episodes.csv." if cut else "Its episode ended at once."
+        raise RecordingError(f"{path} holds no frame's reading. {why}")
     outcome, by = log.verdict(about, events)
-    if by == "person" and about["monitored"]:
+    if by == "person" or cut:
         outcome = "unknown" if last.blind else "success" if last.succeeded else "failure"
     record.outcome = (outcome or "unknown") if about["monitored"] else "unknown"
     record.valid_start = all(event.kind != "invalid_start" for event in events)
-    record.events = [
-        {
-            "t": max(e.elapsed - about["since"], 0),
-            "kind": e.kind,
-            "cause": e.cause,
-            "detail": e.detail,
-        }
-        for e in events
-    ]
     with suppress(RecordingError):  # A log may have no video.
-        whole = Episode(episode.name, Bag(path))
+        whole = replace(episode, source=Bag(path))
         deque(filming(whole.frames(whole.source.cameras), stem.with_suffix(".mp4")), 0)
     shared = {key: about[key] for key in ("task", "tag", "subgoals", "band", "monitored")}
     return record, {**shared, "keyframes": saved}
+
+
+def _within(
+    episode: Episode, messages: Iterator[tuple[str, Any]], since: float
+) -> Iterator[tuple[str, float, Any]]:
+    """The messages from its start to its end, with their times. A keyframe has its event's."""
+    t = 0.0
+    for topic, message in messages:
+        t = t if topic == KEYFRAMES else max(message.elapsed - since, 0.0)
+        if episode.start <= t <= episode.end:
+            yield topic, t - episode.start, message
 
 
 def _keyframe(stem: Path, subgoal: int, image: Any) -> str:

@@ -40,6 +40,8 @@ def filming(frames: Iterable[Frame], path: Path) -> Iterator[Frame]:
                 codec = track.codec_context
                 codec.width, codec.height = sum(width for width, _ in sizes), sizes[0][1]
                 track.time_base = codec.time_base = _TICK
+                if frame.t > 2 * _TICK:  # A player would take the first frame's time for zero.
+                    write(frame._replace(t=0.0))
             if frame.t - written >= 0.9 / RATE:
                 write(frame)
                 written, waiting = frame.t, None
