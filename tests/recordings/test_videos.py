@@ -7,7 +7,7 @@ import pytest
 from headway import HeadwayError
 from headway.recordings.discovery import find_episodes
 from headway.recordings.video import write_video
-from tests.scenes import noisy, number_of, numbered
+from tests.scenes import noisy, number_of, numbered, toy_episode
 
 
 def write(path, times, tracks=1, options=None, title="take"):
@@ -160,3 +160,10 @@ def test_a_long_video_splits_into_episodes(tmp_path, sheet, names, named):
         frames = list(episode.frames(["camera"]))
         assert [number_of(frame.images[0]) for frame in frames] == list(expected)
         assert frames[0].t == 0
+
+
+def test_the_same_frames_are_always_written_as_the_same_file(tmp_path):
+    frames = toy_episode(0, idle=4)
+    for number in range(8):
+        write_video(tmp_path / f"{number}.mp4", frames, 10, quality=12)
+    assert len({path.read_bytes() for path in tmp_path.iterdir()}) == 1

@@ -136,7 +136,9 @@ def write_video(
 ) -> None:
     """Save frames as H.264. A lower `quality` number keeps more detail."""
     with av.open(str(path), "w") as container:
-        options = {"crf": str(quality), "preset": preset}
+        # Left to itself, x264 writes other pixels on each run, and no seed repeats a training.
+        repeatable = {"x264-params": "cpu-independent=1", "threads": "1"}
+        options = {"crf": str(quality), "preset": preset, **repeatable}
         track = container.add_stream("libx264", rate=rate, options=options)
         assert isinstance(track, VideoStream)
         for index, image in enumerate(frames):
