@@ -158,7 +158,7 @@ def test_a_topic_of_any_type_pauses(launch, when, kind, pause, resume):
     peer.feed(camera, messages(held(START, 6, 4, rate=5)))
     peer.until_level("stalled", True)
     mode.publish(pause)
-    peer.until(lambda: "pause: topic" in peer.log)
+    peer.until(lambda: peer.log.count("pause: topic") == 2)
     peer.node.destroy_publisher(mode)
     peer.until(lambda: peer.log.count("resume: topic") == 2)
 
