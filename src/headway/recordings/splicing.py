@@ -27,9 +27,10 @@ class Spliced(Log):
         return t - float(np.interp(t, self.times, self._cuts))
 
     @cached_property
-    def times(self) -> list[float]:
+    def times(self) -> Array:
         """Of the frames outside the pauses, on the log's own clock."""
-        return [t for t, _ in self._messages(self.cameras[0], 0.0, inf) if not self.paused(t)]
+        messages = self._messages(self.cameras[0], 0.0, inf)
+        return np.array([t for t, _ in messages if not self.paused(t)])
 
     @cached_property
     def _cuts(self) -> Array:
@@ -46,7 +47,7 @@ def spliced(episode: Episode) -> Episode:
         return episode
     source, start = Spliced(log.path, log.pauses, log.recovered), episode.start
     try:
-        origin = source.clock(next(t for t in source.times if t >= start - 1e-6))
+        origin = source.clock(next(t for t in source.times.tolist() if t >= start - 1e-6))
     except (RecordingError, StopIteration):  # Told when the episode is read, and fatal to it alone.
         return episode
     marks = tuple((name, source.clock(start + t) - origin) for name, t in episode.subgoals)
