@@ -70,6 +70,8 @@ class Episode:
     """The sheet and the line that speak of it."""
     timed_from_start: bool = False
     """Whether its times count from `start`, as a log's do, even if the first frame comes later."""
+    onset: float | None = None
+    """The seconds into a failed episode at which the failure begins, where that is marked."""
 
     def find_cameras(self, names: Sequence[str]) -> tuple[str, ...]:
         """The cameras that `names` stand for, in full or in part; for no name, the only one."""
