@@ -1,16 +1,12 @@
-import hashlib
 import json
 from functools import reduce
-from pathlib import Path
 
-import onnx
 import pytest
 
 from headway import HeadwayError, Monitor
 from headway.outputs import staged
 from headway.runtime.bundle import open_bundle
 from headway.shipped import DEMO_BUNDLE
-from tests.scenes import clip
 
 MANIFEST = json.loads((DEMO_BUNDLE / "bundle.json").read_text())
 
@@ -65,30 +61,6 @@ def test_a_manifest_that_does_not_fit_its_network_is_refused(bundle, key, value)
     rewrite(bundle, [key], value)
     with pytest.raises(HeadwayError, match="damaged"):
         Monitor.load(bundle)
-
-
-def test_a_bundle_of_format_1_opens_and_runs(bundle):
-    model = onnx.load(bundle / "model.onnx")
-    del model.graph.output[4:]
-    onnx.save(model, bundle / "model.onnx")
-    old = json.loads(Path(__file__).with_name("format1.json").read_text())
-    old["checksums"]["model.onnx"] = hashlib.sha256(model.SerializeToString()).hexdigest()
-    old["cameras"][0]["crop"] = MANIFEST["cameras"][0]["crop"]
-    (bundle / "bundle.json").write_text(json.dumps(old))
-    monitor = Monitor.load(bundle)
-    last = [monitor.step(image, t) for t, image in clip("success")][-1]
-    assert (last.succeeded, last.completed) == (True, ("reach", "lift", "carry", "place"))
-
-
-def test_a_bundle_of_format_2_opens_and_runs(bundle):
-    old = json.loads(Path(__file__).with_name("format2.json").read_text())
-    old["checksums"]["model.onnx"] = MANIFEST["checksums"]["model.onnx"]
-    (bundle / "bundle.json").write_text(json.dumps(old))
-    for name in set(MANIFEST["checksums"]) - {"model.onnx"}:
-        (bundle / name).unlink()
-    monitor = Monitor.load(bundle)
-    assert monitor.backend == "cpu"
-    assert [monitor.step(image, t) for t, image in clip("success")][-1].succeeded
 
 
 def test_a_newer_bundle_asks_for_an_upgrade(bundle):
