@@ -43,7 +43,33 @@ def apply_entries(recordings: Sequence[Episode], entries: Sequence[Entry]) -> li
             strays[0].file or strays[0].episode,
             len(strays),
         )
-    return [episode for each in recordings for episode in _episodes(each, rows[each.name])]
+    return _only_failures_with_onsets(
+        [episode for each in recordings for episode in _episodes(each, rows[each.name])]
+    )
+
+
+def _only_failures_with_onsets(episodes: Sequence[Episode]) -> list[Episode]:
+    if rows := [
+        e.row for e in episodes if e.row and e.onset is not None and e.outcome != "failure"
+    ]:
+        log.warning(
+            "%s, line %d: there is an onset, but the outcome is not failure. Empty the cell, or "
+            "correct the outcome. Ignoring %d such onset(s).",
+            *(*rows[0], len(rows)),
+        )
+    return [each if each.outcome == "failure" else replace(each, onset=None) for each in episodes]
+
+
+def _onset(entries: Sequence[Entry]) -> float | None:
+    """What the rows about one episode agree on."""
+    marked = [entry for entry in entries if entry.onset is not None]
+    if other := next((entry for entry in marked if entry.onset != marked[0].onset), None):
+        log.warning(
+            "%s: the onset differs from that on line %d, so both are ignored. Remove one row.",
+            *(other.place, marked[0].row[1]),
+        )
+        return None
+    return marked[0].onset if marked else None
 
 
 def _key(name: str) -> str:
@@ -54,7 +80,9 @@ def _key(name: str) -> str:
 
 def _episodes(recording: Episode, entries: Sequence[Entry]) -> list[Episode]:
     episodes: dict[tuple[float, float] | None, Episode] = {}
+    by_span: dict[tuple[float, float] | None, list[Entry]] = {}
     for entry in entries:
+        by_span.setdefault(entry.span, []).append(entry)
         start, end = entry.span or (recording.start, recording.end)
         episode = replace(
             recording,
@@ -71,6 +99,7 @@ def _episodes(recording: Episode, entries: Sequence[Entry]) -> list[Episode]:
             raise HeadwayError(
                 f"{entry.place} contradicts an earlier row about {episode.name}. Remove one."
             )
+    episodes = {span: replace(each, onset=_onset(by_span[span])) for span, each in episodes.items()}
     if len(episodes) < 2:
         return list(episodes.values()) or [recording]
     return [

@@ -1,5 +1,6 @@
 """What episodes.csv says of each episode."""
 
+import logging
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 from headway.core.reading import Outcome
 from headway.errors import HeadwayError
 from headway.recordings.table import Rows, find_table, narrow, read_seconds, title_key, unguarded
+
+log = logging.getLogger(__name__)
 
 _OUTCOMES: dict[Outcome, tuple[str, ...]] = {
     "success": ("success", "succeeded", "successful", "pass", "ok", "yes", "y", "true", "1", "1.0"),
@@ -19,6 +22,7 @@ _ALIASES = {
     "outcome": ("outcome", "success"),
     "start": ("start", "start_s"),
     "end": ("end", "end_s"),
+    "onset": ("onset", "onset_s"),
     "task": ("task",),
     "labelled_by": ("labelled_by",),
     "monitor_said": ("monitor_said",),
@@ -40,6 +44,7 @@ class Entry:
     span: tuple[float, float] | None
     subgoals: tuple[tuple[str, float], ...]
     labelled_by: str
+    onset: float | None
 
     @property
     def place(self) -> str:
@@ -51,7 +56,7 @@ def read_table(path: Path) -> tuple[list[str], list[str], Rows]:
     if (table := find_table(path, _is_header)) is None:
         raise HeadwayError(
             f"{path} has no header row that Headway knows. It needs a column named episode, "
-            "and at least one of outcome, task, start, end and subgoal:NAME."
+            "and at least one of outcome, task, start, end, onset and subgoal:NAME."
         )
     titles, rows = table
     return titles, [_column(title) for title in titles], rows
@@ -59,16 +64,43 @@ def read_table(path: Path) -> tuple[list[str], list[str], Rows]:
 
 def read_sheet(path: Path) -> list[Entry]:
     titles, header, rows = read_table(path)
-    if any(column and header.count(column) > 1 for column in header):
+    if any(column not in ("", "onset") and header.count(column) > 1 for column in header):
         raise HeadwayError(f"{path} has two columns of one meaning. Remove one.")
     # Ignoring outcomes under another title would train on the failures.
     for _, cells in rows if "outcome" not in header else ():
         for title, column, cell in zip(titles, header, cells, strict=False):
-            if not column and narrow(cell) in ("failure", "failed", "fail"):
+            if column in ("", "onset") and narrow(cell) in ("failure", "failed", "fail"):
                 raise HeadwayError(
                     f"{path} has outcomes under '{title}'. Name that column outcome."
                 )
-    return [_entry(path, line, header, cells) for line, cells in rows]
+    onsets = _onsets(path, header, rows)
+    return [_entry(path, line, header, cells, onsets.get(line)) for line, cells in rows]
+
+
+def _onsets(path: Path, header: list[str], rows: Rows) -> dict[int, float | None]:
+    """By line. A bad one only warns, as an older sheet may mean something else by the title."""
+    if header.count("onset") > 1:
+        log.warning("%s has more than one onset column, so all are ignored. Keep one.", path)
+    if header.count("onset") != 1:
+        return {}
+    onsets, problems = {}, []
+    for line, cells in rows:
+        try:
+            onsets[line] = _onset(f"{path}, line {line}", header, cells)
+        except HeadwayError as error:
+            problems.append(str(error))
+    if problems:
+        log.warning("%s Ignoring %d such onset(s).", problems[0], len(problems))
+    return onsets
+
+
+def _onset(place: str, header: list[str], cells: list[str]) -> float | None:
+    cell, following, *_ = [*cells[header.index("onset") :], "", ""]
+    if narrow(unguarded(cell)) in ("", *_NOT_REACHED):
+        return None
+    if len(cells) > len(header) and "." not in cell and following.isdecimal():
+        raise HeadwayError(f"{place} has more cells than the header. Write decimals as 1.5.")
+    return read_seconds(place, unguarded(cell))
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -82,7 +114,9 @@ def _column(cell: str) -> str:
     return _COLUMNS.get(title_key(cell), "")
 
 
-def _entry(path: Path, line: int, header: list[str], cells: list[str]) -> Entry:
+def _entry(
+    path: Path, line: int, header: list[str], cells: list[str], onset: float | None
+) -> Entry:
     place = f"{path}, line {line}"
     row = {
         column: unguarded(cell)
@@ -117,6 +151,7 @@ def _entry(path: Path, line: int, header: list[str], cells: list[str]) -> Entry:
         task=row.get("task"),
         span=span,
         subgoals=tuple(sorted(subgoals, key=lambda subgoal: subgoal[1])),
+        onset=onset,
     )
 
 

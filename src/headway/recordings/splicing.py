@@ -51,4 +51,5 @@ def spliced(episode: Episode) -> Episode:
     except (RecordingError, StopIteration):  # Told when the episode is read, and fatal to it alone.
         return episode
     marks = tuple((name, source.clock(start + t) - origin) for name, t in episode.subgoals)
-    return replace(episode, source=source, subgoals=marks, timed_from_start=False)
+    onset = None if episode.onset is None else max(source.clock(start + episode.onset) - origin, 0)
+    return replace(episode, source=source, subgoals=marks, onset=onset, timed_from_start=False)
