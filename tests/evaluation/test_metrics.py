@@ -35,13 +35,13 @@ def test_a_clock_is_perfect_in_order_and_fails_the_controls():
 
 def test_unknown_is_wrong_blind_is_an_alarm_and_a_passing_success_is_false():
     good = Verdict("", "success", "success", 1.0, 1.0, True, False, None)
-    bad = Verdict("", "failure", "failure", 0.0, 0.0, False, False, 0.5)
+    bad = Verdict("", "failure", "failure", 0.0, 0.0, False, False, 0.5, found=True)
     figures = summarise(
         [
             good,
             replace(good, outcome="unknown", ever_blind=True, success_probability=0.0),
             bad,
-            replace(bad, ever_succeeded=True, alarm_at=None),
+            replace(bad, ever_succeeded=True, alarm_at=None, found=False),
             replace(bad, outcome="unknown"),
             bad,
         ]

@@ -8,7 +8,7 @@ from functools import partial
 from headway.errors import HeadwayError
 from headway.evaluation.controls import make_controls
 from headway.evaluation.metrics import Case, Verdict, clock, judge
-from headway.evaluation.replay import follow, observe_all
+from headway.evaluation.replay import Observed, follow, observe_all
 from headway.recordings.episode import Episode
 from headway.runtime.bundle import Bundle
 from headway.runtime.network import Network
@@ -40,14 +40,19 @@ def assess(
     episodes: Iterable[Episode], cameras: Sequence[str], bundle: Bundle, network: Network
 ) -> Assessment:
     result, unlabelled = Assessment(), 0
+    late: list[Observed] = []
     for observed in observe_all(episodes, cameras, bundle, network):
         failed = observed.episode.outcome == "failure"
         controls = None if failed else make_controls(observed, bundle, network)
-        case = Case(observed.episode.name, observed.trace, controls)
+        case = Case(observed.episode.name, observed.trace, controls, observed.episode.onset)
+        if case.onset is not None and case.onset > case.trace[-1][0]:
+            late.append(observed)
         result.verdicts.append(judge(case, partial(follow, bundle.profile)))
         result.clock.append(judge(case, clock(bundle.profile.duration)))
         result.trained_on += observed.fingerprint in bundle.trained_on
         unlabelled += observed.episode.outcome is None
+    if late:
+        _warn_of_late_onsets(late)
     if unlabelled:
         log.warning("Taking %d episode(s) with no outcome for successes.", unlabelled)
     if blind := sum(verdict.ever_blind for verdict in result.verdicts):
@@ -61,3 +66,13 @@ def assess(
             "The bundle was trained on %d of these, so the figures flatter it.", result.trained_on
         )
     return result
+
+
+def _warn_of_late_onsets(late: Sequence[Observed]) -> None:
+    episode, end = late[0].episode, late[0].trace[-1][0]
+    place = f"{episode.row[0]}, line {episode.row[1]}: " if episode.row else ""
+    log.warning(
+        "%sthe onset, %g s, is past the end of %s, at %.2f s. Write the seconds from the episode's "
+        "start. %d such failure(s) may count as missed.",
+        *(place, episode.onset, episode.name, end, len(late)),
+    )

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from math import inf
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,11 @@ from headway.evaluation.controls import Controls
 Follower = Callable[[Trace], Sequence[Reading]]
 MARGIN = 0.05
 """The progress that a stopped episode may not gain, and a rewound one must lose."""
+LEAD = 0.5
+"""Seconds before its onset from which an alarm finds a failure."""
+EARLY = 1.0
+"""An alarm more than these seconds before the onset is about something else."""
+_ROUNDING = 1e-6
 
 
 class Share(NamedTuple):
@@ -33,6 +40,7 @@ class Case:
     name: str
     trace: Trace
     controls: Controls | None
+    onset: float | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,13 @@ class Verdict:
     stopped_gain: float | None = None
     stopped_stalled: bool | None = None
     rewound_loss: float | None = None
+    onset: float | None = None
+    found: bool = False
+    """A failure with an alarm from `LEAD` before its onset on; with no onset, at any time."""
+    delay: float | None = None
+    """Seconds from the onset to that alarm, and infinite for a miss. None without an onset."""
+    early_alarm: bool | None = None
+    """Whether an alarm came over `EARLY` before the onset. None without an onset."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +82,9 @@ class Figures:
     false_alarms: Share
     failures_found: Share
     alarm_time: float | None
+    median_delay: float | None
+    """Infinite if half or more of the failures with an onset are missed."""
+    early_alarms: Share
     half_is_no_success: Share
     stopped_holds: Share
     stopped_stalls: Share
@@ -83,10 +101,12 @@ def clock(duration: float) -> Follower:
     return lambda trace: [reading(t) for t, _ in trace]
 
 
-def outline_of(episode: str, truth: str, readings: Sequence[Reading]) -> Verdict:
+def outline_of(
+    episode: str, truth: str, readings: Sequence[Reading], onset: float | None = None
+) -> Verdict:
     """A verdict without the controls."""
-    alarm = next((r.t for r in readings if r.stalled or r.failing), None)
-    return Verdict(
+    alarms = [reading.t for reading in readings if reading.stalled or reading.failing]
+    verdict = Verdict(
         episode=episode,
         truth=truth,
         outcome=readings[-1].outcome,
@@ -94,13 +114,24 @@ def outline_of(episode: str, truth: str, readings: Sequence[Reading]) -> Verdict
         success_probability=readings[-1].success_probability,
         ever_succeeded=any(reading.succeeded for reading in readings),
         ever_blind=any(reading.blind for reading in readings),
-        alarm_at=None if alarm is None else alarm / readings[-1].t,
+        alarm_at=alarms[0] / readings[-1].t if alarms else None,
+        found=truth == "failure" and bool(alarms),
+    )
+    if truth != "failure" or onset is None:
+        return verdict
+    delays = [max(t - onset, 0.0) for t in alarms if onset - t <= LEAD + _ROUNDING]
+    return replace(
+        verdict,
+        onset=onset,
+        found=bool(delays),
+        delay=min(delays, default=inf),
+        early_alarm=any(onset - t > EARLY + _ROUNDING for t in alarms),
     )
 
 
 def judge(case: Case, follow: Follower) -> Verdict:
     readings = follow(case.trace)
-    verdict = outline_of(case.name, "success" if case.controls else "failure", readings)
+    verdict = outline_of(case.name, "success" if case.controls else "failure", readings, case.onset)
     if case.controls is None:
         return verdict
     half, middle = case.controls.half, len(case.controls.half) - 1
@@ -121,6 +152,7 @@ def summarise(verdicts: Sequence[Verdict]) -> Figures:
     called = [Share.true(v.outcome == v.truth for v in group) for group in (good, bad)]
     both = bool(good and bad)
     controlled = [verdict for verdict in good if verdict.half_succeeded is not None]
+    delays = [verdict.delay for verdict in bad if verdict.delay is not None]
     stated = np.array([(v.success_probability, v.truth == "success") for v in verdicts])
     return Figures(
         order=_mean([v.order for v in good]),
@@ -130,8 +162,10 @@ def summarise(verdicts: Sequence[Verdict]) -> Figures:
         false_successes=Share.true(v.ever_succeeded for v in bad),
         calibration_error=calibration_error(*stated.T) if both else None,
         false_alarms=Share.true(v.ever_blind or v.alarm_at is not None for v in good),
-        failures_found=Share.true(v.alarm_at is not None for v in bad),
+        failures_found=Share.true(v.found for v in bad),
         alarm_time=_mean([1.0 if v.alarm_at is None else v.alarm_at for v in bad]),
+        median_delay=median(delays) if delays else None,
+        early_alarms=Share.true(v.early_alarm for v in bad if v.early_alarm is not None),
         half_is_no_success=Share.true(not v.half_succeeded for v in controlled),
         stopped_holds=Share.true((v.stopped_gain or 0) < MARGIN for v in controlled),
         stopped_stalls=Share.true(bool(v.stopped_stalled) for v in controlled),
