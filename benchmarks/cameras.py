@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from rich.progress import Progress
 
 from headway.outputs import refuse_existing, staged
 from headway.recordings.episode import Episode, JointStream, Stream
 from headway.recordings.video import Video
 from headway.shipped import DEMO_CLIPS
+from headway_export.pipeline import train
 from headway_export.settings import Settings
 from headway_export.teaching.counsel import Counsel
-from headway_export.training import Training
 
 CAMERAS = ("left", "middle", "right")
 
@@ -42,6 +41,6 @@ if __name__ == "__main__":
     refuse_existing(out)
     logging.disable(logging.WARNING)
     episodes = [Episode(str(n), Shifted(DEMO_CLIPS / "success.mp4", n)) for n in range(5)]
-    settings = Settings(CAMERAS, network="student", examples=600, fewest_steps=20, student_steps=60)
+    settings = Settings(CAMERAS, examples=600, fewest_steps=20)
     with staged(out) as folder:
-        Training(Counsel(episodes), "three", settings, Progress(disable=True)).write(folder)
+        train(Counsel(episodes), "three", folder, settings)

@@ -1,50 +1,44 @@
-"""Run the simulated suite and the real sets. Stop it at any time: it resumes from its cache."""
+"""Run the simulated suite. Stop it at any time: it resumes from its cache."""
 
 import argparse
-import logging
-import os
 import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+from benchmarks.real.sets import RealSet
 from benchmarks.suite import tables
 from benchmarks.suite.films import Film
-from benchmarks.suite.real import SETS, SPLITS, RealSets
 from benchmarks.suite.roster import Seeds
 from benchmarks.suite.simulated import Suite
 from benchmarks.suite.strangers import meet
 from benchmarks.suite.studio import Studio
+from benchmarks.suite.workers import worker_pool
 from headway.sim.tasks import COMPOSITIONS, SKILLS, TASKS
 from headway_export.settings import Settings
+
+OTHER_ROBOTS = ("cube", "g1-can", "cr5-banana")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.suite", description=__doc__)
-    parser.add_argument("data", type=Path, nargs="?", help="holds cube, g1-can and cr5-banana")
+    parser.add_argument("data", type=Path, nargs="?", help="real sets, to show as other robots")
     parser.add_argument("--quick", action="store_true", help="one small task, and no real set")
     parser.add_argument("--seeds", choices=("reporting", "tuning"), default="reporting")
-    parser.add_argument("--sets", nargs="*", choices=SETS, default=SPLITS, help="the real ones")
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, help="only these, with their skills")
     parser.add_argument("--network", choices=("auto", "student", "large"), default="auto")
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     arguments = parser.parse_args()
     # A quick run is for trying changes, so it must not look at the reporting seeds.
     seeds: Seeds = "tuning" if arguments.quick else arguments.seeds
     settings = Settings(network=arguments.network)
-    suite = Suite(arguments.cache, seeds, arguments.quick, settings)
-    real = RealSets(arguments.cache, arguments.data, seeds == "tuning", settings)
-    sets = real.names if arguments.data and not arguments.quick else ()
-    sets = tuple(name for name in sets if name in arguments.sets)
-    if missing := [
-        name for name in sets if name in SPLITS and not (arguments.data / name).is_dir()
-    ]:
+    suite = Suite(arguments.cache, seeds, arguments.quick, settings, arguments.tasks or ())
+    names = OTHER_ROBOTS if arguments.data and not arguments.quick else ()
+    if missing := [name for name in names if not (arguments.data / name).is_dir()]:
         parser.error(f"{arguments.data} lacks {', '.join(missing)}. See docs/figures.md.")
+    sets = [RealSet(name, (arguments.data,)) for name in names]
 
-    os.environ.update(OMP_NUM_THREADS="1", LP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    quiet = logging.disable, (logging.WARNING,)
-    with ProcessPoolExecutor(os.cpu_count(), get_context("spawn"), *quiet) as pool:
+    with worker_pool() as pool:
 
         def each(stage: str, work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
             print(f"{stage} ({len(items)})...", file=sys.stderr)
@@ -53,14 +47,13 @@ def main() -> None:
         films = {film for task in suite.tasks for _, film in suite.films(task)}
         each("Rendering", Film.shoot, list(films))
         studios = {task: suite.studio(task) for task in suite.tasks if task not in COMPOSITIONS}
-        studios |= {name: real.studio(name) for name in sets}
+        studios |= {real.name: real.studio(arguments.cache, settings) for real in sets}
         each("Training", Studio.train, list(studios.values()))
         marks = [mark for some in each("Watching", suite.marks, suite.tasks) for mark in some]
-        verdicts = each("Watching real sets", real.verdicts, sets)
         videos = {
             t: [f.episode for f in suite.group(t, "success")] for t in suite.tasks if t in SKILLS
         }
-        videos |= {name: real.split(name)[1] for name in sets if name in SPLITS}
+        videos |= {real.name: real.split()[1] for real in sets}
         pairs = [(name, studio, videos) for name, studio in studios.items()]
         strangers = [row for rows in each("Showing other tasks", meet, pairs) for row in rows]
 
@@ -74,8 +67,6 @@ def main() -> None:
     print(tables.faults(marks, {task: pause(task) for task in suite.tasks}), end="")
     print(tables.false_alarms(marks), tables.successes(marks), tables.memory(marks), sep="", end="")
     print(tables.strangers(strangers), end="")
-    for name, columns in zip(sets, verdicts, strict=True):
-        print(tables.real(name, columns), end="")
 
 
 if __name__ == "__main__":

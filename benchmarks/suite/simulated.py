@@ -1,7 +1,7 @@
 """Runs Headway and the baselines on the simulated tasks."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from headway.sim.recording import RATE
 from headway.sim.tasks import COMPOSITIONS, TASKS
 from headway_export.settings import Settings
 
-QUICK: dict[str, Any] = {"folds": 2, "examples": 5000, "student_steps": 600}
+QUICK: dict[str, Any] = {"folds": 2, "examples": 5000}
 PLANS = {
     "in_order": "sequence: [open, once: press, place]",
     "any_order": "any_order: [open, place]",
@@ -39,14 +39,17 @@ class Suite:
     seeds: roster.Seeds
     quick: bool
     settings: Settings = field(default_factory=Settings)
+    only: Sequence[str] = ()
 
     @property
     def tasks(self) -> list[str]:
-        return ["place"] if self.quick else list(TASKS)
+        skills = [s.name for task in self.only if task in COMPOSITIONS for s in TASKS[task].steps]
+        chosen = ["place"] if self.quick else [*self.only, *skills] or TASKS
+        return [task for task in TASKS if task in chosen]
 
     def films(self, task: str) -> list[tuple[str, Film]]:
         """Each film with its group."""
-        folder = self.root / f"films-{of_sources('src/headway/sim')}"
+        folder = self.root / f"films-{of_sources('src/headway/sim', only='*.*')}"
         counts = roster.counts_for(task, self.seeds, quick=self.quick)
         return [(t.group, Film(folder, t.take)) for t in roster.trials(task, self.seeds, counts)]
 

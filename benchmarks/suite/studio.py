@@ -1,17 +1,16 @@
 """Bundles, and what their networks make of episodes. All is kept on disk, so a run resumes."""
 
+import hashlib
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
-from rich.progress import Progress
 
-from benchmarks.suite.cache import digest, of_sources
+from benchmarks.suite.cache import StageCache, digest, kept, load, of_sources, save
 from benchmarks.suite.changes import changed
 from headway.arrays import Array, Views
 from headway.core.calibration import Trace
@@ -24,12 +23,10 @@ from headway.runtime.backends.onnx_runtime import open_session
 from headway.runtime.bundle import Bundle, read_bundle
 from headway.runtime.graphs import MODEL
 from headway.runtime.network import INPUT, OUTPUTS, Answer, Network
-from headway_export.export import FEATURES
+from headway_export.export.onnx_graphs import FEATURES
+from headway_export.pipeline import train
 from headway_export.settings import Settings
 from headway_export.teaching.counsel import Counsel
-from headway_export.training import Training
-
-_NUMBERS = ("success", "stands", "novelty", "oddity")
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,11 @@ class Seen:
 class Studio:
     """One bundle's folder in the cache."""
 
-    folder: Path
+    root: Path
+    name: str
+    inputs: str
+    """A digest of what it is trained on."""
+    code: str
     demos: tuple[Episode, ...]
     settings: Settings
     counsel: Counsel
@@ -74,14 +75,15 @@ class Studio:
         counsel: Counsel | None = None,
     ) -> "Studio":
         counsel = counsel or Counsel()
-        parts = ("core", "runtime", "evaluation")
-        training = "export_tools/headway_export"
-        code = of_sources(
-            training, f"{training}/distillation", *(f"src/headway/{p}" for p in parts)
-        )
-        lessons = [(d.source.path, d.name, d.outcome, counsel.curves.get(d)) for d in demos]
-        key = digest(code, settings, lessons, counsel.progress_weight)
-        return cls(root / f"bundles-{code}" / f"{name}-{key}", tuple(demos), settings, counsel)
+        packages = (f"src/headway/{part}" for part in ("core", "runtime", "evaluation"))
+        code = of_sources("export_tools", *packages)
+        data = [(d.source.path, d.name, d.outcome, d.onset, counsel.curves.get(d)) for d in demos]
+        inputs = digest(settings, data, counsel.progress_weight)
+        return cls(root, name, inputs, code, tuple(demos), settings, counsel)
+
+    @property
+    def folder(self) -> Path:
+        return self.root / f"bundles-{self.code}" / f"{self.name}-{self.inputs}"
 
     @property
     def bundle(self) -> Bundle:
@@ -89,75 +91,59 @@ class Studio:
 
     def train(self) -> None:
         if not self.folder.exists():
+            counsel = replace(self.counsel, episodes=self.demos)
+            stages = StageCache(self.root / "stages" / self.name, self.inputs)
             with staged(self.folder) as folder:
-                self.training().write(folder)
-
-    def training(self) -> Training:
-        counsel = replace(self.counsel, episodes=self.demos)
-        return Training(counsel, self.folder.name, self.settings, Progress(disable=True))
+                train(counsel, self.name, folder, self.settings, stage=stages)
 
     def see(self, shot: Shot) -> Seen:
+        """A change to the alarms redoes none of this, and one to the heads spares the encoder."""
+        bundle, network = _opened(self.folder)
         change = (shot.change, of_sources("benchmarks/suite", only="changes.py"))
         key = digest(shot.episode.source.path, shot.episode.name, shot.change and change)
-        path = self.folder / "seen" / f"{key}.npz"
-        if not path.exists():
-            bundle, network = _opened(self.folder)
-            network.features.clear()
-            arrays = _pack(observe(shot.frames(), bundle, network))
-            with staged(path) as file:
-                np.savez(file, features=np.array(network.features, np.float16), **arrays)
-        with np.load(path) as stored:
-            return Seen(_unpack(dict(stored)), stored["features"])
+        encoded = self.root / "encoded" / f"{self.name}-{network.identity}" / key
+
+        def run() -> Seen:
+            network.pooled = []
+            network.known = load(encoded, dict[str, Array]) if encoded.exists() else {}
+            trace = observe(shot.frames(), bundle, network)
+            if not encoded.exists():
+                save(encoded, network.known)
+            return Seen(trace, np.array(network.pooled))
+
+        reader = digest(bundle.checksums, of_sources("src/headway/runtime"))
+        return kept(self.root / "seen" / f"{self.name}-{reader}" / key, Seen, run)
 
 
-class _Tapped(Network):
-    """Also keeps the encoder's features."""
+class _CachedEncoder(Network):
+    """A bundle's network, which looks up the encoder's features of the views that it knows."""
 
     def __init__(self, model: bytes) -> None:
-        graph = onnx.load_from_string(model)
-        graph.graph.output.add().name = FEATURES
-        self._session = open_session(graph.SerializeToString())
-        self.features: list[Array] = []
+        parts = onnx.utils.Extractor(onnx.shape_inference.infer_shapes(model))
+        encoder = parts.extract_model([INPUT], [FEATURES]).SerializeToString()
+        heads = parts.extract_model([FEATURES], list(OUTPUTS)).SerializeToString()
+        self._encoder, self._heads = open_session(encoder), open_session(heads)
+        self.identity = digest(encoder)
+        self.known: dict[str, Array] = {}
+        self.pooled: list[Array] = []
 
     def __call__(self, views: Views) -> Answer:
-        *outputs, features = self._session.run([*OUTPUTS, FEATURES], {INPUT: views})
-        self.features.append(np.append(features.mean(axis=(2, 3)), features.max(axis=(2, 3))))
-        return Answer.of(outputs)
+        key = hashlib.sha256(views.tobytes()).hexdigest()
+        if key not in self.known:
+            self.known[key] = self._encoder.run(None, {INPUT: views})[0].astype(np.float16)
+        features = self.known[key].astype(np.float32)
+        self.pooled.append(np.append(features.mean(axis=(2, 3)), features.max(axis=(2, 3))))
+        outputs = self._heads.run(OUTPUTS, {FEATURES: features})
+        return Answer.of(dict(zip(OUTPUTS, outputs, strict=True)))
 
     def close(self) -> None:
-        self.features.clear()
+        self.known.clear()
 
 
 @cache
-def _opened(folder: Path) -> tuple[Bundle, _Tapped]:
-    return read_bundle(folder), _Tapped((folder / MODEL).read_bytes())
+def _opened(folder: Path) -> tuple[Bundle, _CachedEncoder]:
+    return read_bundle(folder), _CachedEncoder((folder / MODEL).read_bytes())
 
 
 def without_joints(trace: Trace) -> Trace:
     return [(t, replace(s, strain=None) if isinstance(s, Evidence) else s) for t, s in trace]
-
-
-def _pack(trace: Trace) -> dict[str, Any]:
-    frames = [seen for _, seen in trace if isinstance(seen, Evidence)]
-    return {
-        "t": [t for t, _ in trace],
-        "problem": [seen if isinstance(seen, str) else "" for _, seen in trace],
-        "progress": [seen.progress for seen in frames],
-        "thumbnail": np.array([seen.thumbnail for seen in frames], np.uint8),
-        "strain": [[0.0] if seen.strain is None else seen.strain for seen in frames],
-        **{name: [getattr(seen, name) for seen in frames] for name in _NUMBERS},
-    }
-
-
-def _unpack(stored: dict[str, Array]) -> Trace:
-    frames = (
-        Evidence(
-            progress=progress,
-            thumbnail=stored["thumbnail"][n].astype(np.int16),
-            strain=stored["strain"][n],
-            **{name: stored[name][n].item() for name in _NUMBERS},
-        )
-        for n, progress in enumerate(stored["progress"])
-    )
-    rows = zip(stored["t"].tolist(), stored["problem"].tolist(), strict=True)
-    return [(t, problem or next(frames)) for t, problem in rows]

@@ -2,17 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
 from benchmarks.suite import roster
 from benchmarks.suite.marks import Mark
-from benchmarks.suite.real import CUBE_PARTS
 from benchmarks.suite.strangers import Meeting
-from headway.evaluation.metrics import Verdict, calibration_error, summarise
-from headway.evaluation.report import rows
+from headway.evaluation.metrics import calibration_error
 from headway.sim.take import Fault
 from headway.sim.tasks import COMPOSITIONS, LONG
 
@@ -151,32 +148,6 @@ def memory(marks: Sequence[Mark]) -> str:
     covered = np.mean([m.covered for m in marks if m.monitor == "Headway"])
     note = f"\nOver all tasks, {covered:.0%} of readings are within twice their uncertainty.\n"
     return table("Memory", header, cells) + note
-
-
-def real(name: str, columns: dict[str, list[Verdict]]) -> str:
-    def alarms(verdicts: Sequence[Verdict]) -> list[str]:
-        good = [v for v in verdicts if v.truth == "success"]
-        bad = [v for v in verdicts if v.truth == "failure"]
-        accuracy = summarise(verdicts).balanced_accuracy
-        return [
-            share(v.alarm_at is not None for v in bad),
-            estimate([1.0 if v.alarm_at is None else v.alarm_at for v in bad], np.median),
-            share(v.ever_blind or v.alarm_at is not None for v in good),
-            share(v.outcome == "success" for v in good),
-            share(v.ever_succeeded for v in bad),
-            "" if accuracy is None else f"{accuracy:.3f}",
-        ]
-
-    own = columns["Headway"]
-    for part, pattern in CUBE_PARTS.items() if name.startswith("cube") else ():
-        columns = {
-            **columns,
-            f"Headway, {part.lower()}": [v for v in own if Path(v.episode).match(pattern)],
-        }
-    header = ["", "Failures found", "Median alarm time", "Successes alarmed", "Successes called"]
-    header += ["False successes", "Balanced accuracy"]
-    cells = ([monitor, *alarms(verdicts)] for monitor, verdicts in columns.items() if verdicts)
-    return table(name, header, cells) + table(f"{name}, as `eval`", ["", "Headway"], rows(own))
 
 
 def strangers(meetings: Sequence[Meeting]) -> str:

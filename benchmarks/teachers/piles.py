@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from benchmarks.suite.films import Film
-from benchmarks.suite.real import CUBE_PARTS
 from benchmarks.suite.simulated import Suite
 from headway.outputs import staged
 from headway.recordings.discovery import find_episodes
@@ -70,7 +69,9 @@ Kinds = tuple[list[Episode], list[Episode]]
 
 def _cube(data: Path) -> tuple[Kinds, Kinds]:
     demos = [replace(each, outcome="success") for each in find_episodes([data / "cube/demos"])]
-    even, odd = (find_episodes([data / "cube/runs"], part) for part in CUBE_PARTS.values())
+    even, odd = (
+        find_episodes([data / "cube/runs"], part) for part in ("*[02468].mp4", "*[13579].mp4")
+    )
     return _by_outcome(demos + even), _by_outcome(odd)
 
 

@@ -1,7 +1,6 @@
 """The card: what a bundle is, how well it did, and where to doubt it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +12,9 @@ from headway.evaluation.promise import card_section
 from headway.evaluation.report import rows
 from headway.runtime.bundle import CARD, Bundle
 from headway.runtime.probes import Gaps
-from headway_export.demonstration import Demonstration
-from headway_export.distillation.exam import TITLES
-from headway_export.distillation.school import Choice
-from headway_export.fidelity import Fidelity
+from headway_export.data.demonstration import Demonstration
+from headway_export.export.fidelity import Fidelity
+from headway_export.findings import Findings
 from headway_export.settings import Settings
 from headway_export.teaching.counsel import Counsel
 from headway_export.teaching.findings import audit_table, outcomes_in_words
@@ -24,56 +22,32 @@ from headway_export.teaching.findings import audit_table, outcomes_in_words
 PICTURE = "subgoals.png"
 
 
-@dataclass(frozen=True)
-class Findings:
-    verdicts: list[Verdict]
-    clock: list[Verdict]
-    choice: Choice
-    fidelity: dict[str, Fidelity]
-    subgoals_from: str
-    left_out: dict[str, str]
-    """Why each episode that was left out is odd."""
-
-    @property
-    def doubtful(self) -> list[Verdict]:
-        """Demonstrations that were kept, though the others did not prepare the network for them."""
-        good = (v for v in self.verdicts if v.truth == "success")
-        return [v for v in good if v.outcome != "success" or v.order < 0.8 or v.ever_blind]
-
-
 def write_card(
     folder: Path,
     bundle: Bundle,
     findings: Findings,
     demos: Sequence[Demonstration],
+    subgoals_from: str,
+    network: str,
     settings: Settings,
     counsel: Counsel,
 ) -> None:
     profile = bundle.profile
-    gaps = [
-        [name, *(f"{gap:.3f}" for gap in each.gaps), "yes" if each.usable else "no"]
-        for name, each in findings.fidelity.items()
-    ]
     figures = rows(findings.verdicts, findings.clock)
-    cameras = [
-        [c.name, ", ".join(f"{edge:.2f}" for edge in c.crop), "yes" if c.spare else "no"]
-        for c in bundle.cameras
-    ]
-    joints = _plain(", ".join(joint.name for joint in bundle.joints if joint.low)) or "none"
     made = "adapted from another with" if settings.origin else "trained on"
     subgoals = [[subgoal.name, f"{subgoal.progress:.2f}"] for subgoal in profile.subgoals]
-    # A folder's path says more about the trainer's machine than about the encoder.
-    encoder = Path(settings.encoder).name if Path(settings.encoder).is_dir() else settings.encoder
     text = f"""\
 # {_plain(bundle.task)}
 
 A Headway bundle, {made} {len(demos)} successful demonstrations that typically take \
 {profile.duration:.1f} s. {_false_success(findings.verdicts)}
 
+{findings.self_test}
+
 {card_section(bundle)}
 {_teachers(counsel)}## Cross-validated figures
 
-Each episode was followed by a head that never trained on it. The bundle holds \
+Each episode was followed by a head and a memory bank that were made without it. The bundle holds \
 the mean of those heads. The alarms were fitted to these same episodes, so their count here \
 is no test of the rate. The clock is a baseline that sees nothing.
 
@@ -81,21 +55,12 @@ is no test of the rate. The clock is a baseline that sees nothing.
 {_left_out(findings.left_out)}{_doubts(findings.doubtful)}
 ## Subgoals
 
-The subgoals are {findings.subgoals_from}. Each row shows one demonstration as the network sees it.
+The subgoals are {subgoals_from}. Each row shows one demonstration as the network sees it.
 
 ![The start and each subgoal, in three demonstrations]({PICTURE})
 
 {_table(["Subgoal", "Done at progress"], subgoals)}
-## Network
-
-{_table(["Camera", "Crop (left, top, right, bottom)", "May be lost"], cameras)}
-Joints watched: {joints}.
-
-The large network is {_plain(encoder)} to its third stage, in int8, at {bundle.size} px; the seed \
-is {settings.seed}. {_choice(findings.choice)}
-Each graph's mean gap from the float network on the stored frames, as a CPU runs it:
-
-{_table(["Graph", *map(str.capitalize, Gaps._fields), "Close enough"], gaps)}"""
+{network}"""
     (folder / CARD).write_text(text, "utf-8")
     _draw_subgoals(folder / PICTURE, profile.subgoals, demos)
 
@@ -113,19 +78,34 @@ def _false_success(verdicts: Sequence[Verdict]) -> str:
     )
 
 
-def _choice(choice: Choice) -> str:
-    text = f"{'The bundle has its student. ' if choice.is_student else ''}{choice.reason}\n"
-    if choice.marks is None:
-        return text
-    cells = [
-        [title, f"{ours:.3f}", f"{theirs:.3f}"]
-        for title, ours, theirs in zip(TITLES, *choice.marks, strict=True)
-        if not np.isnan(ours)
+def network_section(
+    bundle: Bundle, fidelity: dict[str, Fidelity], counterfactuals: int, settings: Settings
+) -> str:
+    cameras = [
+        [c.name, ", ".join(f"{edge:.2f}" for edge in c.crop), "yes" if c.spare else "no"]
+        for c in bundle.cameras
     ]
-    unseen = len(choice.networks.folds[0].episodes)
-    return (
-        f"{text}\n{_table([f'On {unseen} episode(s) that neither saw', 'Student', 'Large'], cells)}"
-    )
+    joints = _plain(", ".join(joint.name for joint in bundle.joints if joint.low)) or "none"
+    gaps = [
+        [name, *(f"{gap:.3f}" for gap in each.gaps), "yes" if each.usable else "no"]
+        for name, each in fidelity.items()
+    ]
+    # A folder's path says more about the trainer's machine than about the encoder.
+    encoder = Path(settings.encoder).name if Path(settings.encoder).is_dir() else settings.encoder
+    network = "large network" if settings.network == "large" else "student"
+    return f"""\
+## Network
+
+{_table(["Camera", "Crop (left, top, right, bottom)", "May be lost"], cameras)}
+Joints watched: {joints}.
+
+The bundle has the {network}: the first {settings.stages} stages of {_plain(encoder)}, in int8, at \
+{bundle.size} px. The seed is {settings.seed}. {counterfactuals} demonstration(s) showed a change \
+clear enough to piece counterfactual failures together for the heads to learn from.
+
+Each graph's mean gap from the float network on the stored frames, as a CPU runs it:
+
+{_table(["Graph", *map(str.capitalize, Gaps._fields), "Close enough"], gaps)}"""
 
 
 def _teachers(counsel: Counsel) -> str:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from headway.core.calibration import FEWEST_EPISODES
 from headway.errors import HeadwayError
 from headway.evaluation.promise import require_enough, with_outcome
 from headway.recordings.episode import Episode, read_each
 from headway.recordings.tasks import chosen_tasks
 from headway.task_names import task_key
-from headway_export.settings import Settings
+from headway_export.settings import FEWEST_DEMONSTRATIONS, Settings
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +49,7 @@ def plan_bundles(
     where = " and ".join(map(str, data))
     if len(tasks) == 1:
         [(name, demos)] = tasks.items()
-        require_enough(successes[name], where, settings.fewest_episodes)
+        require_enough(successes[name], where, FEWEST_DEMONSTRATIONS)
         return [Job(name or data[0].resolve().stem, demos, "", worded=bool(name))]
     if settings.origin or settings.subgoals:
         raise HeadwayError(
@@ -58,14 +57,14 @@ def plan_bundles(
             "Pick it with --task."
         )
 
-    if max(successes.values()) < FEWEST_EPISODES:
+    if max(successes.values()) < FEWEST_DEMONSTRATIONS:
         raise HeadwayError(
-            f"{where} holds {len(tasks)} tasks, and none has {FEWEST_EPISODES} successful "
+            f"{where} holds {len(tasks)} tasks, and none has {FEWEST_DEMONSTRATIONS} successful "
             "episodes. Record more; if they are one task, say so in episodes.csv's task column."
         )
     jobs: dict[str, Job] = {}
     for number, (name, demos) in enumerate(tasks.items(), start=1):
-        if successes[name] < FEWEST_EPISODES:
+        if successes[name] < FEWEST_DEMONSTRATIONS:
             log.warning(
                 "Skipping '%s': it has only %d successful episode(s).", name, successes[name]
             )

@@ -22,6 +22,7 @@ class Echo:
     def __init__(self):
         self.addresses, self.runs = {}, 0
         self.get_tensor_shape = SHAPES.get
+        self.num_io_tensors, self.get_tensor_name = len(SHAPES), list(SHAPES).__getitem__
 
     def create_execution_context(self):
         return self

@@ -8,10 +8,15 @@ from headway.core.profile import Profile, Subgoal, Thresholds
 PROFILE = Profile(
     duration=6.0,
     subgoals=(Subgoal("grasp", 0.3), Subgoal("carry", 0.7), Subgoal("place", 1.0)),
-    usual_wait=(2.0,),
-    usual_setback=0.25,
-    usual_oddity=0.3,
-    usual_strain=0.3,
+    scales={
+        "wait": (2.0,),
+        "learned_anomaly": (0.3,),
+        "patch_anomaly": (0.1,),
+        "anomaly_level": (0.9,),
+        "joint_deviation": (0.3,),
+        "skipped_subgoal": (1.0,),
+        "setback": (0.25,),
+    },
     thresholds=Thresholds(alarm=1.0, novelty=1.0),
 )
 LEVELS = np.linspace(0, 1, 51)

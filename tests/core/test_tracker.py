@@ -137,7 +137,7 @@ def test_a_gap_between_frames_is_not_a_stall():
 
 
 def test_a_stall_may_take_longer_where_the_task_is_slow():
-    profile = replace(PROFILE, usual_wait=(2.0, 10.0, 2.0))
+    profile = replace(PROFILE, scales={**PROFILE.scales, "wait": (2.0, 10.0, 2.0)})
     assert not run(HALF + [seeing(0.5)] * 150, profile=profile)[-1].stalled
     assert run([seeing(0.0)] * 150, profile=profile)[-1].stalled
 
@@ -185,3 +185,16 @@ def test_the_buffer_is_bounded_in_seconds_and_bytes(seconds, max_bytes, kept):
     for t in range(20):
         buffer.add(t, np.zeros(10, np.uint8))
     assert [t for t, _ in buffer.clip()] == list(range(20 - kept, 20))
+
+
+def test_a_stall_comes_at_one_time_whatever_the_frame_rate():
+    def stalls_at(rate):
+        creeping = moving(0, 0.4, 2.4, rate) + moving(0.4, 0.45, 6, rate)
+        return next(reading.t for reading in run(creeping, rate) if reading.stalled)
+
+    assert np.ptp([stalls_at(rate) for rate in (5, 10, 30, 60)]) <= 0.3
+
+
+def test_a_quick_task_may_stall_in_under_two_seconds():
+    quick = replace(PROFILE, duration=3.0, scales={**PROFILE.scales, "wait": (0.8,)})
+    assert run(moving(0, 0.5, 1.5) + [seeing(0.5)] * 30, profile=quick)[-1].stalled

@@ -7,7 +7,7 @@ import pytest
 from headway import Monitor
 from headway.recordings.discovery import find_episodes
 from headway.runtime.bundle import open_bundle
-from headway_export.demonstration import Demonstration
+from headway_export.data.demonstration import Demonstration
 from headway_export.teachers import Opinion
 from headway_export.teaching.audit import CONTROLS, audit
 from headway_export.teaching.counsel import Counsel, take_counsel

@@ -5,17 +5,18 @@ import pytest
 from rich.progress import Progress
 
 from headway import HeadwayError
+from headway.core.camera import Camera
 from headway.recordings.discovery import find_episodes
 from headway.recordings.video import write_video
-from headway.runtime.images import Camera, prepare
-from headway_export.changes import lasting_changes
-from headway_export.counterfactuals import undo
-from headway_export.demonstration import Demonstration, sample
-from headway_export.lessons import prepare_lessons
-from headway_export.outline import outline
+from headway.runtime.images import prepare
+from headway_export.data.demonstration import Demonstration, sample
+from headway_export.data.episode_stats import episode_stats
+from headway_export.data.subgoals import discover_subgoals
+from headway_export.data.task_spec import task_spec
+from headway_export.features.changes import lasting_changes
+from headway_export.features.counterfactuals import undo
+from headway_export.features.targets import make_targets
 from headway_export.settings import Settings
-from headway_export.subgoals import discover_subgoals
-from headway_export.survey import survey
 from tests.scenes import noisy, toy_episode
 
 
@@ -51,8 +52,8 @@ def test_a_hesitation_is_a_plateau(tmp_path):
     images = toy_episode(0)
     pause = [noisy(images[15], n) for n in range(20)]
     write_video(tmp_path / "a.mp4", images[:15] + pause + images[15:], 10, quality=12)
-    found = survey(find_episodes([tmp_path])[0], [])
-    demo = sample(found, outline("toy", [found], None, Settings()), 150, joints=False)
+    found = episode_stats(find_episodes([tmp_path])[0], [])
+    demo = sample(found, task_spec("toy", [found], None, Settings()), 150, joints=False)
     assert demo.progress[34] - demo.progress[16] < 0.1 < demo.progress[44] - demo.progress[36]
 
 
@@ -60,9 +61,9 @@ def test_a_hesitation_is_a_plateau(tmp_path):
 def test_success_waits_for_a_mark_but_not_for_a_result_in_plain_view(marked):
     success = np.array([0.0] * 26 + [np.nan] * 9 + [1.0] * 3)
     demo = replace(demonstration(toy_episode(0, idle=4)), success=success, marked=marked)
-    [lesson] = prepare_lessons([demo], Progress(disable=True))
-    assert np.isnan(lesson.success).any() != marked
-    assert lesson.success[-1] == 1
+    [targets] = make_targets([demo], Progress(disable=True))
+    assert np.isnan(targets.success).any() != marked
+    assert targets.success[-1] == 1
 
 
 def test_a_moving_camera_gives_no_counterfactuals():
@@ -93,11 +94,11 @@ def test_subgoals_are_found_where_the_scene_changes(cuts):
 def test_a_demonstration_that_shows_no_task_is_refused(tmp_path, frames, cause):
     write_video(tmp_path / "a.mp4", frames, 10)
     with pytest.raises(HeadwayError, match=cause):
-        survey(find_episodes([tmp_path])[0], [])
+        episode_stats(find_episodes([tmp_path])[0], [])
 
 
 def test_subgoals_marked_in_frames_are_refused(tmp_path):
     write_video(tmp_path / "a.mp4", toy_episode(0), 10)
     (tmp_path / "episodes.csv").write_text("episode,subgoal:fetch,subgoal:place\na,12,24")
     with pytest.raises(HeadwayError, match=r"lasts 2\.9 s.*'place' is marked at 24"):
-        survey(find_episodes([tmp_path])[0], [])
+        episode_stats(find_episodes([tmp_path])[0], [])

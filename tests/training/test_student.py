@@ -3,17 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from headway_export.distillation.exam import shortfalls
+from headway_export.training import Training
 from rich.progress import Progress
 
 from headway import Monitor
 from headway.recordings.discovery import find_episodes
 from headway.runtime.graphs import FP16, INT8
-from headway_export.committee import Committee
-from headway_export.distillation.exam import shortfalls
-from headway_export.head import Head, describe
+from headway_export.heads.ensemble import Committee
+from headway_export.heads.head import Head, describe
 from headway_export.settings import Settings
 from headway_export.teaching.counsel import Counsel
-from headway_export.training import Training
 from tests.scenes import clip, toy_episode, write_toy
 
 SMALL = Settings(

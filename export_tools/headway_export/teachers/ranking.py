@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from headway.arrays import Image
-from headway_export.encoder import load_encoder
+from headway_export.features.encoder import load_encoder
 from headway_export.settings import Settings
 
 SIDE, GRID = 224, 3
@@ -26,7 +26,8 @@ def describe_frames(images: Sequence[Image]) -> Tensor:
     """A row a frame. Maxima over a coarse grid keep small objects, and roughly where they are."""
     views = [cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for image in images]
     with torch.no_grad():
-        features = _encoder(Settings.encoder)(torch.from_numpy(np.array(views)))
+        encoder = _encoder(Settings.encoder, 3)
+        features = encoder(torch.from_numpy(np.array(views)))[:, -encoder.widths[-1] :]
     return functional.adaptive_max_pool2d(features, GRID).flatten(1)
 
 

@@ -11,7 +11,7 @@ from torch import nn
 
 from headway.arrays import Image
 from headway.errors import HeadwayError
-from headway_export.distortions import relight
+from headway_export.features.augmentation import relight
 from headway_export.teachers.contract import Clip
 from headway_export.teachers.hub import DEVICE
 from headway_export.teachers.local_chat import LocalChat

@@ -7,8 +7,8 @@ import numpy as np
 
 from headway.core.profile import Subgoal
 from headway.recordings.episode import Episode
-from headway_export.demonstration import Demonstration
-from headway_export.subgoals import spaced_subgoals
+from headway_export.data.demonstration import Demonstration
+from headway_export.data.subgoals import spaced_subgoals
 from headway_export.teaching.counsel import Counsel
 
 TRUSTED_ALONE = 0.8

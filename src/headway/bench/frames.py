@@ -7,11 +7,12 @@ from itertools import cycle, groupby, islice
 import cv2
 
 from headway.arrays import Image
+from headway.core.camera import Camera
 from headway.errors import RecordingError
 from headway.evaluation.replay import match_cameras
 from headway.recordings.episode import Episode
 from headway.runtime.bundle import Bundle
-from headway.runtime.images import Camera, cropped
+from headway.runtime.images import cropped
 from headway.runtime.probes import Probes
 
 MOST = 60

@@ -16,7 +16,7 @@ SIZE = 224
 def time_classifier(reel: Reel, count: int = 100) -> Timing:
     """ResNet-18 in fp32 on ONNX Runtime, from the first camera's frame."""
     from headway.runtime.backends.onnx_runtime import open_session
-    from headway_export.classifier import resnet18
+    from headway_export.export.classifier import resnet18
 
     session = open_session(resnet18(np.zeros((1, SIZE, SIZE, 3), np.uint8)))
 

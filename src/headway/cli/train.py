@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="origin",
         type=options.path,
         metavar="BUNDLE",
-        help="adapt this bundle to a moved camera or a new table, from 3 episodes or more",
+        help="adapt this bundle to a moved camera or a new table",
     )
     parser.add_argument(
         "--subgoal",
@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--network",
         choices=("auto", "student", "large"),
         default=Settings.network,
-        help="auto takes the fast student, unless it loses too much (default: %(default)s)",
+        help="auto is the fast student, or with --from the old bundle's (default: %(default)s)",
     )
     parser.add_argument("--seed", type=int, default=Settings.seed, help="(default: %(default)s)")
 
@@ -107,7 +107,7 @@ def run(arguments: argparse.Namespace) -> None:
     jobs = plan_bundles(episodes, arguments.data, arguments.task, settings, taught=bool(teachers))
     if pictures and (len(jobs) > 1 or not teachers):
         raise HeadwayError("A --goal-image is for a --teacher of one task. Give both, and --task.")
-    from headway_export.training import Training
+    from headway_export.pipeline import train
 
     def consult(job: Job) -> Counsel:
         if not teachers:
@@ -119,7 +119,7 @@ def run(arguments: argparse.Namespace) -> None:
     with staged(arguments.out) as out, Bars(stages=True) as bars:
         counsels = [consult(job) for job in jobs]
         results = [
-            Training(counsel, job.task, settings, bars).write(out / job.folder)
+            train(counsel, job.task, out / job.folder, settings, bars)
             for job, counsel in zip(jobs, counsels, strict=True)
         ]
     for job, counsel, (bundle, findings) in zip(jobs, counsels, results, strict=True):
@@ -130,7 +130,8 @@ def run(arguments: argparse.Namespace) -> None:
         figures = rows(findings.verdicts, findings.clock)
         print_table(["Cross-validated", "Headway", "Clock"], figures)
         print(f"\n{limits_in_words(bundle)}\n{statement(bundle)}")
-        print(findings.choice.reason)
+        if findings.sees_the_result:
+            print(findings.self_test)
 
 
 def _subgoals(words: list[str]) -> dict[str, list[Path]]:

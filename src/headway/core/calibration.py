@@ -1,16 +1,17 @@
 """Fits the alarms to successful episodes that the network never trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil, inf
 
 import numpy as np
 
 from headway.arrays import Array
+from headway.core.alarms.signal import AlarmSignal
+from headway.core.alarms.signals import signals_of
 from headway.core.band import typical_band
 from headway.core.observation import Evidence, Observation
-from headway.core.profile import Profile, Thresholds
-from headway.core.symptoms import Symptoms, floors
+from headway.core.profile import Profile
 from headway.core.tracker import Tracker
 
 Trace = Sequence[tuple[float, Observation]]
@@ -22,6 +23,12 @@ FEWEST_EPISODES = 5
 NOVELTY_MARGIN = 2.0
 LEAST_NOVELTY = 0.03
 """Blindness is for another scene altogether, not for an unusual moment in this one."""
+USUAL_RESULT = 0.9
+RESULT_MARGIN = 4.0
+"""The limit on a result's distance is that quantile, times one plus this over the episodes."""
+LEAST_RESULT = 0.045
+HIGHEST_SCORE = 1.2
+"""That any signal has in the episodes that set its scale."""
 
 
 def supported_rate(asked: float, episodes: int) -> float:
@@ -40,32 +47,32 @@ def conformal_threshold(scores: Sequence[float], rate: float) -> float:
 
 
 def fit_scales(profile: Profile, episodes: Sequence[Versions]) -> Profile:
-    """Learn how long each part of the task takes, and how much of each symptom is usual."""
-    runs = [np.array(_symptoms(profile, versions)) for versions in episodes]
-    least, steps = floors(profile), np.linspace(0, 1, round(20 / profile.grain) + 1)
-    # Each episode's longest wait near each step of progress.
-    near = 0.2 * profile.grain
-    waits = np.array(
-        [[run[np.abs(run[:, 0] - s) <= near, 1].max(initial=0) for s in steps] for run in runs]
-    )
-    # A high quantile for each step would follow single episodes, and fresh ones would exceed it.
-    shape = np.maximum(waits.mean(axis=0), least.waited / 4)
-    worst = [(run[:, 1] / np.interp(run[:, 0], steps, shape)).max() for run in runs]
-    peaks = np.array([run.max(axis=0) for run in runs])
-    usual = Symptoms(*(max(_high(peak), floor) for peak, floor in zip(peaks.T, least, strict=True)))
-    return replace(
-        profile,
-        usual_wait=tuple(map(float, shape * max(_high(np.array(worst)), 1.0))),
-        usual_setback=usual.setback,
-        usual_oddity=usual.oddity,
-        usual_strain=usual.strain,
-        usual_skip=usual.skipped,
-    )
+    """Learn how much of each signal is usual, and for a wait, how long each stage takes."""
+    runs = [
+        np.array([[(s.stage, s.value) for s in each.alarms.signals.values()] for each in steps])
+        for steps in (_replayed(profile, versions) for versions in episodes)
+    ]
+    scales = {
+        signal.name: _usual(signal, [run[:, number].T for run in runs])
+        for number, signal in enumerate(signals_of(profile))
+    }
+    return replace(profile, scales=scales)
+
+
+def fit_result(profile: Profile, episodes: Sequence[Versions]) -> Profile:
+    """Learn how near to the other demonstrations' ends a success comes."""
+    nearest = [
+        min(each.success.result_distance for each in _replayed(profile, [trace]))
+        for trace, *_ in episodes
+    ]
+    reached = [distance for distance in nearest if distance < inf] or [LEAST_RESULT]
+    limit = float(np.quantile(reached, USUAL_RESULT)) * (1 + RESULT_MARGIN / len(reached))
+    return replace(profile, thresholds=replace(profile.thresholds, result=max(limit, LEAST_RESULT)))
 
 
 def fit_thresholds(profile: Profile, episodes: Sequence[Versions], rate: float) -> Profile:
     """Set the alarms so that about `rate` of such successes raise any."""
-    peaks = [max(s.score(profile) for s in _symptoms(profile, versions)) for versions in episodes]
+    peaks = [max(each.alarms.score for each in _replayed(profile, one)) for one in episodes]
     frames = (seen for versions in episodes for trace in versions for _, seen in trace)
     novelties = [seen.novelty for seen in frames if isinstance(seen, Evidence)]
     thresholds = replace(
@@ -80,21 +87,41 @@ def fit_band(profile: Profile, episodes: Sequence[Versions]) -> Profile:
     """Learn the progress that eight in ten successes have at each time."""
     curves = []
     for trace, *_ in episodes:
-        tracker = Tracker(replace(profile, thresholds=Thresholds(profile.thresholds.success)))
+        tracker = _without_alarms(profile)
         curves.append([(t, tracker.step(observation, t).progress) for t, observation in trace])
     return replace(profile, band=typical_band(curves))
 
 
-def _symptoms(profile: Profile, versions: Versions) -> list[Symptoms]:
-    symptoms = []
+def _without_alarms(profile: Profile) -> Tracker:
+    thresholds = replace(profile.thresholds, alarm=inf, novelty=inf)
+    return Tracker(replace(profile, thresholds=thresholds))
+
+
+def _replayed(profile: Profile, versions: Versions) -> Iterator[Tracker]:
+    """The tracker after each frame."""
     for trace in versions:
-        tracker = Tracker(replace(profile, thresholds=Thresholds(profile.thresholds.success)))
+        tracker = _without_alarms(profile)
         for t, observation in trace:
             tracker.step(observation, t)
-            symptoms.append(tracker.examiner.symptoms)
-    return symptoms
+            yield tracker
+
+
+def _usual(signal: AlarmSignal, runs: Sequence[Array]) -> tuple[float, ...]:
+    """Each run is a row of stages and a row of values."""
+    if not signal.by_stage:
+        return (max(_high(np.array([values.max() for _, values in runs])), signal.floor),)
+    grain = signal.profile.grain
+    steps = np.linspace(0, 1, round(20 / grain) + 1)
+    peaks = [
+        [values[np.abs(stages - step) <= 0.2 * grain].max(initial=0) for step in steps]
+        for stages, values in runs
+    ]
+    # A high quantile for each step would follow single episodes, and fresh ones would exceed it.
+    shape = np.maximum(np.mean(peaks, axis=0), signal.floor / 4)
+    worst = [(values / np.interp(stages, steps, shape)).max() for stages, values in runs]
+    return tuple(map(float, shape * max(_high(np.array(worst)), 1.0)))
 
 
 def _high(values: Array) -> float:
     """A scale that grows with an outlier, so that one odd episode cannot mute the other alarms."""
-    return float(values.mean() + 2 * values.std())
+    return float(max(values.mean() + 2 * values.std(), values.max() / HIGHEST_SCORE))

@@ -4,9 +4,21 @@ from dataclasses import dataclass
 from typing import Literal
 
 from headway.arrays import Array, Views
+from headway.core.camera import Camera
 from headway.core.reading import Place
 
 Problem = Literal["absent", "dark", "frozen", "unrecognised", "repeated", "backend_error"]
+
+
+@dataclass(frozen=True)
+class PatchDistances:
+    """How far each patch is from the memory bank, as maps of cameras x rows x columns."""
+
+    cameras: tuple[Camera, ...]
+    to_stage: Array
+    """From the demonstrations' frames that look most like this one."""
+    to_goal: Array | None = None
+    """From their finished frames. None while the heads see no sign of a success."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,8 @@ class Evidence:
     """Where that would be."""
     strain: Array | None = None
     """For equal steps of progress, how badly the joints' state fits."""
+    distances: PatchDistances | None = None
+    """None for a bundle without a memory bank."""
 
 
 Observation = Evidence | Problem

@@ -1,5 +1,6 @@
 """What training learned about a task, apart from the network."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
 
@@ -20,6 +21,8 @@ class Thresholds:
     success: float = 0.5
     alarm: float = inf
     novelty: float = inf
+    result: float | None = None
+    """The most that a finished scene may differ from the demonstrations' ends; None for any."""
 
 
 @dataclass(frozen=True)
@@ -27,15 +30,9 @@ class Profile:
     duration: float
     """The median seconds that a demonstration takes, without its idle ends."""
     subgoals: tuple[Subgoal, ...]
-    usual_wait: tuple[float, ...] = (1.0,)
-    """Seconds without headway that give an alarm score of 1, at equal steps of progress."""
-    usual_setback: float = 1.0
-    """The loss of progress that gives an alarm score of 1."""
+    scales: Mapping[str, tuple[float, ...]]
+    """For each alarm signal by name, the value that scores 1, at equal steps of progress."""
     thresholds: Thresholds = Thresholds()
-    usual_oddity: float = 1.0
-    usual_strain: float = 1.0
-    usual_skip: float = 1.0
-    """With the two above: how much of each other symptom gives an alarm score of 1."""
     grain: float = 1.0
     """A factor on every distance in progress. In a long task, a subgoal is a small share."""
     checkpoints: tuple[float, ...] = ()

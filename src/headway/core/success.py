@@ -1,12 +1,19 @@
 """Whether the task's result stands."""
 
+from math import inf
+
+from headway.arrays import Array
 from headway.core.belief import Belief
+from headway.core.heat_map import worst_patches
 from headway.core.observation import Evidence
+from headway.core.profile import Thresholds
 
 LATE = 0.75
 """The progress from which a scene that looks like the result is taken for it."""
 RISE_AFTER = 0.1
 FALL_AFTER = 0.5
+SHARPNESS = 12
+"""How quickly the result's probability falls as its distance passes the limit."""
 
 
 class Success:
@@ -16,8 +23,11 @@ class Success:
     its way home looks like an earlier stage, so progress has no say in whether a success lasts.
     """
 
-    def __init__(self, threshold: float) -> None:
-        self._threshold = threshold
+    def __init__(self, thresholds: Thresholds) -> None:
+        self._threshold, self._result_limit = thresholds.success, thresholds.result
+        self._baseline: Array | None = None
+        self.result_distance = inf
+        """How far the last frame is from the demonstrations' ends, where that was measured."""
         self._disputed: float | None = None
         self._seen_undone = 0.0
         self._achieved = 0.0
@@ -33,11 +43,24 @@ class Success:
         early = evidence.progress[: round(LATE * len(evidence.progress))].sum()
         return bool(evidence.success >= self._threshold / 2 and early <= 0.25)
 
+    def _result_probability(self, evidence: Evidence) -> float:
+        """The heads can go by the arm alone, so every patch must also be as in a finished scene."""
+        self.result_distance = inf
+        if (distances := evidence.distances) is not None:
+            if self._baseline is None:
+                self._baseline = distances.to_stage
+            if distances.to_goal is not None:
+                self.result_distance = worst_patches(distances.to_goal - self._baseline)
+        if self._result_limit is None:
+            return 1.0
+        return 1 / (1 + min(self.result_distance / self._result_limit, 10.0) ** SHARPNESS)
+
     def update(self, evidence: Evidence, belief: Belief, dt: float, *, barred: bool) -> None:
         """A success cannot begin while it is `barred`."""
         if not self._looks_finished(evidence):
             self._seen_undone += dt
         achieved = evidence.success * (1 - evidence.oddity) * belief.mass_beyond(LATE)
+        achieved *= self._result_probability(evidence)
         if self.holds:
             # It was achieved, and it still stands. One sure frame settles the first for good.
             self._achieved = max(self._achieved, achieved)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from math import hypot
 
-from headway.core.alarms import Alarms
+from headway.core.alarms.alarms import Alarms
+from headway.core.alarms.learned_anomaly import ODD, LearnedAnomaly
 from headway.core.announcer import Announcer, States
 from headway.core.belief import NEAR, Belief
 from headway.core.buffer import Clip, FrameBuffer
@@ -14,7 +15,6 @@ from headway.core.profile import Profile
 from headway.core.reading import Place, Reading
 from headway.core.sight import Sight
 from headway.core.success import Success
-from headway.core.symptoms import ODD, Examiner, limits
 
 LONGEST_INTERVAL = 1.0
 """Of a longer gap between frames, only this many seconds count as time spent watching."""
@@ -30,14 +30,13 @@ class Tracker:
 
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
-        self.examiner = Examiner(profile)
         self.states: States = {}
         self.alarm_clip: Clip = ()
-        self._alarms = Alarms(profile)
+        self.alarms = Alarms(profile)
         self._memory = Memory(profile)
         self._checkpoints = Checkpoints(profile)
         self._belief = Belief(profile)
-        self._success = Success(profile.thresholds.success)
+        self.success = Success(profile.thresholds)
         self._sight = Sight(profile.thresholds.novelty)
         self._announcer = Announcer()
         self._buffer = FrameBuffer()
@@ -52,20 +51,22 @@ class Tracker:
 
     @property
     def alarm_rate(self) -> float:
-        return self._alarms.rate(self.examiner.symptoms)
+        return self.alarms.rate
 
     def retry(self) -> None:
         """Begin another attempt, from whatever work the next frames show to stand."""
-        most_skipped = limits(self._profile, 0.0)["wrong_order"]
+        most_skipped = self.alarms.most_skipped
         self._belief.reopen(self._checkpoints.rewind(self._progress or 0.0, most_skipped))
-        self.examiner, self._alarms = Examiner(self._profile), Alarms(self._profile)
-        self._success.reached, self._settling = self._success.holds, SETTLING
+        if self.alarms.place:
+            self._fetching = self._profile.duration * self._profile.grain
+        self.alarms = Alarms(self._profile)
+        self.success.reached, self._settling = self.success.holds, SETTLING
 
     def dismiss(self) -> None:
         """Take the present alarms for false."""
-        self._alarms.dismiss()
-        self.examiner.forgive()
-        self._success.reached = self._success.holds
+        self.alarms.dismiss()
+        self.alarms.forgive()
+        self.success.reached = self.success.holds
 
     def step(self, observation: Observation, t: float, *, paused: bool = False) -> Reading:
         evidence = self._sight.admit(observation, t)
@@ -74,14 +75,14 @@ class Tracker:
         elif evidence is not None:
             self._watch(evidence, t)
         self.states = self._states()
-        success = self._success
+        success = self.success
         reading = self._announcer.announce(
             t,
             progress=self._progress,
             uncertainty=1 - success.probability if success.holds else self._spread(t),
             success_probability=success.probability,
             states=self.states,
-            place=self._place if "failure" in self.states else None,
+            place=self.alarms.place or self._place if "failure" in self.states else None,
             milestones=self.milestones,
             subgoal=self._memory.current,
             alarm_rate=self.alarm_rate if self.states else 1.0,
@@ -95,30 +96,29 @@ class Tracker:
         self._watched = t
         if evidence.views is not None:
             self._buffer.add(t, evidence.views)
-        if not self._success.awaits_reset(evidence):
+        if not self.success.awaits_reset(evidence):
             self._belief.update(evidence, dt)
         progress = self._belief.progress
         self._checkpoints.update(evidence, progress, t)
-        self._success.update(evidence, self._belief, dt, barred=self._astray)
-        succeeded = self._success.holds
+        self.success.update(evidence, self._belief, dt, barred=self._astray)
+        succeeded = self.success.holds
         settling = self._settling > 0
         if settling or self._fetching > 0:
-            self.examiner.forgive()
+            self.alarms.forgive()
         self._settling, self._fetching = self._settling - dt, self._fetching - dt
-        self.examiner.update(evidence, progress, self._checkpoints.skipped, succeeded, dt)
-        self._alarms.update(self.examiner.symptoms, succeeded, dt)
+        self.alarms.update(evidence, progress, self._checkpoints.skipped, succeeded, dt)
         if settling:
             self._settle(evidence)
         if evidence.oddity > ODD:
             self._place = evidence.place
-        elif not self._alarms.causes and not self.examiner.symptoms.oddity:
+        elif not self.alarms.causes and not self._recently_odd:
             self._place = None
         self._progress = 1.0 if succeeded else self._credited(progress, evidence)
         self._memory.update(t, self._progress, succeeded, evidence.views)
 
     def _settle(self, evidence: Evidence) -> None:
         """Headway cannot be read where no demonstration goes, so the fetching is given its time."""
-        self._alarms.dismiss()
+        self.alarms.dismiss()
         if evidence.oddity > ODD:
             self._fetching = self._profile.duration * self._profile.grain
 
@@ -129,26 +129,31 @@ class Tracker:
 
     def _credited(self, progress: float, evidence: Evidence) -> float:
         before, profile = self._progress or 0.0, self._profile
-        if self._astray or (self._alarms.causes and progress > before + NEAR * profile.grain):
+        if self._astray or (self.alarms.causes and progress > before + NEAR * profile.grain):
             progress = min(progress, before)
         if evidence.oddity > ODD:
-            best = self._belief.progress + self.examiner.symptoms.setback
+            best = max(self._belief.progress, self.alarms.best)
             progress = max(progress, min(before, best - AT_STAKE / profile.duration))
         return progress
 
     @property
+    def _recently_odd(self) -> bool:
+        signal = self.alarms.signals.get(LearnedAnomaly.name)
+        return signal is not None and signal.value > 0
+
+    @property
     def _astray(self) -> bool:
         """Whether the work goes on after a failed subgoal, and so earns nothing."""
-        return any(cause != "regressed" for cause in self._alarms.causes)
+        return any(cause != "regressed" for cause in self.alarms.causes)
 
     def _states(self) -> States:
         states: States = {}
         if self._sight.blind:
             states["blind"] = self._sight.blind
-        elif self._success.holds:
+        elif self.success.holds:
             states["success"] = "goal_reached"
-        if self._alarms.causes:
-            states["failure"] = "undone" if self._success.reached else self._alarms.causes[0]
-        if self._alarms.stalled:
+        if self.alarms.causes:
+            states["failure"] = "undone" if self.success.reached else self.alarms.causes[0]
+        if self.alarms.stalled:
             states["stall"] = "no_headway"
         return states

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
+from headway.core.alarms.learned_anomaly import LearnedAnomaly
+from headway.core.alarms.setback import Setback
+from headway.core.alarms.signals import stall_limits
 from headway.core.calibration import FEWEST_EPISODES, episodes_needed, supported_rate
 from headway.core.reading import Outcome
-from headway.core.symptoms import limits
 from headway.errors import HeadwayError
 from headway.outputs import staged
 from headway.recordings.episode import Episode
@@ -83,12 +83,13 @@ def statement(bundle: Bundle) -> str:
 
 
 def limits_in_words(bundle: Bundle) -> str:
-    bars = [limits(bundle.profile, mark) for mark in np.linspace(0, 1, 21)]
-    waits = [each["no_headway"] for each in bars]
+    profile, waits = bundle.profile, stall_limits(bundle.profile)
     wait = " to ".join(dict.fromkeys(f"{seconds:.1f}" for seconds in (min(waits), max(waits))))
+    unlike = ", or something that no demonstration shows there" if bundle.memory_bank else ""
     return (
-        f"A stall is {wait} s without headway. A failure is a loss of {bars[0]['regressed']:.2f} "
-        f"in progress, or {bars[0]['unexpected_scene']:.1f} s of an unexpected scene."
+        f"A stall is {wait} s without headway. A failure is a loss of "
+        f"{Setback(profile).limit(0):.2f} in progress, or {LearnedAnomaly(profile).limit(0):.1f} s "
+        f"of an unexpected scene{unlike}."
     )
 
 

@@ -6,8 +6,8 @@ from statistics import median
 
 import numpy as np
 
+from headway.core.alarms.signals import stall_limits
 from headway.core.calibration import conformal_threshold, episodes_needed
-from headway.core.symptoms import limits
 from headway.evaluation.replay import Observed, follow
 from headway.runtime.bundle import Bundle
 
@@ -25,7 +25,7 @@ def rows(bundle: Bundle, failures: Sequence[Observed]) -> Iterator[list[str]]:
         runs = (follow(profile, each.trace) for each in failures)
         firsts = [next((r.t for r in run if r.stalled or r.failing), None) for run in runs]
         caught = [t for t in firsts if t is not None]
-        wait = max(limits(profile, mark)["no_headway"] for mark in np.linspace(0, 1, 21))
+        wait = max(stall_limits(profile))
         yield [
             # Rounded up, so that a rule can ask for the rate as it is printed.
             f"{np.ceil(rate * 1e4 - 1e-6) / 100:g}%" + " (the bundle's)" * (rate == own),

@@ -2,29 +2,28 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isfinite
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from headway.core.alarms.signals import KNOWN
+from headway.core.camera import Camera
 from headway.core.joints import STEPS, Joint
 from headway.core.profile import Profile, Subgoal, Thresholds
 from headway.errors import BackendError, BundleError
 from headway.outputs import staged
 from headway.runtime.backends.choice import Backend
-from headway.runtime.graphs import MODEL, Graphs, checksum
-from headway.runtime.images import Camera
+from headway.runtime.graphs import MEMORY_BANK, MODEL, Graphs, checksum
+from headway.runtime.memory_bank import MemoryBank
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "bundle.json"
 HEADS = "heads.safetensors"
 CARD = "card.md"
-_SINCE_FORMAT_2 = {
-    **dict.fromkeys(("usual_oddity", "usual_strain", "usual_skip", "grain"), 1.0),
-    "checkpoints": (),
-}
+_SINCE_FORMAT_2 = {"grain": 1.0, "checkpoints": ()}
 
 
 @dataclass(frozen=True)
@@ -50,15 +49,15 @@ class Bundle:
     """Fingerprints of the training episodes, which figures and calibration must leave out."""
     checksums: Mapping[str, str] = field(repr=False)
     joints: tuple[Joint, ...] = ()
+    memory_bank: MemoryBank | None = field(default=None, repr=False, compare=False)
 
     @property
     def camera_names(self) -> tuple[str, ...]:
         return tuple(camera.name for camera in self.cameras)
 
     def save_manifest(self, folder: Path) -> None:
-        manifest = {"format_version": FORMAT_VERSION, **asdict(self)}
         with staged(folder / MANIFEST) as path:
-            path.write_text(json.dumps(manifest, indent=2, allow_nan=False) + "\n", "utf-8")
+            path.write_text(json.dumps(_manifest(self), indent=2, allow_nan=False) + "\n", "utf-8")
 
 
 def open_bundle(folder: Path, backend: str = "cpu") -> tuple[Bundle, Backend]:
@@ -91,9 +90,11 @@ def read_bundle(folder: Path) -> Bundle:
                 f"{folder} is a newer bundle (format {manifest['format_version']}) than this "
                 f"Headway reads (format {FORMAT_VERSION}). Upgrade Headway."
             )
-        if checksum((folder / MODEL).read_bytes()) != manifest["checksums"][MODEL]:
-            raise ValueError(f"{MODEL} does not match its checksum")
-        return _parse(manifest)
+        _verified(folder, MODEL, manifest)
+        if MEMORY_BANK not in manifest["checksums"]:
+            return _parse(manifest)
+        bank = MemoryBank.unpack(_verified(folder, MEMORY_BANK, manifest))
+        return replace(_parse(manifest), memory_bank=bank)
     except KeyError as error:
         raise _damaged(folder, f"{MANIFEST} lacks {error}") from error
     except json.JSONDecodeError as error:
@@ -102,14 +103,58 @@ def read_bundle(folder: Path) -> Bundle:
         raise _damaged(folder, str(error)) from error
 
 
+def _verified(folder: Path, name: str, manifest: dict[str, Any]) -> bytes:
+    data = (folder / name).read_bytes()
+    if checksum(data) != manifest["checksums"][name]:
+        raise ValueError(f"{name} does not match its checksum")
+    return data
+
+
 def _damaged(folder: Path, cause: str) -> BundleError:
     return BundleError(
         f"The bundle {folder} is damaged: {cause}. Undo any edit, or copy or train it again."
     )
 
 
+def _manifest(bundle: Bundle) -> dict[str, Any]:
+    """Every key is written out here, so that renaming a field renames no key."""
+    profile, calibration, thresholds = bundle.profile, bundle.calibration, bundle.profile.thresholds
+    return {
+        "format_version": FORMAT_VERSION,
+        "task": bundle.task,
+        "cameras": [{"name": c.name, "crop": c.crop, "spare": c.spare} for c in bundle.cameras],
+        "size": bundle.size,
+        "frozen_after": bundle.frozen_after,
+        "profile": {
+            "duration": profile.duration,
+            "subgoals": [{"name": s.name, "progress": s.progress} for s in profile.subgoals],
+            "scales": dict(profile.scales),
+            "thresholds": {
+                "success": thresholds.success,
+                "alarm": thresholds.alarm,
+                "novelty": thresholds.novelty,
+                **({} if thresholds.result is None else {"result": thresholds.result}),
+            },
+            "grain": profile.grain,
+            "checkpoints": profile.checkpoints,
+            "peaks": profile.peaks,
+            "band": profile.band,
+        },
+        "calibration": {
+            "false_alarm_rate": calibration.false_alarm_rate,
+            "requested_rate": calibration.requested_rate,
+            "episodes": calibration.episodes,
+            "cross_validated": calibration.cross_validated,
+        },
+        "trained_on": bundle.trained_on,
+        "checksums": dict(bundle.checksums),
+        "joints": [{"name": j.name, "low": j.low, "high": j.high} for j in bundle.joints],
+    }
+
+
 def _parse(manifest: dict[str, Any]) -> Bundle:
     profile, calibration = {**_SINCE_FORMAT_2, **manifest["profile"]}, manifest["calibration"]
+    limits = profile["thresholds"]
     bundle = Bundle(
         task=str(manifest["task"]),
         cameras=tuple(_camera(camera) for camera in manifest["cameras"]),
@@ -121,11 +166,7 @@ def _parse(manifest: dict[str, Any]) -> Bundle:
                 Subgoal(str(each["name"]), _number(each["progress"], "progress", most=1))
                 for each in profile["subgoals"]
             ),
-            usual_wait=tuple(_number(s, "usual_wait", least=1e-3) for s in profile["usual_wait"]),
-            usual_setback=_number(profile["usual_setback"], "usual_setback", least=1e-3),
-            usual_oddity=_number(profile["usual_oddity"], "usual_oddity", least=1e-3),
-            usual_strain=_number(profile["usual_strain"], "usual_strain", least=1e-3),
-            usual_skip=_number(profile["usual_skip"], "usual_skip", least=1e-3),
+            scales=_scales(profile["scales"] if manifest["format_version"] > 3 else _old(profile)),
             grain=_number(profile["grain"], "grain", least=0.1, most=1),
             checkpoints=tuple(_number(c, "checkpoints", most=1) for c in profile["checkpoints"]),
             peaks=tuple(_number(peak, "peaks") for peak in profile.get("peaks", ())),
@@ -134,9 +175,10 @@ def _parse(manifest: dict[str, Any]) -> Bundle:
                 for t, low, high in profile.get("band", ())
             ),
             thresholds=Thresholds(
-                success=_number(profile["thresholds"]["success"], "success", least=1e-3, most=1),
-                alarm=_number(profile["thresholds"]["alarm"], "alarm"),
-                novelty=_number(profile["thresholds"]["novelty"], "novelty"),
+                success=_number(limits["success"], "success", least=1e-3, most=1),
+                alarm=_number(limits["alarm"], "alarm"),
+                novelty=_number(limits["novelty"], "novelty"),
+                result=_number(limits["result"], "result", 1e-6) if "result" in limits else None,
             ),
         ),
         calibration=Calibration(
@@ -149,9 +191,33 @@ def _parse(manifest: dict[str, Any]) -> Bundle:
         checksums=dict(manifest["checksums"]),
         joints=tuple(_joint(joint) for joint in manifest.get("joints", ())),
     )
-    if not bundle.profile.subgoals or not bundle.profile.usual_wait:
-        raise ValueError(f"subgoals or usual_wait is empty in {MANIFEST}")
+    if not bundle.profile.subgoals:
+        raise ValueError(f"subgoals is empty in {MANIFEST}")
     return bundle
+
+
+def _old(profile: dict[str, Any]) -> dict[str, Any]:
+    """The scales of formats 1 to 3."""
+    return {
+        "stepped_wait": profile["usual_wait"],
+        "setback": [profile["usual_setback"]],
+        "learned_anomaly": [profile.get("usual_oddity", 1.0)],
+        "joint_deviation": [profile.get("usual_strain", 1.0)],
+        "skipped_subgoal": [profile.get("usual_skip", 1.0)],
+    }
+
+
+def _scales(entry: dict[str, Any]) -> dict[str, tuple[float, ...]]:
+    scales = {
+        name: tuple(_number(size, name, least=1e-3) for size in sizes)
+        for name, sizes in dict(entry).items()
+    }
+    if unknown := scales.keys() - {signal.name for signal in KNOWN}:
+        raise ValueError(f"{MANIFEST} names the unknown alarm signal {min(unknown)}")
+    causes = {signal.cause for signal in KNOWN if scales.get(signal.name)}
+    if not all(scales.values()) or causes != {signal.cause for signal in KNOWN}:
+        raise ValueError(f"scales in {MANIFEST} lacks an alarm signal")
+    return scales
 
 
 def _joint(entry: dict[str, Any]) -> Joint:

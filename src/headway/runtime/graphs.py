@@ -11,6 +11,7 @@ MODEL = "model.onnx"
 FP16 = "model.fp16.onnx"
 INT8 = "model.int8.onnx"
 PROBES = "probes.npz"
+MEMORY_BANK = "memory_bank.npz"
 
 
 def checksum(data: bytes) -> str:

@@ -1,23 +1,16 @@
 """Turns camera images into the network's input, for training, replay and the node alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from headway.arrays import Array, Image, Views
+from headway.core.camera import Camera
 
 THUMBNAIL = 24
-
-
-@dataclass(frozen=True)
-class Camera:
-    name: str
-    crop: tuple[float, float, float, float] = (0.0, 0.0, 1.0, 1.0)
-    """Left, top, right and bottom, as shares of the image, so that any resolution works."""
-    spare: bool = False
-    """Whether the bundle was trained and calibrated to go on without it."""
+SAMPLED_UP_TO = 640
+"""The pixels of a crop's side up to which it is first sampled, which is quicker than averaging."""
 
 
 def cropped(image: Image, camera: Camera) -> Image:
@@ -35,7 +28,7 @@ def prepare(images: Sequence[Image | None], cameras: Sequence[Camera], size: int
             continue
         crop = cropped(image, camera)
         # OpenCV averages areas quickly only at whole ratios, so go by way of twice the size.
-        large = max(crop.shape[:2]) > 4 * size
+        large = max(crop.shape[:2]) > max(4 * size, SAMPLED_UP_TO)
         method = cv2.INTER_AREA if large else cv2.INTER_LINEAR
         doubled = cv2.resize(crop, (2 * size, 2 * size), interpolation=method)
         view[:] = cv2.resize(doubled, (size, size), interpolation=cv2.INTER_AREA)

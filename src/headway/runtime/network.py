@@ -1,7 +1,7 @@
 """What every back end does with a bundle's network."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,10 @@ import numpy as np
 from headway.arrays import Array, Views
 
 INPUT = "views"
-OUTPUTS = ("progress", "success", "stands", "novelty", "oddity")
 
 
 class Answer(NamedTuple):
-    """See `Evidence`."""
+    """A graph's outputs, each under its own name. See `Evidence`."""
 
     progress: Array
     success: float
@@ -21,6 +20,8 @@ class Answer(NamedTuple):
     novelty: float
     oddity: Array | None = None
     """Log-odds for each patch of each camera. Networks of format 1 give none."""
+    patches: Array | None = None
+    """A unit vector for each patch of each camera, for the memory bank. From format 4 on."""
 
     @property
     def odd_anywhere(self) -> float:
@@ -29,10 +30,14 @@ class Answer(NamedTuple):
         return odds / (1 + odds)
 
     @classmethod
-    def of(cls, outputs: Sequence[Array]) -> "Answer":
-        """From a graph's `OUTPUTS`, each a batch of one."""
-        progress, success, stands, novelty, *oddity = (output[0] for output in outputs)
-        return cls(progress, float(success), float(stands), float(novelty), *oddity)
+    def of(cls, outputs: Mapping[str, Array]) -> "Answer":
+        """Each output is a batch of one."""
+        first = {name: output[0] for name, output in outputs.items()}
+        return cls(**{name: each if each.ndim else float(each) for name, each in first.items()})  # type: ignore[arg-type]
+
+
+OUTPUTS = Answer._fields
+"""Those that this release reads. A graph may lack the optional ones, and may have more."""
 
 
 class Network(ABC):

@@ -3,16 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 import cv2
-import numpy as np
 
-from headway.arrays import Array, Image
+from headway.arrays import Array, Image, Views
+from headway.core.camera import peak_place
 from headway.core.joints import strain
-from headway.core.observation import Evidence, Observation, Problem
-from headway.core.reading import Place
+from headway.core.observation import Evidence, Observation, PatchDistances, Problem
 from headway.errors import BackendError
 from headway.runtime.bundle import Bundle
-from headway.runtime.images import Camera, prepare, thumbnail
-from headway.runtime.network import Network
+from headway.runtime.images import prepare, thumbnail
+from headway.runtime.network import Answer, Network
 
 FROZEN_AFTER = 0.5
 DARK = 24
@@ -60,9 +59,7 @@ class Observer:
             answer = self._network(views)
         except BackendError:
             return "backend_error"
-        place = _oddest(answer.oddity, bundle.cameras)
-        fit = strain(bundle.joints, state) if state else None
-        return Evidence(*answer[:4], small, views, answer.odd_anywhere, place, fit)
+        return evidence_of(answer, views, small, bundle, state, lost=list(faults))
 
     def _check(self, camera: int, image: Image | None, small: Array, t: float) -> Problem | None:
         if image is None:
@@ -75,11 +72,34 @@ class Observer:
         return None
 
 
-def _oddest(odds: Array | None, cameras: Sequence[Camera]) -> Place | None:
-    if odds is None:
-        return None
-    number, row, column = map(int, np.unravel_index(odds.argmax(), odds.shape))
-    left, top, right, bottom = cameras[number].crop
-    x = left + (right - left) * (column + 0.5) / odds.shape[2]
-    y = top + (bottom - top) * (row + 0.5) / odds.shape[1]
-    return Place(cameras[number].name, round(float(x), 3), round(float(y), 3))
+def evidence_of(
+    answer: Answer,
+    views: Views,
+    small: Array,
+    bundle: Bundle,
+    state: Mapping[str, float] | None = None,
+    lost: Sequence[int] = (),
+) -> Evidence:
+    """`small` is the views' thumbnail, and `lost` numbers the cameras that gave no image."""
+    bank, distances = bundle.memory_bank, None
+    if bank is not None and answer.patches is not None:
+        ending = answer.success >= bundle.profile.thresholds.success / 2
+        judged = ~bank.foreign(views)
+        judged[list(lost)] = False
+        distances = PatchDistances(
+            bundle.cameras,
+            to_stage=judged * bank.distances(answer.patches),
+            to_goal=judged * bank.distances(answer.patches, finished=True) if ending else None,
+        )
+    return Evidence(
+        progress=answer.progress,
+        success=answer.success,
+        stands=answer.stands,
+        novelty=answer.novelty,
+        thumbnail=small,
+        views=views,
+        oddity=answer.odd_anywhere,
+        place=None if answer.oddity is None else peak_place(answer.oddity, bundle.cameras),
+        strain=strain(bundle.joints, state) if state else None,
+        distances=distances,
+    )

@@ -19,7 +19,7 @@ class Unwatched:
 
     def __init__(self, task: str = "", cameras: Sequence[str] = ()) -> None:
         self.task, self.cameras = task, tuple(cameras)
-        self.scene = Scene(Profile(1.0, ()))
+        self.scene = Scene(Profile(1.0, (), {}))
         self.reset()
 
     def reset(self) -> None:

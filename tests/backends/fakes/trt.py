@@ -14,7 +14,7 @@ OPERATORS = {
     *("Add", "Cast", "Clip", "Concat", "Conv", "DequantizeLinear", "Div", "Expand", "Gather"),
     *("Gemm", "MatMul", "MaxPool", "Mul", "QuantizeLinear", "ReduceL2", "ReduceMax", "ReduceMean"),
     *("ReduceSum", "Relu", "Reshape", "Sigmoid", "Slice", "Softmax", "Squeeze", "Sub"),
-    *("Transpose", "Unsqueeze"),
+    *("AveragePool", "Reciprocal", "Transpose", "Unsqueeze"),
 }
 """Those of onnx-tensorrt's docs/operators.md that our graphs may use."""
 
@@ -148,6 +148,13 @@ class ICudaEngine:
         self._session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         tensors = *self._session.get_inputs(), *self._session.get_outputs()
         self._tensors = {tensor.name: tensor for tensor in tensors}
+
+    @property
+    def num_io_tensors(self):
+        return len(self._tensors)
+
+    def get_tensor_name(self, index):
+        return list(self._tensors)[index]
 
     def get_tensor_shape(self, name):
         return self._tensors[name].shape

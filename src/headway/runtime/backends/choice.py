@@ -5,6 +5,8 @@ import time
 from collections.abc import Sequence
 from math import inf, isfinite
 
+import numpy as np
+
 from headway.arrays import Views
 from headway.errors import BackendError, MissingBackendError
 from headway.runtime.backends.registry import AUTO, open_network
@@ -90,7 +92,6 @@ class Backend(Network):
 
 def _sound(answer: Answer) -> Answer:
     """A GPU can give NaN without an error, and one would spoil the belief for good."""
-    oddity = 0.0 if answer.oddity is None else answer.oddity.sum()
-    if not isfinite(answer.progress.sum() + sum(answer[1:4]) + oddity):
+    if not isfinite(sum(float(np.sum(output)) for output in answer if output is not None)):
         raise BackendError("Its answer is not a number. Check it with `headway doctor`.")
     return answer

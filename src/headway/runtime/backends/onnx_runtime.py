@@ -19,13 +19,14 @@ def open_session(model: bytes) -> ort.InferenceSession:
 class OnnxNetwork(Network):
     def __init__(self, session: ort.InferenceSession) -> None:
         self._session: ort.InferenceSession | None = session
-        self._outputs = OUTPUTS[: len(session.get_outputs())]
+        self._outputs = [each.name for each in session.get_outputs() if each.name in OUTPUTS]
 
     def __call__(self, views: Views) -> Answer:
         if self._session is None:
             raise BackendError("The network is closed. Load the bundle again.")
         try:
-            return Answer.of(self._session.run(self._outputs, {INPUT: views}))
+            outputs = self._session.run(self._outputs, {INPUT: views})
+            return Answer.of(dict(zip(self._outputs, outputs, strict=True)))
         except Exception as error:  # ONNX Runtime's errors have no common base.
             raise BackendError(f"ONNX Runtime failed: {_one_line(error)}") from error
 

@@ -6,7 +6,6 @@ import weakref
 from contextlib import ExitStack
 from itertools import accumulate
 from math import prod
-from typing import Any
 
 import numpy as np
 import tensorrt as trt
@@ -21,10 +20,6 @@ from headway.runtime.network import INPUT, OUTPUTS, Answer, Network
 log = logging.getLogger(__name__)
 
 ALIGNMENT = 256
-_TYPES: dict[str, np.dtype[Any]] = {
-    INPUT: np.dtype(np.uint8),
-    **dict.fromkeys(OUTPUTS, np.dtype(np.float32)),
-}
 
 
 class TensorRtNetwork(Network):
@@ -50,7 +45,7 @@ class TensorRtNetwork(Network):
         else:
             call(cudart.cudaGraphLaunch, self._graph, self._stream)
         call(cudart.cudaStreamSynchronize, self._stream)
-        return Answer.of([output.copy() for output in self._outputs])
+        return Answer.of({n: each.copy() for n, each in self._outputs.items() if n in OUTPUTS})
 
     def close(self) -> None:
         self._release()
@@ -63,12 +58,16 @@ class TensorRtNetwork(Network):
         if (context := engine.create_execution_context()) is None:
             raise LOG.failure("make room for the engine")
         self._context = context
-        shapes = {name: engine.get_tensor_shape(name) for name in _TYPES}
+        names = map(engine.get_tensor_name, range(engine.num_io_tensors))
+        self._types = {INPUT: np.dtype("uint8")} | {
+            n: np.dtype("float32") for n in names if n != INPUT
+        }
+        shapes = {name: engine.get_tensor_shape(name) for name in self._types}
         self._shapes = {name: [each[n] for n in range(len(each))] for name, each in shapes.items()}
 
     def _allocate(self) -> None:
         """One block on each side, so that all outputs come back in one copy."""
-        sizes = [prod(self._shapes[name]) * kind.itemsize for name, kind in _TYPES.items()]
+        sizes = [prod(self._shapes[name]) * kind.itemsize for name, kind in self._types.items()]
         *starts, self._size = accumulate((-size % ALIGNMENT + size for size in sizes), initial=0)
         self._split = starts[1]
         self._host = int(call(cudart.cudaHostAlloc, self._size, cudart.cudaHostAllocDefault))
@@ -80,12 +79,12 @@ class TensorRtNetwork(Network):
         self._held.callback(cudart.cudaStreamSynchronize, self._stream)
 
         block = memoryview((ctypes.c_ubyte * self._size).from_address(self._host))
-        arrays: list[Array] = []
-        for (name, kind), start in zip(_TYPES.items(), starts, strict=True):
-            arrays.append(np.ndarray(self._shapes[name], kind, block, start))
+        self._outputs: dict[str, Array] = {}
+        for (name, kind), start in zip(self._types.items(), starts, strict=True):
+            self._outputs[name] = np.ndarray(self._shapes[name], kind, block, start)
             if not self._context.set_tensor_address(name, self._device + start):
                 raise LOG.failure(f"bind {name}")
-        self._input, *self._outputs = arrays
+        self._input = self._outputs.pop(INPUT)
 
     def _capture(self) -> None:
         """A small network spends its time on launches, which a graph replaces with one."""

@@ -1,0 +1,1 @@
+"""The yardstick: Headway and its baselines on real recordings."""

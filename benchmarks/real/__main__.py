@@ -1,0 +1,84 @@
+"""Judge the design on the real sets. Stop it at any time: it resumes from its cache."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from math import inf
+from pathlib import Path
+
+from benchmarks.real.judging import Judge
+from benchmarks.real.sets import SPLITS, WITH_FAILURES, RealSet, is_even
+from benchmarks.suite.tables import table
+from benchmarks.suite.workers import worker_pool
+from headway.errors import HeadwayError
+from headway.evaluation.metrics import Verdict, summarise
+from headway.evaluation.report import rows
+from headway_export.settings import Settings
+
+HEADER = ["", "Failures found", "Median delay, s", "Early alarms", "False successes"]
+HEADER += ["Successes alarmed", "Successes called", "Order"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.real", description=__doc__)
+    parser.add_argument("data", type=Path, nargs="+", help="the folders that hold the sets")
+    parser.add_argument("--sets", nargs="+", choices=SPLITS, default=list(SPLITS))
+    parser.add_argument("--tuning", action="store_true", help="judge the even runs alone")
+    parser.add_argument("--alone", action="store_true", help="no baselines, and no controls")
+    parser.add_argument("--demos", type=int, help="train on only so many demonstrations")
+    parser.add_argument("--failures", type=int, default=0, help="train on so many even failures")
+    parser.add_argument("--network", choices=("student", "large"), default=Settings.network)
+    parser.add_argument("--seed", type=int, default=Settings.seed)
+    parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
+    given = parser.parse_args()
+    sets = [RealSet(name, tuple(given.data), given.demos, given.failures) for name in given.sets]
+    judge = Judge(
+        given.cache, Settings(network=given.network, seed=given.seed), given.tuning, given.alone
+    )
+    with worker_pool() as pool:
+        results = dict(zip(given.sets, pool.map(judge, sets), strict=True))
+
+    for name, result in results.items():
+        print(_monitors(name, result.verdicts), end="")
+        if not given.alone:
+            print(table(f"{name}, as `eval`", ["", "Headway"], rows(result.verdicts["Headway"])))
+        print(f"Its bundle is {result.bundle}.")
+    if mixed := [result.verdicts for name, result in results.items() if name in WITH_FAILURES]:
+        pooled = {monitor: [v for each in mixed for v in each[monitor]] for monitor in mixed[0]}
+        print(_monitors("The sets with failures, together", pooled), end="")
+    splits = [
+        [name, f"{each.promised:.1%}", f"{each.kept.hits / each.kept.of:.1%}"]
+        for name, each in results.items()
+        if each.kept.of
+    ]
+    print(table("Calibrated on half of the successes", ["", "Promised", "Alarmed"], splits))
+    print(f"The alarms are drawn in {given.cache / 'alarms'}.")
+
+
+def _monitors(title: str, verdicts: dict[str, list[Verdict]]) -> str:
+    own = verdicts["Headway"]
+    parts = {
+        "Headway, even runs": [v for v in own if is_even(v.episode)],
+        "Headway, odd runs": [v for v in own if not is_even(v.episode)],
+    }
+    if title == "cube":  # Its policies differ in camera pose, and in how often they fail.
+        parts["Headway, policy 2"] = [v for v in own if v.episode.startswith("policy2")]
+    parts = {name: some for name, some in parts.items() if 0 < len(some) < len(own)}
+    return table(title, HEADER, ([name, *_cells(v)] for name, v in (verdicts | parts).items()))
+
+
+def _cells(verdicts: Sequence[Verdict]) -> list[str]:
+    figures = summarise(verdicts)
+    shares = [figures.failures_found, figures.early_alarms, figures.false_successes]
+    shares += [figures.false_alarms, figures.successes_called]
+    found, *others = (f"{share.hits}/{share.of}" if share.of else "" for share in shares)
+    delay = figures.median_delay
+    waited = "" if delay is None else "missed" if delay == inf else f"{delay:.2f}"
+    return [found, waited, *others, f"{figures.order:.3f}" if figures.order else ""]
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except HeadwayError as error:
+        sys.exit(f"error: {error}")

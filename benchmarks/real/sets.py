@@ -1,0 +1,56 @@
+"""The real sets, and how each is split. docs/figures.md says where they come from."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.suite.studio import Studio
+from headway.errors import HeadwayError
+from headway.recordings.discovery import find_episodes
+from headway.recordings.episode import Episode
+from headway_export.settings import Settings
+
+WITH_FAILURES = ("peg", "mint", "book", "cube")
+# The folder and episodes to train on, then those to judge on.
+SPLITS = {
+    **{name: ((f"{name}/demos", "*"), (f"{name}/runs", "*")) for name in WITH_FAILURES},
+    "g1-can": (("g1-can", "10-35"), ("g1-can", "36-43")),
+    "cr5-banana": (("cr5-banana", "0-13"), ("cr5-banana", "14-19")),
+}
+
+
+def is_even(name: str) -> bool:
+    """By an episode's last number. Tuning sees only the even runs."""
+    return int(re.findall(r"\d+", name.removesuffix(".mp4"))[-1]) % 2 == 0
+
+
+@dataclass(frozen=True)
+class RealSet:
+    name: str
+    folders: tuple[Path, ...]
+    """Those to look for it in."""
+    demos: int | None = None
+    """How many of its demonstrations to train on; None for all."""
+    failures: int = 0
+    """How many of its even failures to train on too. They are then not judged."""
+
+    def split(self) -> tuple[list[Episode], list[Episode]]:
+        """The episodes to train on, and those to judge on."""
+        root = next((each for each in self.folders if (each / self.name).is_dir()), None)
+        if root is None:
+            raise HeadwayError(f"No folder given has {self.name}. See docs/figures.md#data.")
+        demos, runs = (find_episodes([root / part], chosen) for part, chosen in SPLITS[self.name])
+        failures = [each for each in runs if each.outcome == "failure" and is_even(each.name)]
+        added = _some(failures, self.failures)
+        return _some(demos, self.demos) + added, [each for each in runs if each not in added]
+
+    def studio(self, cache: Path, settings: Settings) -> Studio:
+        return Studio.of(cache, self.name, self.split()[0], settings)
+
+
+def _some(episodes: list[Episode], count: int | None) -> list[Episode]:
+    return [
+        episodes[n] for n in sorted(np.random.default_rng(0).permutation(len(episodes))[:count])
+    ]

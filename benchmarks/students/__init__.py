@@ -1,1 +1,0 @@
-"""Speed against accuracy, for several designs of the student."""

@@ -1,0 +1,25 @@
+"""Fits a new bundle's scales and thresholds to its held-out successes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from headway.core.alarms.signals import SIGNALS
+from headway.core.calibration import fit_band, fit_result, fit_scales, fit_thresholds
+from headway.evaluation.promise import promise
+from headway.runtime.bundle import Bundle
+from headway_export.calibration.held_out import HeldOut
+from headway_export.heads.finetune import Origin
+
+
+def calibrate(
+    bundle: Bundle, held_out: Sequence[HeldOut], rate: float, origin: Origin | None
+) -> Bundle:
+    runs = [each.versions for each in held_out if each.versions]
+    profile = replace(bundle.profile, scales={signal.name: (1.0,) for signal in SIGNALS})
+    profile = fit_scales(fit_result(profile, runs), runs)
+    if origin:
+        profile = origin.no_stricter(fit_thresholds(origin.with_scales(profile), runs, rate))
+    else:
+        profile = fit_thresholds(profile, runs, rate)
+    calibration = promise(rate, len(runs), cross_validated=True)
+    return replace(bundle, profile=fit_band(profile, runs), calibration=calibration)

@@ -1,0 +1,1 @@
+"""The first stage: from recordings to cropped frames with their progress."""

@@ -1,0 +1,115 @@
+"""A first, coarse pass over the demonstrations: when and where things move."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from headway.arrays import Array
+from headway.core.camera import Camera
+from headway.errors import RecordingError
+from headway.evaluation.fingerprint import Fingerprint
+from headway.recordings.episode import Episode
+from headway.runtime.images import prepare
+from headway.runtime.observer import DARK, Repeats
+
+SIZE = 48
+CHANGED = 16
+"""The grey levels by which a coarse pixel must differ to count as changed."""
+KEPT = 600
+FEWEST_FRAMES = 8
+
+
+@dataclass(frozen=True)
+class EpisodeStats:
+    episode: Episode
+    cameras: tuple[str, ...]
+    fingerprint: str
+    length: float
+    begins: float
+    ends: float
+    """With `begins`: the part of the episode between its idle ends."""
+    motion: Array
+    """For each camera, how much each coarse pixel changes."""
+    longest_repeat: float
+    """The most seconds for which a camera's pixels stayed identical."""
+
+    @property
+    def done(self) -> float:
+        """When the task is done: at its last marked subgoal, or else when movement ends."""
+        marked = self.episode.subgoals[-1][1] if self.episode.subgoals else self.ends
+        return marked if self.begins < marked < self.ends else self.ends
+
+
+def episode_stats(episode: Episode, names: Sequence[str]) -> EpisodeStats:
+    cameras = episode.find_cameras(names)
+    whole = [Camera(name) for name in cameras]
+    repeats = [Repeats() for _ in cameras]
+    fingerprint, longest_repeat, t = Fingerprint(), 0.0, 0.0
+    kept: list[tuple[float, Array]] = []
+    stride = 1
+    for index, frame in enumerate(episode.frames(cameras)):
+        t, images = frame.t, frame.whole
+        if not images:
+            continue
+        fingerprint.add(images)
+        ages = (r.seconds(image, t) for r, image in zip(repeats, images, strict=True))
+        longest_repeat = max(longest_repeat, *ages)
+        if index % stride == 0 and (small := prepare(images, whole, SIZE)).max() >= DARK:
+            kept.append((t, small))
+        if len(kept) > KEPT:
+            kept, stride = kept[::2], stride * 2
+
+    where = f"{episode.source.path} (episode {episode.name})"
+    if len(kept) < FEWEST_FRAMES:
+        raise RecordingError(
+            f"{where} has only {len(kept)} lit frame(s). "
+            f"A demonstration needs at least {FEWEST_FRAMES}: record the whole task."
+        )
+    if episode.subgoals and episode.subgoals[-1][1] > 1.1 * t + 1:
+        name, marked = episode.subgoals[-1]
+        raise RecordingError(
+            f"{where} lasts {t:.1f} s, but its subgoal '{name}' is marked at {marked:g}. "
+            "Give subgoal times in seconds from the episode's start."
+        )
+    frames = np.array([small for _, small in kept], np.int16)
+    first, last = _departure(frames), len(frames) - 1 - _departure(frames[::-1])
+    if last - first < 2 and episode.outcome == "failure":
+        first, last = 0, len(frames) - 1
+    if last - first < 2:
+        raise RecordingError(f"Nothing moves in {where}. Check that its camera sees the task.")
+    active = frames[first : last + 1]
+    motion = _changed(active, np.median(active, axis=0)).mean(axis=0)
+    begins, ends = kept[first][0], kept[last][0]
+    return EpisodeStats(episode, cameras, str(fingerprint), t, begins, ends, motion, longest_repeat)
+
+
+def find_workspace(stats: Sequence[EpisodeStats]) -> tuple[Camera, ...]:
+    """Crop each camera to where things move."""
+    # The root lets a place that is seldom visited, such as an object's, count beside the arm's.
+    motion = np.mean([np.sqrt(each.motion) for each in stats], axis=0)
+    cameras = []
+    for name, heat in zip(stats[0].cameras, motion, strict=True):
+        (left, right), (top, bottom) = _extent(heat.sum(axis=0)), _extent(heat.sum(axis=1))
+        cameras.append(Camera(name, (left, top, right, bottom)))
+    return tuple(cameras)
+
+
+def _changed(frames: Array, reference: Array) -> Array:
+    changed: Array = np.abs(frames - reference).max(axis=-1) > CHANGED
+    return changed
+
+
+def _departure(frames: Array) -> int:
+    """The last frame that still looks like the first."""
+    area = _changed(frames, frames[0]).sum(axis=(1, 2, 3))
+    moved = area > 0.04 * area.max()
+    return int(moved.argmax()) - 1 if moved.any() else len(frames)
+
+
+def _extent(profile: Array, margin: float = 0.05) -> tuple[float, float]:
+    if not profile.any():
+        return 0.0, 1.0
+    low, high = np.searchsorted(np.cumsum(profile) / profile.sum(), [0.005, 0.995])
+    start, end = low / len(profile) - margin, (high + 1) / len(profile) + margin
+    return round(max(float(start), 0.0), 3), round(min(float(end), 1.0), 3)

@@ -1,0 +1,108 @@
+"""A task's subgoals: the data's own, or the stages into which its scenes fall."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from headway.arrays import Array
+from headway.core.profile import Subgoal
+from headway.runtime.bundle import Bundle
+from headway.runtime.network import Network
+from headway.runtime.pictures import pictured_subgoals
+from headway_export.data.episode_stats import EpisodeStats
+from headway_export.settings import Settings
+
+log = logging.getLogger(__name__)
+
+STEPS = 20
+SHORTEST = 3
+MOST = 5
+WORTHWHILE = 0.06
+"""The share of the scenes' variation that one more subgoal must explain."""
+
+
+def marked_subgoals(stats: Sequence[EpisodeStats]) -> tuple[Subgoal, ...]:
+    """The subgoals that most marked episodes share, each at its median share of the work."""
+    marked = [each for each in stats if each.episode.subgoals]
+    if not marked:
+        return ()
+    sequences = [tuple(name for name, _ in each.episode.subgoals) for each in marked]
+    names, count = Counter(sequences).most_common(1)[0]
+    if count < len(stats):
+        log.warning(
+            "Only %d of %d episodes mark the subgoals %s. The others are taken to keep their pace.",
+            *(count, len(stats), ", ".join(names)),
+        )
+    shares = [
+        [(t - each.begins) / (each.done - each.begins) for _, t in each.episode.subgoals]
+        for each, sequence in zip(marked, sequences, strict=True)
+        if sequence == names
+    ]
+    return spaced_subgoals(names, np.median(shares, axis=0)[:-1])
+
+
+def spaced_subgoals(names: Sequence[str], shares: Array) -> tuple[Subgoal, ...]:
+    """`shares` are the progress of all but the last."""
+    # Marks can fall in the idle ends, or together. Each subgoal still needs room of its own.
+    spans = np.diff([0, *shares.clip(0, 1), 1]).clip(min=0.03)
+    levels = np.cumsum(spans) / spans.sum()
+    return tuple(Subgoal(n, round(float(level), 3)) for n, level in zip(names, levels, strict=True))
+
+
+def choose_subgoals(
+    bundle: Bundle,
+    network: Network,
+    scenes: tuple[Array, Array],
+    settings: Settings,
+    proposed: Sequence[str] = (),
+    placed: tuple[Subgoal, ...] = (),
+) -> tuple[tuple[Subgoal, ...], str]:
+    """The user's, the data's, a teacher's or the network's own; and which, in words.
+
+    A teacher may have `proposed` names, and `placed` them too.
+    """
+    wanted, found = settings.subgoals, bundle.profile.subgoals
+    if proposed and not wanted and not found:
+        if placed:
+            return placed, "model-labelled: a teacher named and placed them"
+        cut = discover_subgoals(*scenes, len(proposed))
+        named = (Subgoal(name, each.progress) for name, each in zip(proposed, cut, strict=True))
+        return tuple(named), "model-labelled: a teacher named them, and the network placed them"
+    if any(wanted.values()):
+        *earlier, last = wanted
+        shown = pictured_subgoals({n: wanted[n] for n in earlier}, bundle, network)
+        return (*shown, Subgoal(last, 1.0)), "placed by the network from example images"
+    source = "those of the adapted bundle" if settings.origin else "marked in the data"
+    if not found or len(wanted) not in (0, len(found)):
+        found = discover_subgoals(*scenes, len(wanted))
+        source = "model-labelled"
+    names = wanted or [subgoal.name for subgoal in found]
+    return tuple(Subgoal(n, each.progress) for n, each in zip(names, found, strict=True)), source
+
+
+def discover_subgoals(scenes: Array, progress: Array, count: int = 0) -> tuple[Subgoal, ...]:
+    """Cut the task where its scenes change most, into `count` stages if that is given.
+
+    `scenes` has a row of features a frame.
+    """
+    step = np.minimum(progress * STEPS, STEPS - 1).astype(int)
+    seen = np.unique(step)
+    means = np.array([scenes[step == each].mean(axis=0) for each in seen])
+    means = means[np.abs(np.arange(STEPS)[:, None] - seen).argmin(axis=1)]
+    spread = {
+        (a, b): float(np.square(means[a:b] - means[a:b].mean(axis=0)).sum())
+        for a, b in combinations(range(STEPS + 1), 2)
+        if b - a >= min(SHORTEST, STEPS // max(count, 1))
+    }
+
+    def cost(cuts: tuple[int, ...]) -> float:
+        stages = pairwise((0, *cuts, STEPS))
+        penalty = WORTHWHILE * spread[0, STEPS] * len(cuts)
+        return penalty + sum(spread.get(stage, np.inf) for stage in stages)
+
+    numbers = [count - 1] if count else range(1, MOST)
+    cuts = min((c for n in numbers for c in combinations(range(1, STEPS), n)), key=cost)
+    return tuple(Subgoal(f"subgoal_{n}", cut / STEPS) for n, cut in enumerate((*cuts, STEPS), 1))

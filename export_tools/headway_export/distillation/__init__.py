@@ -1,1 +1,0 @@
-"""The large network teaches a student, which ships unless it loses too much."""

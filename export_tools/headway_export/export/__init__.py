@@ -1,0 +1,1 @@
+"""The last stage: ONNX graphs for each back end."""

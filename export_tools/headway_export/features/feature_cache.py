@@ -1,0 +1,106 @@
+"""Training examples after the int8 encoder, so that heads learn what the robot will see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from rich.progress import Progress
+from torch import Tensor
+
+from headway.arrays import Array
+from headway.runtime.backends.onnx_runtime import open_session
+from headway.runtime.network import INPUT
+from headway_export.data.dataset import Dataset
+from headway_export.export.onnx_graphs import export_encoder
+from headway_export.export.precisions import cpu_int8
+from headway_export.features.augmentation import relight
+from headway_export.features.encoder import Encoder
+from headway_export.features.examples import draw_examples
+from headway_export.features.targets import make_targets
+from headway_export.parallel import run_all
+from headway_export.settings import Settings
+
+MOST_COPIES = 8
+"""More augmented copies of one frame than this teach little."""
+KEPT_VIEWS = 16
+"""The examples of each episode whose pictures are kept, to check the exported graphs with."""
+
+
+@dataclass(frozen=True)
+class FeatureCache:
+    """A row an example. A label that is not known is NaN."""
+
+    float_encoder: bytes
+    int8_encoder: bytes
+    values: Array
+    """Examples x cameras x rows x columns x channels, in float16."""
+    progress: Array
+    success: Array
+    stands: Array
+    odd: Array
+    spot: Array
+    real: Array
+    failed: Array
+    episode: Array
+    views: dict[int, Array]
+    """The pictures of some rows."""
+    counterfactuals: int
+    """How many demonstrations show a change from which a failure could be pieced together."""
+
+    def rows_of(self, episodes: Sequence[int]) -> Array:
+        return np.flatnonzero(np.isin(self.episode, episodes))
+
+    def features(self, rows: Array) -> Tensor:
+        return torch.from_numpy(self.values[rows]).float().permute(0, 1, 4, 2, 3)
+
+
+def extract_features(
+    data: Dataset, encoder: Encoder, settings: Settings, bar: Progress
+) -> FeatureCache:
+    """Encode equally many examples of every demonstration, and half as many of every failure."""
+    demos, rng = data.demos, np.random.default_rng(settings.seed)
+    job = bar.add_task("Quantising the encoder", total=1)
+    exact = export_encoder(encoder, demos[0].views[0])
+    samples = [relight(views, rng) for demo in demos[:32] for views in rng.choice(demo.views, 3)]
+    quantised = cpu_int8(exact, samples).SerializeToString()
+    bar.advance(job)
+
+    session = open_session(quantised)
+    cameras, channels, *grid = session.get_outputs()[0].shape
+    total = min(settings.examples // cameras, MOST_COPIES * sum(len(d.views) for d in demos))
+    each = max(total // sum(not demo.failed for demo in demos), 1)
+    counts = [max(each // 2, 1) if demo.failed else each for demo in demos]
+    spares = [number for number, camera in enumerate(data.bundle.cameras) if camera.spare]
+    targets = make_targets(demos, bar)
+    values = np.empty((sum(counts), cameras, *grid, channels), np.float16)
+    labels = np.empty((sum(counts), 10), np.float32)
+    kept = {}
+
+    def fill(episode: int) -> None:
+        rng, first = np.random.default_rng([settings.seed, episode]), sum(counts[:episode])
+        examples = draw_examples(targets[episode], counts[episode], rng, spares)
+        for row, (views, *label, spot, real) in enumerate(examples, first):
+            features = torch.from_numpy(session.run(None, {INPUT: views})[0])
+            values[row] = features.permute(0, 2, 3, 1).half().numpy()
+            labels[row] = *label, real, demos[episode].failed, episode, *spot
+            if row < first + KEPT_VIEWS:
+                kept[row] = views
+
+    run_all(fill, range(len(demos)), bar, "Encoding")
+    progress, success, stands, odd, real, failed, episodes = labels[:, :7].T
+    return FeatureCache(
+        float_encoder=exact.SerializeToString(),
+        int8_encoder=quantised,
+        values=values,
+        progress=progress,
+        success=success,
+        stands=stands,
+        odd=odd,
+        spot=labels[:, 7:],
+        real=real.astype(bool),
+        failed=failed.astype(bool),
+        episode=episodes.astype(int),
+        views=kept,
+        counterfactuals=sum(bool(each.changes) for each in targets),
+    )

@@ -1,0 +1,1 @@
+"""The third stage: a head for each fold, and the memory bank."""

@@ -1,0 +1,83 @@
+"""Raises and clears one episode's alarms. All signals share one false-alarm budget."""
+
+from headway.core.alarms.signal import AlarmSignal, SignalInput
+from headway.core.alarms.signals import signals_of
+from headway.core.alarms.skipped_subgoal import SkippedSubgoal
+from headway.core.observation import Evidence
+from headway.core.profile import Profile
+from headway.core.reading import Place
+
+RECOVERY = 0.5
+"""Seconds for which a signal must stay low, so that a failure does not flicker."""
+
+
+class Alarms:
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
+        self._quiet_for: dict[AlarmSignal, float] = {}
+        self._dismissed: set[AlarmSignal] = set()
+        self.signals = {signal.name: signal for signal in signals_of(profile)}
+        self.most_skipped = SkippedSubgoal(profile).limit(0.0)
+        self.best = 0.0
+        self.stalled = False
+
+    @property
+    def causes(self) -> list[str]:
+        """Why the task is failing, the oldest cause first."""
+        return [signal.cause for signal in self._quiet_for]
+
+    @property
+    def place(self) -> Place | None:
+        return next((signal.place for signal in self._quiet_for if signal.place), None)
+
+    @property
+    def score(self) -> float:
+        """The least threshold at which no signal raises an alarm."""
+        return max(signal.score for signal in self.signals.values())
+
+    @property
+    def rate(self) -> float:
+        """The share of successes that get as bad as this: the conformal p-value."""
+        score, peaks = self.score, self._profile.peaks
+        return (1 + sum(peak >= score for peak in peaks)) / (1 + len(peaks))
+
+    def dismiss(self) -> None:
+        """Each present failure stays silent until its signal has fallen."""
+        self._dismissed.update(self._quiet_for)
+        self._quiet_for.clear()
+        self.stalled = False
+
+    def forgive(self) -> None:
+        """Take the scene and the progress as they are, and count from now."""
+        self.best = 0.0
+        for signal in self.signals.values():
+            signal.forgive()
+
+    def update(
+        self, evidence: Evidence, progress: float, skipped: float, succeeded: bool, dt: float
+    ) -> None:
+        if skipped <= self.most_skipped:  # Going back for a skipped subgoal loses nothing.
+            self.best = max(self.best, progress)
+        now = SignalInput(evidence, progress, self.best, skipped, dt)
+        self.stalled = False
+        for signal in self.signals.values():
+            if succeeded:
+                signal.rest(self.best)
+            else:
+                signal.update(now)
+            self._judge(signal, succeeded, dt)
+
+    def _judge(self, signal: AlarmSignal, succeeded: bool, dt: float) -> None:
+        limit = signal.limit(signal.stage)
+        high, low = signal.value > limit, signal.value <= signal.clears_at * limit
+        if signal.kind == "stall":
+            self.stalled |= high
+        elif signal in self._dismissed:
+            if low:
+                self._dismissed.remove(signal)
+        elif high:
+            self._quiet_for[signal] = 0.0
+        elif signal in self._quiet_for:
+            self._quiet_for[signal] = quiet = self._quiet_for[signal] + dt if low else 0.0
+            if succeeded or quiet >= RECOVERY:
+                del self._quiet_for[signal]

@@ -1,0 +1,70 @@
+"""The contract of an alarm signal."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from headway.core.levels import levels
+from headway.core.observation import Evidence
+from headway.core.profile import Profile
+from headway.core.reading import Place
+
+
+class SignalInput(NamedTuple):
+    evidence: Evidence
+    progress: float
+    best: float
+    """The highest progress so far."""
+    skipped: float
+    """The orders of magnitude by which the evidence for a passed subgoal fell short."""
+    dt: float
+
+
+class AlarmSignal(ABC):
+    """One number that grows when an episode goes wrong in one way.
+
+    Training learns its usual size, and stores that in the profile under `name`. Its limit is the
+    shared threshold times that size, and never under its floor.
+    """
+
+    name: ClassVar[str]
+    cause: ClassVar[str]
+    kind: ClassVar[Literal["stall", "failure"]] = "failure"
+    by_stage: ClassVar[bool] = False
+    """Whether its usual size depends on `stage`."""
+    clears_at: ClassVar[float] = 0.5
+    """The share of its limit under which a failure has gone."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.value = 0.0
+        self.stage = 0.0
+        self.place: Place | None = None
+
+    @property
+    @abstractmethod
+    def floor(self) -> float:
+        """What never raises an alarm: very regular demonstrations must not make a hair trigger."""
+
+    @abstractmethod
+    def update(self, now: SignalInput) -> None: ...
+
+    def rest(self, best: float) -> None:
+        """Called in place of `update` while a success holds."""
+        self.value = 0.0
+
+    def forgive(self) -> None:  # noqa: B027 (most signals keep no history)
+        """Count from now, after a retry or a dismissal."""
+
+    @property
+    def score(self) -> float:
+        """The least threshold at which it raises no alarm."""
+        return self.value / self.usual(self.stage) if self.value > self.floor else 0.0
+
+    def usual(self, stage: float) -> float:
+        sizes = self.profile.scales[self.name]
+        return sizes[0] if len(sizes) == 1 else float(np.interp(stage, levels(len(sizes)), sizes))
+
+    def limit(self, stage: float) -> float:
+        return max(self.profile.thresholds.alarm * self.usual(stage), self.floor)

@@ -1,0 +1,37 @@
+"""Every alarm signal. A new one is a file beside this one, and an entry in `SIGNALS`."""
+
+from headway.core.alarms.anomaly_level import AnomalyLevel
+from headway.core.alarms.joint_deviation import JointDeviation
+from headway.core.alarms.learned_anomaly import LearnedAnomaly
+from headway.core.alarms.patch_anomaly import PatchAnomaly
+from headway.core.alarms.setback import Setback
+from headway.core.alarms.signal import AlarmSignal
+from headway.core.alarms.skipped_subgoal import SkippedSubgoal
+from headway.core.alarms.stepped_wait import SteppedWait
+from headway.core.alarms.wait import Wait
+from headway.core.levels import levels
+from headway.core.profile import Profile
+
+SIGNALS: tuple[type[AlarmSignal], ...] = (
+    Wait,
+    LearnedAnomaly,
+    PatchAnomaly,
+    AnomalyLevel,
+    JointDeviation,
+    SkippedSubgoal,
+    Setback,
+)
+"""What training fits. Of failures that begin in one frame, the first gives the cause."""
+KNOWN: tuple[type[AlarmSignal], ...] = (SteppedWait, *SIGNALS)
+"""With those that only older bundles have."""
+
+
+def signals_of(profile: Profile) -> list[AlarmSignal]:
+    """A bundle runs the signals that it was calibrated with, and no others."""
+    return [signal(profile) for signal in KNOWN if signal.name in profile.scales]
+
+
+def stall_limits(profile: Profile) -> list[float]:
+    """The seconds without headway that make a stall, at equal steps of progress."""
+    waits = [signal for signal in signals_of(profile) if signal.kind == "stall"]
+    return [min(wait.limit(stage) for wait in waits) for stage in levels(21)]

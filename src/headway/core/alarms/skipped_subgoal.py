@@ -1,0 +1,14 @@
+"""A marked subgoal that was passed without being seen."""
+
+from headway.core.alarms.signal import AlarmSignal, SignalInput
+
+
+class SkippedSubgoal(AlarmSignal):
+    """The orders of magnitude by which its evidence fell short."""
+
+    name = "skipped_subgoal"
+    cause = "wrong_order"
+    floor = 1.5
+
+    def update(self, now: SignalInput) -> None:
+        self.value = now.skipped

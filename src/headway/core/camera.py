@@ -1,0 +1,27 @@
+"""The part of a camera's image that the network sees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from headway.arrays import Array
+from headway.core.reading import Place
+
+
+@dataclass(frozen=True)
+class Camera:
+    name: str
+    crop: tuple[float, float, float, float] = (0.0, 0.0, 1.0, 1.0)
+    """Left, top, right and bottom, as shares of the image, so that any resolution works."""
+    spare: bool = False
+    """Whether the bundle was trained and calibrated to go on without it."""
+
+
+def peak_place(heat_map: Array, cameras: Sequence[Camera]) -> Place:
+    """Where a map of cameras x rows x columns is highest."""
+    number, row, column = map(int, np.unravel_index(heat_map.argmax(), heat_map.shape))
+    left, top, right, bottom = cameras[number].crop
+    x = left + (right - left) * (column + 0.5) / heat_map.shape[2]
+    y = top + (bottom - top) * (row + 0.5) / heat_map.shape[1]
+    return Place(cameras[number].name, round(float(x), 3), round(float(y), 3))

@@ -1,0 +1,116 @@
+"""The demonstrations' patch features, and how far a new frame's patches are from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from io import BytesIO
+
+import numpy as np
+
+from headway.arrays import Array, Views
+from headway.runtime.palette import foreign_patches
+
+NEIGHBOURS = 24
+"""The frames that a frame is compared with."""
+REACH = 2
+"""The patches by which a thing may lie aside from where a demonstration has it."""
+SCALE = 127
+"""Unit vectors are stored in int8."""
+_KEYS = ("patches", "progress", "finished", "episode", "palettes")
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryBank:
+    """The arm decides which frames look alike as a whole, so those show the same stage. A patch
+    that none of them has nearby is then something other than the arm, in the wrong state."""
+
+    patches: Array
+    """Frames x cameras x rows x columns x features."""
+    progress: Array
+    finished: Array
+    """Whether each frame shows the result."""
+    episode: Array
+    palettes: Array
+    """For each episode in rising order, and each camera: whether it shows each colour."""
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "MemoryBank":
+        with np.load(BytesIO(data), allow_pickle=False) as stored:
+            return cls(*(stored[key] for key in _KEYS))
+
+    def pack(self) -> bytes:
+        file = BytesIO()
+        arrays = self.patches, self.progress, self.finished, self.episode, self.palettes
+        np.savez_compressed(file, **dict(zip(_KEYS, arrays, strict=True)))  # type: ignore[arg-type]
+        return file.getvalue()
+
+    def without(self, episodes: Sequence[int]) -> "MemoryBank":
+        kept = ~np.isin(self.episode, episodes)
+        palettes = self.palettes[~np.isin(np.unique(self.episode), episodes)]
+        return MemoryBank(
+            self.patches[kept],
+            self.progress[kept],
+            self.finished[kept],
+            self.episode[kept],
+            palettes,
+        )
+
+    def foreign(self, views: Views) -> Array:
+        """The patches that show something of a colour that the task does not have."""
+        side = self.patches.shape[2]
+        return np.array(
+            [foreign_patches(*each, side) for each in zip(views, self._palette, strict=True)]
+        )
+
+    def distances(self, patches: Array, *, finished: bool = False) -> Array:
+        """One less each patch's best cosine. Each camera is judged alone."""
+        frames = np.flatnonzero(self.finished) if finished else np.arange(len(self.patches))
+        cosines = []
+        for camera, own in enumerate(patches):
+            nearest = frames[np.argsort(self.likeness(camera, own)[frames])[-NEIGHBOURS:]]
+            cosines.append(_best_cosine(own, self.patches[nearest, camera]))
+        return 1 - np.array(cosines)
+
+    def likeness(self, camera: int, patches: Array) -> Array:
+        """How much each stored frame looks like this camera's `patches` as a whole."""
+        return np.asarray(np.einsum("fd,d->f", self._layouts[camera], _layout(patches)))
+
+    @cached_property
+    def _palette(self) -> Array:
+        return np.asarray(self.palettes.any(axis=0))
+
+    @cached_property
+    def _layouts(self) -> Array:
+        cameras = self.patches.swapaxes(0, 1)
+        layouts = np.array([[_layout(frame) for frame in frames] for frames in cameras])
+        return np.asarray(layouts / np.linalg.norm(layouts, axis=-1, keepdims=True))
+
+
+def _layout(patches: Array) -> Array:
+    """The frame at half its resolution, as one vector."""
+    side = len(patches) // 2
+    blocks = patches[: 2 * side, : 2 * side].reshape(side, 2, side, 2, -1)
+    return np.asarray(blocks.sum(axis=(1, 3), dtype=np.float32).ravel())
+
+
+def _best_cosine(patches: Array, frames: Array) -> Array:
+    side, width = len(patches), patches.shape[-1]
+    nearby, order = _neighbourhoods(side)
+    stored = frames.reshape(len(frames), -1, width).astype(np.float32).transpose(1, 0, 2)
+    # Each stored place against the new patches around it, and then regrouped by new patch.
+    cosines = (patches.reshape(-1, width)[nearby] @ stored.transpose(0, 2, 1)).max(axis=2)
+    return np.asarray(cosines.ravel()[order].max(axis=1).reshape(side, side) / SCALE)
+
+
+@cache
+def _neighbourhoods(side: int) -> tuple[Array, Array]:
+    """For each patch, those within reach, and where it stands in their lists.
+
+    At the border, the lists are filled up with repeats.
+    """
+    places = np.argwhere(np.ones((side, side)))
+    near = np.abs(places[:, None] - places).max(axis=-1) <= REACH
+    length = (2 * REACH + 1) ** 2
+    nearby = np.array([np.resize(np.flatnonzero(row), length) for row in near])
+    ranks = np.cumsum(near, axis=1) - 1
+    return nearby, nearby * length + ranks[nearby, np.arange(len(places))[:, None]]
