@@ -71,7 +71,6 @@ def hasty(monkeypatch):
         folds: int = 2
         examples: int = 400
         fewest_steps: int = 60
-        network: str = "large"
 
     monkeypatch.setattr("headway.cli.train.Settings", Hasty)
 

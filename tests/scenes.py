@@ -51,11 +51,13 @@ def number_of(image):
     return round((float(image.mean()) - 20) / 5)
 
 
-def toy_episode(seed, frames=30, idle=0, flip=False, misses=False, table=(110, 100, 80)):
+def toy_episode(
+    seed, frames=30, idle=0, flip=False, misses=False, returns=False, table=(110, 100, 80)
+):
     """A white hand fetches a red block and puts it in a blue tray, in the image's right half."""
     rng = np.random.default_rng(seed)
     home, block, tray = np.array([[125, 15], [100, 85], [140, 80]]) + rng.uniform(-4, 4, (3, 2))
-    route = np.array([home, block, tray, (tray + home) / 2])
+    route = np.array([home, block, tray, home if returns else (tray + home) / 2])
     images = []
     for share in [*[0.0] * idle, *np.linspace(0, 1, frames), *[1.0] * idle]:
         hand = np.array([np.interp(share, [0, 0.4, 0.8, 1], axis) for axis in route.T])

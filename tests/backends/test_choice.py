@@ -6,7 +6,7 @@ import pytest
 
 from headway import HeadwayError, Monitor
 from headway.runtime.bundle import read_bundle
-from headway.runtime.graphs import MODEL
+from headway.runtime.graphs import MEMORY_BANK, MODEL
 from headway.shipped import DEMO_BUNDLE
 
 
@@ -56,7 +56,9 @@ def test_with_no_library_at_all_each_remedy_is_named(monkeypatch):
 def test_the_command_says_what_it_lacks(headway, bundle):
     assert "TensorRT is not installed" in headway("engine", bundle).refusal()
     old = read_bundle(bundle)
-    replace(old, checksums={MODEL: old.checksums[MODEL]}).save_manifest(bundle)
+    replace(
+        old, checksums={name: old.checksums[name] for name in (MODEL, MEMORY_BANK)}
+    ).save_manifest(bundle)
     assert "Train it again" in headway("engine", bundle).refusal()
     for backend in ("tensorrt", "cuda"):
         assert "Train it again" in headway("score", bundle, bundle, "--backend", backend).refusal()

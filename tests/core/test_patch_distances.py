@@ -1,4 +1,4 @@
-"""What the memory bank's distances decide: an alarm at the object, and whether a result is there."""
+"""What the memory bank's distances decide: an alarm at the object, and whether it is done."""
 
 from dataclasses import replace
 
@@ -79,5 +79,5 @@ def test_an_answered_alarm_stays_cleared_but_another_object_raises_one(answer):
 
 def test_the_limit_on_the_result_admits_the_demonstrations_and_little_more():
     heights = [0.05, 0.06, 0.07, 0.08]
-    episodes = [[timed([seeing(0, **shows()), seeing(1, **shows(goal=h))])] for h in heights]
-    assert 0.08 < fit_result(PROFILE, episodes).thresholds.result < 0.14
+    episodes = [[timed([seeing(0, **shows(goal=1)), seeing(1, **shows(goal=h))])] for h in heights]
+    assert 0.08 < fit_result(PROFILE, episodes).thresholds.result < 0.17

@@ -100,5 +100,8 @@ def test_acting_can_demand_a_stricter_rate_than_warning(read, bundle):
             dispatch.hear(note(event.kind), t)
         if firing := dispatch.next(Status(reading), t):
             fired[firing.rule.name] = t
-    usual = manifest["profile"]["usual_wait"][0]
-    assert fired == pytest.approx({"warn": 2.1, "act": 4 * usual + 0.1}, abs=0.2)
+    threshold = manifest["profile"]["thresholds"]["alarm"]
+    usual = manifest["profile"]["scales"]["wait"][0]
+    assert fired == pytest.approx(
+        {"warn": max(threshold, 1) * usual + 0.1, "act": 4 * usual + 0.1}, abs=0.2
+    )

@@ -61,6 +61,8 @@ def two_camera_bundle(tmp_path):
     model.graph.input[0].type.tensor_type.shape.dim[0].dim_value = 2
     cameras = tuple(replace(bundle.cameras[0], name=name) for name in ("left", "right"))
     data = model.SerializeToString()
+    thresholds = replace(bundle.profile.thresholds, result=None)  # So it has no memory bank.
+    bundle = replace(bundle, profile=replace(bundle.profile, thresholds=thresholds))
     replace(bundle, cameras=cameras, checksums={MODEL: checksum(data)}).save_manifest(
         tmp_path / "two"
     )

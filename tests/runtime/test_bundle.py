@@ -37,7 +37,7 @@ def test_a_manifest_saved_by_a_windows_editor_opens(bundle):
     assert Monitor.load(bundle).task == MANIFEST["task"]
 
 
-@pytest.mark.parametrize("name", ["bundle.json", "model.onnx"])
+@pytest.mark.parametrize("name", ["bundle.json", "model.onnx", "memory_bank.npz"])
 @pytest.mark.parametrize("kept", [0, 0.5, None])
 def test_a_missing_or_cut_off_file_is_named(bundle, name, kept):
     data = (bundle / name).read_bytes()
@@ -60,6 +60,13 @@ def test_no_number_in_the_manifest_may_be_nonsense(bundle, path, value):
 def test_a_manifest_that_does_not_fit_its_network_is_refused(bundle, key, value):
     rewrite(bundle, [key], value)
     with pytest.raises(HeadwayError, match="damaged"):
+        Monitor.load(bundle)
+
+
+@pytest.mark.parametrize("change", [{"wait": []}, {"smell": [1.0]}, None])
+def test_a_manifest_with_other_alarm_signals_is_refused(bundle, change):
+    rewrite(bundle, ["profile", "scales"], MANIFEST["profile"]["scales"] | change if change else {})
+    with pytest.raises(HeadwayError, match=r"damaged.*alarm signal"):
         Monitor.load(bundle)
 
 

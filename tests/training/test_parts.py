@@ -15,6 +15,7 @@ from headway_export.data.subgoals import discover_subgoals
 from headway_export.data.task_spec import task_spec
 from headway_export.features.changes import lasting_changes
 from headway_export.features.counterfactuals import undo
+from headway_export.features.splices import Splicer
 from headway_export.features.targets import make_targets
 from headway_export.settings import Settings
 from tests.scenes import noisy, toy_episode
@@ -95,6 +96,27 @@ def test_a_demonstration_that_shows_no_task_is_refused(tmp_path, frames, cause):
     write_video(tmp_path / "a.mp4", frames, 10)
     with pytest.raises(HeadwayError, match=cause):
         episode_stats(find_episodes([tmp_path])[0], [])
+
+
+def test_a_splice_puts_the_block_back_and_leaves_the_hand():
+    demo = demonstration(toy_episode(0, idle=8))
+    splicer, rng = Splicer(demo), np.random.default_rng(0)
+    spliced = [
+        splicer.splice(demo.views[-1], demo.views[0], splicer.draw_place(rng)) for _ in range(40)
+    ]
+    assert splicer.usable
+    assert 0 < np.mean([red_left_of_the_tray(views) > 50 for views in spliced]) < 1
+    assert not Splicer(demonstration(toy_episode(0, idle=8, misses=True, returns=True))).usable
+
+
+@pytest.mark.parametrize(("onset", "odd_from"), [(2.0, 2.0), (None, None), (99.0, None)])
+def test_a_failure_is_odd_from_its_onset_and_never_ends_in_success(tmp_path, onset, odd_from):
+    write_video(tmp_path / "a.mp4", toy_episode(0, misses=True), 10)
+    episode = replace(find_episodes([tmp_path])[0], outcome="failure", onset=onset)
+    found = episode_stats(episode, [])
+    demo = sample(found, task_spec("toy", [found], None, Settings()), 150, joints=False)
+    assert min(np.array(demo.times)[demo.odd == 1], default=None) == pytest.approx(odd_from)
+    assert (demo.odd[0], demo.success[-1]) == (0, 0)
 
 
 def test_subgoals_marked_in_frames_are_refused(tmp_path):

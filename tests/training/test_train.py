@@ -1,8 +1,10 @@
 import json
+import re
 import shutil
 from contextlib import redirect_stderr
 from dataclasses import dataclass
 from io import StringIO
+from pathlib import Path
 
 import cv2
 import onnx
@@ -14,7 +16,7 @@ from headway.runtime.bundle import open_bundle
 from headway_export.settings import Settings
 from tests.conftest import commands
 from tests.recordings.writers import joint_state, raw, write_bag
-from tests.scenes import toy_episode, write_toy
+from tests.scenes import clip, toy_episode, write_toy
 
 TASK = "Put <b>it</b> in | the tray"
 
@@ -23,7 +25,6 @@ TASK = "Put <b>it</b> in | the tray"
 class Modest(Settings):
     """Enough to be accurate on the toy task."""
 
-    size: int = 112
     folds: int = 3
     examples: int = 3500
 
@@ -59,7 +60,6 @@ def test_training_says_what_it_left_out_and_what_it_can_promise(trained):
     assert "Skipping episode take7.mp4" in trained[1]
     assert "take8.mp4: it is a copy of take0.mp4" in trained[1]
     assert "6 episodes support a false-alarm rate of 14.3%" in trained[1]
-    assert "a student takes 10 successful episodes, not 6" in trained[1]
     assert bundle.calibration.false_alarm_rate == pytest.approx(1 / 7)
 
 
@@ -70,14 +70,14 @@ def test_the_crop_and_the_duration_leave_out_what_is_idle(trained):
     assert bundle.profile.duration == pytest.approx(2.9, abs=0.3)
 
 
-def test_the_large_network_is_int8_and_tells_nothing_of_this_machine(trained):
+def test_the_encoder_is_int8_and_tells_nothing_of_this_machine(trained):
     model = onnx.load(trained[0] / "model.onnx")
     sizes = {onnx.TensorProto.INT8: 0, onnx.TensorProto.FLOAT: 0}
     for tensor in model.graph.initializer:
         sizes[tensor.data_type] = (
             sizes.get(tensor.data_type, 0) + onnx.numpy_helper.to_array(tensor).size
         )
-    assert sizes[onnx.TensorProto.INT8] > 5 * sizes[onnx.TensorProto.FLOAT]
+    assert sizes[onnx.TensorProto.INT8] > 5 * sizes[onnx.TensorProto.FLOAT] > 0
     for file in trained[0].iterdir():
         assert b"site-packages" not in file.read_bytes()
         assert str(trained[0].parent).encode() not in file.read_bytes()
@@ -87,6 +87,9 @@ def test_the_card_has_figures_and_a_picture_and_keeps_text_as_text(trained):
     card = (trained[0] / "card.md").read_text()
     assert "| Successes called | 6 of 6 |" in card
     assert "false successes is unmeasured" in card
+    assert "has the student" in card
+    assert "painted out of 6 held-out demonstration(s)" in card
+    assert "cannot always tell" not in card + trained[1]
     assert "<b>" not in card
     assert Monitor.load(trained[0]).task == TASK
     assert (trained[0] / "subgoals.png").read_bytes().startswith(b"\x89PNG")
@@ -166,7 +169,7 @@ def test_a_missed_block_is_no_success_and_is_pointed_at(trained):
 @pytest.mark.usefixtures("hasty")
 def test_failures_teach_and_a_mislabelled_episode_is_left_out(headway, tmp_path):
     data = write_toy(write_toy(tmp_path / "data", range(10)), range(10, 13), misses=True)
-    (data / "episodes.csv").write_text("episode,outcome\ntake10,failure\ntake11,failure")
+    (data / "episodes.csv").write_text("episode,outcome,onset\ntake10,failure,1.3\ntake11,failure,")
     out = tmp_path / "out"
     result = headway("train", data, "--out", out, "--subgoal", "fetch", "--subgoal", "put")
     card = (out / "card.md").read_text()
@@ -211,9 +214,43 @@ def test_a_wrong_option_is_refused(headway, demos, tmp_path, options, cause):
     assert cause in headway("train", demos, "--out", tmp_path / "out", *options).refusal()
 
 
+@pytest.mark.usefixtures("hasty")
+def test_three_demonstrations_train_and_a_result_out_of_sight_is_warned_of(headway, tmp_path):
+    data = write_toy(tmp_path / "data", range(3), idle=8, misses=True, returns=True)
+    result = headway("train", data, "--out", tmp_path / "out")
+    assert "3 episodes support a false-alarm rate of 25%" in result.err
+    for text in (result.err, (tmp_path / "out/card.md").read_text()):
+        assert "tell a finished scene from an unfinished one" in text
+
+
+@pytest.mark.usefixtures("hasty")
+def test_a_bundle_of_format_3_is_adapted_and_keeps_its_rules(headway, demos, tmp_path):
+    old = Path(__file__).parents[1] / "runtime/format3"
+    result = headway("train", demos, "--episodes", "0-2", "--from", old, "--out", tmp_path / "new")
+    assert result.code == 0, result.err
+    before, after = (open_bundle(folder)[0] for folder in (old, tmp_path / "new"))
+    assert before.profile.scales.items() < after.profile.scales.items()
+    assert (after.size, "wait" in after.profile.scales) == (before.size, False)
+    assert "has the large network" in (tmp_path / "new/card.md").read_text()
+
+
+def test_both_gpu_graphs_are_close_to_the_float_network_and_build(trained):
+    from tests.backends import rtx
+
+    card = (trained[0] / "card.md").read_text()
+    for name in rtx.GPU_GRAPHS:
+        assert re.search(rf"\| {name} .* yes \|", card)
+        assert rtx.build((trained[0] / name).read_bytes())
+
+
+def test_another_scene_is_unknown(trained):
+    monitor = Monitor.load(trained[0])
+    assert [monitor.step(image, t) for t, image in clip("success")][-1].outcome == "unknown"
+
+
 def test_too_few_episodes_are_refused(headway, demos, tmp_path):
-    result = headway("train", demos, "--episodes", "0-3", "--out", tmp_path / "out")
-    assert "only 4 usable" in result.refusal()
+    result = headway("train", demos, "--episodes", "0-1", "--out", tmp_path / "out")
+    assert "only 2 usable" in result.refusal()
     assert not list(tmp_path.iterdir())
 
 

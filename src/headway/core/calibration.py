@@ -23,7 +23,7 @@ FEWEST_EPISODES = 5
 NOVELTY_MARGIN = 2.0
 LEAST_NOVELTY = 0.03
 """Blindness is for another scene altogether, not for an unusual moment in this one."""
-USUAL_RESULT = 0.9
+USUAL_RESULT = 0.95
 RESULT_MARGIN = 4.0
 """The limit on a result's distance is that quantile, times one plus this over the episodes."""
 LEAST_RESULT = 0.045
@@ -117,7 +117,7 @@ def _usual(signal: AlarmSignal, runs: Sequence[Array]) -> tuple[float, ...]:
         for stages, values in runs
     ]
     # A high quantile for each step would follow single episodes, and fresh ones would exceed it.
-    shape = np.maximum(np.mean(peaks, axis=0), signal.floor / 4)
+    shape = np.mean(peaks, axis=0) + signal.floor
     worst = [(values / np.interp(stages, steps, shape)).max() for stages, values in runs]
     return tuple(map(float, shape * max(_high(np.array(worst)), 1.0)))
 

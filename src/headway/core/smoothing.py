@@ -27,4 +27,4 @@ class Sustained:
             self._recent.popleft()
         least = np.min([each for _, each in self._recent], axis=0)
         self._mean = self._mean + (1 - exp(-2 * dt / self._seconds)) * (least - self._mean)
-        return self._mean
+        return np.asarray(self._mean)

@@ -91,10 +91,11 @@ def read_bundle(folder: Path) -> Bundle:
                 f"Headway reads (format {FORMAT_VERSION}). Upgrade Headway."
             )
         _verified(folder, MODEL, manifest)
-        if MEMORY_BANK not in manifest["checksums"]:
-            return _parse(manifest)
+        bundle = _parse(manifest)
+        if bundle.profile.thresholds.result is None:
+            return bundle
         bank = MemoryBank.unpack(_verified(folder, MEMORY_BANK, manifest))
-        return replace(_parse(manifest), memory_bank=bank)
+        return replace(bundle, memory_bank=bank)
     except KeyError as error:
         raise _damaged(folder, f"{MANIFEST} lacks {error}") from error
     except json.JSONDecodeError as error:

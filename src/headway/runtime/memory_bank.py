@@ -69,7 +69,7 @@ class MemoryBank:
         for camera, own in enumerate(patches):
             nearest = frames[np.argsort(self.likeness(camera, own)[frames])[-NEIGHBOURS:]]
             cosines.append(_best_cosine(own, self.patches[nearest, camera]))
-        return 1 - np.array(cosines)
+        return np.asarray(1 - np.array(cosines))
 
     def likeness(self, camera: int, patches: Array) -> Array:
         """How much each stored frame looks like this camera's `patches` as a whole."""

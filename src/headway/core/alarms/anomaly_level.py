@@ -6,7 +6,7 @@ from headway.core.alarms.signal import AlarmSignal, SignalInput
 from headway.core.profile import Profile
 from headway.core.smoothing import Sustained
 
-LASTING = 0.15
+LASTING = 0.1
 """Seconds."""
 
 

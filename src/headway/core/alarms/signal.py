@@ -32,7 +32,7 @@ class AlarmSignal(ABC):
     cause: ClassVar[str]
     kind: ClassVar[Literal["stall", "failure"]] = "failure"
     by_stage: ClassVar[bool] = False
-    """Whether its usual size depends on `stage`."""
+    """Whether its usual size depends on `stage`. It is then `floor` above the stage's mean."""
     clears_at: ClassVar[float] = 0.5
     """The share of its limit under which a failure has gone."""
 
@@ -47,6 +47,9 @@ class AlarmSignal(ABC):
     def floor(self) -> float:
         """What never raises an alarm: very regular demonstrations must not make a hair trigger."""
 
+    def floor_at(self, stage: float) -> float:
+        return self.floor
+
     @abstractmethod
     def update(self, now: SignalInput) -> None: ...
 
@@ -60,11 +63,13 @@ class AlarmSignal(ABC):
     @property
     def score(self) -> float:
         """The least threshold at which it raises no alarm."""
-        return self.value / self.usual(self.stage) if self.value > self.floor else 0.0
+        return (
+            self.value / self.usual(self.stage) if self.value > self.floor_at(self.stage) else 0.0
+        )
 
     def usual(self, stage: float) -> float:
         sizes = self.profile.scales[self.name]
         return sizes[0] if len(sizes) == 1 else float(np.interp(stage, levels(len(sizes)), sizes))
 
     def limit(self, stage: float) -> float:
-        return max(self.profile.thresholds.alarm * self.usual(stage), self.floor)
+        return max(self.profile.thresholds.alarm * self.usual(stage), self.floor_at(stage))

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+import torch
+
+from headway.runtime.memory_bank import MemoryBank
+from headway_export.heads.ensemble import HeadEnsemble
+from headway_export.heads.head import Head, describe
+from headway_export.heads.networks import look_alikes
+from headway_export.heads.patch_embedding import PatchEmbedding
+
+
+@pytest.mark.parametrize("cameras", [1, 3])
+@torch.no_grad()
+def test_the_ensemble_is_the_mean_of_its_heads(cameras):
+    torch.manual_seed(0)
+    features = torch.rand(4, cameras, 256, 5, 5)
+    heads = [Head(features * (n + 1), levels=11).eval() for n in range(3)]
+    embedding = PatchEmbedding(features, [64, 64, 128])
+    progress, success, stands, odd = map(
+        torch.stack, zip(*(head(features[:1]) for head in heads), strict=True)
+    )
+    wanted = [
+        progress.mean(0).softmax(-1),
+        *(flag.sigmoid().mean(0) for flag in (success, stands)),
+        torch.zeros(1),
+        odd.mean(0),
+        embedding(features[0])[None],
+    ]
+    found = HeadEnsemble(heads, describe(features), embedding)(features[0])
+    for ours, theirs in zip(found, wanted, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5, strict=True)
+
+
+@torch.no_grad()
+def test_a_head_that_starts_from_an_older_one_answers_as_that_did():
+    torch.manual_seed(0)
+    features = torch.rand(4, 1, 384, 5, 5)
+    old, new = Head(features[:, :, 128:], 11).eval(), Head(2 * features, 11).eval()
+    new.start_from(old.state_dict())
+    for ours, theirs in zip(new(features), old(features[:, :, 128:]), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+def test_an_episode_is_held_out_together_with_its_twin():
+    layouts = np.random.default_rng(0).integers(-50, 50, (6, 4, 1, 4, 4, 32), np.int8)
+    patches, episode = np.concatenate([*layouts, *layouts]), np.arange(12).repeat(4)
+    bank = MemoryBank(patches, episode * 0.0, episode > 0, episode, np.ones((12, 1, 1), bool))
+    assert [look_alikes(bank, number) for number in range(12)] == [[n % 12] for n in range(6, 18)]
