@@ -3,6 +3,7 @@ VENV ?= .venv
 # The release that the documented figures were measured with.
 TORCH ?= torch==2.13.0
 DATA ?= ../shared/data
+ROLLOUTS ?= $(DATA)
 BIN := $(VENV)/bin
 
 .PHONY: demo test setup msgs lint reference models benchmark
@@ -34,10 +35,12 @@ models: setup
 	$(BIN)/headway demo --out docs/demo.png
 
 benchmark: setup msgs
+	$(BIN)/python -m benchmarks.real $(DATA) $(ROLLOUTS)
+	$(BIN)/python -m benchmarks.real $(DATA) $(ROLLOUTS) --alone --failures 10 --sets peg mint book cube
+	for n in 3 5 10; do $(BIN)/python -m benchmarks.real $(ROLLOUTS) --alone --sets peg --demos $$n; done
 	$(BIN)/python -m benchmarks.suite $(DATA)
 	$(BIN)/python -m benchmarks.teachers $(DATA)
 	test -d bundles/cube || $(BIN)/headway train $(DATA)/cube/demos --out bundles/cube
-	$(BIN)/python -m benchmarks.students $(DATA)/cube/demos --steps 600
 	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs
 	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs --steps 100000 --no-ros --no-peers
 	$(BIN)/python benchmarks/live.py bundles/cube $(DATA)/cube/runs
