@@ -12,9 +12,9 @@ from headway.shipped import DEMO_CLIPS
 
 
 @cache
-def clip(name):
+def clip(name, folder=DEMO_CLIPS):
     """A demo clip as (t, image) pairs."""
-    [episode] = find_episodes([DEMO_CLIPS / f"{name}.mp4"])
+    [episode] = find_episodes([folder / f"{name}.mp4"])
     return [(t, images[0]) for t, images, _ in episode.frames(["camera"])]
 
 

@@ -12,7 +12,7 @@ import pytest
 
 from headway import HeadwayError, Monitor
 from headway.runtime.bundle import read_bundle
-from headway.runtime.graphs import FP16, INT8, MODEL, checksum
+from headway.runtime.graphs import FP16, INT8, checksum
 from headway.shipped import DEMO_BUNDLE
 from tests.backends.fakes import trt
 from tests.scenes import clip
@@ -82,7 +82,7 @@ def test_an_engine_is_built_once_for_a_graph_a_gpu_and_a_tensorrt(gpu, monkeypat
     load()
     load(bundle=bundle)
     assert trt.builds == [b""]
-    swap_graph(bundle, (bundle / MODEL).read_bytes())
+    swap_graph(bundle, (bundle / INT8).read_bytes())
     load(bundle=bundle)
     assert trt.builds == [b"", b"timed"]
     gpu.name = b"Another GPU"
@@ -109,7 +109,9 @@ def test_a_cache_that_cannot_be_written_stops_only_the_command(headway, cache, c
     assert "HEADWAY_CACHE" in headway("engine", DEMO_BUNDLE).err
 
 
-@pytest.mark.parametrize("output", ["progress", "success", "stands", "novelty", "oddity"])
+@pytest.mark.parametrize(
+    "output", ["progress", "success", "stands", "novelty", "oddity", "patches"]
+)
 @pytest.mark.parametrize(
     "spoil", [lambda x: x * np.nan, lambda x: 0.7 * x + 0.03], ids=["nan", "off"]
 )

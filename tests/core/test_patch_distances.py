@@ -49,6 +49,13 @@ def test_what_was_odd_from_the_first_frame_is_no_failure_and_spoils_no_result():
     assert not any(reading.failing for reading in readings)
 
 
+def test_a_scene_whose_every_patch_is_far_is_unrecognised():
+    profile = replace(CHECKED, thresholds=replace(CHECKED.thresholds, novelty=0.03))
+    elsewhere = seeing(0.5, distances=PatchDistances(CAMERAS, spot(0) + 0.1))
+    assert run([elsewhere] * 60, profile=profile)[-1].cause == "unrecognised"
+    assert not run(moving(0, 0.5, 2, **shows(0.5)), profile=profile)[-1].blind
+
+
 def test_something_that_sweeps_past_is_no_failure():
     passing = [seeing(0.5, **shows(0.25, column=n // 2)) for n in range(20)]
     readings = run(moving(0, 0.5, 3, **shows()) + passing + moving(0.5, 1, 3, **shows()))

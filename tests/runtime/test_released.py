@@ -1,7 +1,8 @@
 """Bundles of formats 1 to 3 say what they said when they were released.
 
 `format3/` is the demo's bundle of commit c98055d, and `released.json` has that commit's readings
-of the demo's clips. Neither is ever remade: if a test here fails, users' bundles have changed.
+of its clips, which are in `released_clips/`. None is ever remade:
+if a test here fails, users' bundles have changed.
 """
 
 import hashlib
@@ -83,7 +84,7 @@ def readings_of(folder, frames):
 
 
 def assert_as_released(folder, kind, name):
-    found, released = readings_of(folder, clip(name)), RELEASED[kind][name]
+    found, released = readings_of(folder, clip(name, HERE / "released_clips")), RELEASED[kind][name]
     assert found["events"] == released["events"]
     assert found["states"] == released["states"]
     for number in ("progress", "success_probability"):

@@ -15,7 +15,7 @@ from headway_export.data.subgoals import discover_subgoals
 from headway_export.data.task_spec import task_spec
 from headway_export.features.changes import lasting_changes
 from headway_export.features.counterfactuals import undo
-from headway_export.features.splices import Splicer
+from headway_export.features.splices import VISIBLE, Splicer
 from headway_export.features.targets import make_targets
 from headway_export.settings import Settings
 from tests.scenes import noisy, toy_episode
@@ -100,12 +100,12 @@ def test_a_demonstration_that_shows_no_task_is_refused(tmp_path, frames, cause):
 
 def test_a_splice_puts_the_block_back_and_leaves_the_hand():
     demo = demonstration(toy_episode(0, idle=8))
-    splicer, rng = Splicer(demo), np.random.default_rng(0)
-    spliced = [
-        splicer.splice(demo.views[-1], demo.views[0], splicer.draw_place(rng)) for _ in range(40)
-    ]
-    assert splicer.usable
-    assert 0 < np.mean([red_left_of_the_tray(views) > 50 for views in spliced]) < 1
+    splicer, last = Splicer(demo), demo.views[-1]
+    block = (0, 113, 100)
+    spliced = splicer.splice(last, demo.views[0], block)
+    assert splicer.lasting[block] > VISIBLE > splicer.lasting[0, 140, 20]
+    assert red_left_of_the_tray(spliced) > 0.9 * red_left_of_the_tray(demo.views[0]) > 0
+    assert np.array_equal(spliced[0, :70], last[0, :70])
     assert not Splicer(demonstration(toy_episode(0, idle=8, misses=True, returns=True))).usable
 
 

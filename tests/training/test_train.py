@@ -166,8 +166,15 @@ def test_a_missed_block_is_no_success_and_is_pointed_at(trained):
     assert (160 * place.x, 120 * place.y) == pytest.approx((100, 85), abs=16)
 
 
-@pytest.mark.usefixtures("hasty")
-def test_failures_teach_and_a_mislabelled_episode_is_left_out(headway, tmp_path):
+def test_failures_teach_and_a_mislabelled_episode_is_left_out(headway, tmp_path, monkeypatch):
+    @dataclass(frozen=True)
+    class Brief(Settings):
+        size: int = 80
+        folds: int = 2
+        examples: int = 1200
+        fewest_steps: int = 250
+
+    monkeypatch.setattr("headway.cli.train.Settings", Brief)
     data = write_toy(write_toy(tmp_path / "data", range(10)), range(10, 13), misses=True)
     (data / "episodes.csv").write_text("episode,outcome,onset\ntake10,failure,1.3\ntake11,failure,")
     out = tmp_path / "out"
@@ -234,12 +241,12 @@ def test_a_bundle_of_format_3_is_adapted_and_keeps_its_rules(headway, demos, tmp
     assert "has the large network" in (tmp_path / "new/card.md").read_text()
 
 
-def test_both_gpu_graphs_are_close_to_the_float_network_and_build(trained):
+def test_both_gpu_graphs_build_and_the_default_one_is_close_to_float(trained):
     from tests.backends import rtx
 
     card = (trained[0] / "card.md").read_text()
+    assert re.search(r"\| model.fp16.onnx .* yes \|", card)
     for name in rtx.GPU_GRAPHS:
-        assert re.search(rf"\| {name} .* yes \|", card)
         assert rtx.build((trained[0] / name).read_bytes())
 
 

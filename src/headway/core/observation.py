@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from headway.arrays import Array, Views
 from headway.core.camera import Camera
 from headway.core.reading import Place
@@ -45,6 +47,17 @@ class Evidence:
     """For equal steps of progress, how badly the joints' state fits."""
     distances: PatchDistances | None = None
     """None for a bundle without a memory bank."""
+
+    @property
+    def scene_distance(self) -> float:
+        """How unlike the task's scene the frame is, by `novelty` or by its typical patch.
+
+        Early layers give all scenes similar means, so `novelty` alone would miss another robot.
+        """
+        if self.distances is None:
+            return self.novelty
+        ranked = np.sort(self.distances.to_stage.reshape(len(self.distances.cameras), -1))
+        return max(self.novelty, float(ranked[:, ranked.shape[1] // 2].max()) / 2)
 
 
 Observation = Evidence | Problem

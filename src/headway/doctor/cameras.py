@@ -102,7 +102,7 @@ def _judge(name: str, fit: viewpoint.Fit) -> Finding:
 
 def _check_scene(bundle: Bundle, network: Network, images: Sequence[Image]) -> Finding:
     seen = Observer(bundle, network).observe(images, 0.0)
-    if not isinstance(seen, Evidence) or seen.novelty > bundle.profile.thresholds.novelty:
+    if not isinstance(seen, Evidence) or seen.scene_distance > bundle.profile.thresholds.novelty:
         cause = "unrecognised" if isinstance(seen, Evidence) else seen
         return Finding("scene", "FAILED", f"The node would be blind ({cause}). Check the view.")
     if looks_like_a_start(seen, bundle.profile):

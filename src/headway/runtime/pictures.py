@@ -11,8 +11,9 @@ from headway.core.levels import levels
 from headway.core.profile import Subgoal
 from headway.errors import HeadwayError
 from headway.runtime.bundle import Bundle
-from headway.runtime.images import prepare
+from headway.runtime.images import prepare, thumbnail
 from headway.runtime.network import Network
+from headway.runtime.observer import evidence_of
 
 LATEST = 0.97
 """The progress at which an image of the end is placed. The end itself is the task's success."""
@@ -41,8 +42,9 @@ def pictured_subgoals(
                 f"The subgoal '{name}' has {len(paths)} image(s). Give one for each camera: "
                 f"{', '.join(bundle.camera_names)}."
             )
-        answer = network(prepare([read_picture(p) for p in paths], bundle.cameras, bundle.size))
-        if answer.novelty > bundle.profile.thresholds.novelty:
+        views = prepare([read_picture(p) for p in paths], bundle.cameras, bundle.size)
+        answer = evidence_of(network(views), views, thumbnail(views), bundle)
+        if answer.scene_distance > bundle.profile.thresholds.novelty:
             raise HeadwayError(
                 f"{paths[0]} does not show the scene of '{bundle.task}'. "
                 "Give a whole frame from the same camera."

@@ -19,7 +19,7 @@ class PatchAnomaly(AlarmSignal):
 
     name = "patch_anomaly"
     cause = "unexpected_scene"
-    floor = 0.07
+    floor = 0.05
     clears_at = 0.8
 
     def __init__(self, profile: Profile) -> None:
