@@ -27,6 +27,17 @@ def held(image, since, seconds, rate=15):
     return [(since + n / rate, noisy(image, n)) for n in range(1, round(seconds * rate) + 1)]
 
 
+def write_hesitant(folder, seconds):
+    """Five successes that pause half way, for `seconds` or a little more."""
+    frames = [image for _, image in clip("success")]
+    middle = len(frames) // 2
+    for seed in range(5):
+        pause = [image for _, image in held(frames[middle], 0, seconds + seed / 5, rate=10)]
+        before = [noisy(image, seed) for image in frames[:middle]]
+        write_video(folder / f"{seed}.mp4", before + pause + frames[middle:], 10, quality=15)
+    return folder
+
+
 def shifted(frames, seconds):
     return [(t + seconds, image) for t, image in frames]
 

@@ -6,11 +6,10 @@ import sys
 import numpy as np
 import pytest
 
-from headway.recordings.video import write_video
 from headway.runtime.bundle import open_bundle
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 from tests.recordings.writers import raw, write_bag
-from tests.scenes import clip, held, noisy, write_toy
+from tests.scenes import clip, write_hesitant, write_toy
 
 
 def test_score_prints_what_the_monitor_says(headway, monitor):
@@ -98,13 +97,7 @@ def test_a_missing_extra_is_named(headway, monkeypatch):
 @pytest.fixture(scope="module")
 def hesitant(tmp_path_factory):
     """Successes by a policy that stops to think half way."""
-    folder, frames = tmp_path_factory.mktemp("hesitant"), [image for _, image in clip("success")]
-    middle = len(frames) // 2
-    for seed in range(5):
-        pause = [image for _, image in held(frames[middle], 0, 4 + seed / 5, rate=10)]
-        before = [noisy(image, seed) for image in frames[:middle]]
-        write_video(folder / f"{seed}.mp4", before + pause + frames[middle:], 10, quality=15)
-    return folder
+    return write_hesitant(tmp_path_factory.mktemp("hesitant"), seconds=4)
 
 
 def test_calibrate_learns_a_policys_pauses(headway, bundle, hesitant):

@@ -16,9 +16,8 @@ import onnx
 import pytest
 
 from headway import Monitor
-from headway.recordings.video import write_video
 from headway.runtime.bundle import read_bundle
-from tests.scenes import clip, held, noisy
+from tests.scenes import clip, write_hesitant
 
 HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "released.json").read_text())
@@ -104,13 +103,7 @@ def old(kind, tmp_path):
 @pytest.fixture(scope="module")
 def hesitant(tmp_path_factory):
     """Successes that pause half way, so that calibrating on them moves the threshold."""
-    folder, frames = tmp_path_factory.mktemp("hesitant"), [image for _, image in clip("success")]
-    middle = len(frames) // 2
-    for seed in range(5):
-        pause = [image for _, image in held(frames[middle], 0, 2.5 + seed / 5, rate=10)]
-        before = [noisy(image, seed) for image in frames[:middle]]
-        write_video(folder / f"{seed}.mp4", before + pause + frames[middle:], 10, quality=15)
-    return folder
+    return write_hesitant(tmp_path_factory.mktemp("hesitant"), seconds=2.5)
 
 
 @pytest.mark.parametrize("name", CLIPS)
