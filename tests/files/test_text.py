@@ -1,9 +1,11 @@
 import codecs
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from headway import HeadwayError
-from headway.files.text import read_text
+from headway.files.text import decode_text, read_text
 
 WESTERN = ["a", "é", "café", "Größe", "90°", "5\u00d73", "½", "€5", "l\u2019été", "ÉTÉ àéîõü"]
 OTHER = ["立方体をトレイに入れる。", "把方块放进托盘", "큐브", "Ящик", "✓", "👍"]
@@ -44,8 +46,27 @@ def test_another_encoding_garbles_only_what_is_not_ascii(read, encoding):
 
 
 def test_an_encoding_named_in_the_text_is_ignored(read):
-    text = "# charset: windows-1252\ntask: 2\u00b0\n"
-    assert read(text.encode()) == text
+    for name in ("# charset: windows-1252", '<?xml version="1.0" encoding="koi8-r"?>'):
+        text = f"{name}\ntask: 2\u00b0\n"
+        assert read(text.encode()) == read(text.encode("cp1252")) == text
+
+
+@pytest.mark.parametrize(("bom", "encoding"), [*UNICODE, (b"", "cp1252")])
+def test_decoding_changes_nothing_and_names_the_encoding(bom, encoding):
+    text = "caf\u00e9\r\n\x1a  " + ("" if encoding == "cp1252" else "e\u0301\ufeff ")
+    decoded, codec = decode_text(bom + text.encode(encoding))
+    assert (decoded, codecs.lookup(codec).name) == (text, encoding)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.sampled_from([bom for bom, _ in UNICODE]), st.binary(max_size=12))
+def test_any_bytes_are_written_back_as_they_were_and_no_detector_is_asked(bom, body):
+    with pytest.MonkeyPatch.context() as patch:
+        for detector in ("chardet_dammit", "_chardet_dammit"):  # Its name before and from 4.13.
+            patch.setattr(f"bs4.dammit.{detector}", pytest.fail, raising=False)
+        text, codec = decode_text(bom + body)
+    marks = [mark for mark, _ in UNICODE] + [codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE]
+    assert bom + body in [mark + text.encode(codec) for mark in marks]
 
 
 def test_accents_are_composed_and_marks_are_dropped(read):

@@ -2,17 +2,33 @@
 
 import re
 import unicodedata
-from math import inf
 from pathlib import Path
 
 from headway.errors import HeadwayError
 from headway.files.bounded import TooLargeError, read_bytes
 from headway.files.config import LIMITS
 
-ENCODINGS = ["utf_16", "utf_8", "cp1252", "cp437"]
-"""In order of preference. Any bytes are cp437, so a note in another encoding spoils only itself."""
+ENCODINGS = ["utf-8", "cp1252", "cp437"]
+"""Tried in order, after the one that a byte-order mark names. Any bytes are cp437, so nothing is
+left to a guess, and a note in another encoding spoils only itself."""
+_PADDING = b"  "
+"""Beautiful Soup misreads an empty text, and each of its versions in another way."""
 _MARK = r"[^\w\x00-\x7f]"
 _TOO_MANY_MARKS = re.compile(f"(?<!{_MARK}){_MARK}{{{LIMITS.marks + 1}}}")
+
+
+def decode_text(data: bytes) -> tuple[str, str]:
+    """The text as it stands after any byte-order mark, and the codec that writes it back."""
+    try:  # Most robots read no text file, and start without it.
+        from bs4.dammit import UnicodeDammit
+    except ModuleNotFoundError as error:
+        raise HeadwayError(
+            "Plans, rules and sheets cannot be read without Beautiful Soup. "
+            "Run `rosdep install` again, or `pip install beautifulsoup4`."
+        ) from error
+    decoded = UnicodeDammit(data + _PADDING, user_encodings=ENCODINGS)
+    text, codec = str(decoded.unicode_markup), str(decoded.original_encoding)
+    return text.removesuffix(_PADDING.decode(codec)), codec
 
 
 def read_text(path: Path, most: int = LIMITS.text_bytes) -> str:
@@ -27,15 +43,7 @@ def read_text(path: Path, most: int = LIMITS.text_bytes) -> str:
         raise HeadwayError(
             f"Cannot read {path}: {error.strerror}. Check its path and its rights."
         ) from error
-    try:  # rosdep cannot install it, so a robot may lack it, and most need no text file.
-        from charset_normalizer import from_bytes
-    except ModuleNotFoundError as error:
-        raise HeadwayError(
-            f"Cannot read {path} without charset-normalizer. Run `pip install charset-normalizer`."
-        ) from error
-    # The library's scores suit prose, and misjudge a short sheet with a symbol in it.
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=inf, preemptive_behaviour=False)
-    text = str(min(matches, key=lambda match: ENCODINGS.index(match.encoding)))
+    text, _ = decode_text(data)
     if not text.isascii() and _TOO_MANY_MARKS.search(text):
         raise HeadwayError(
             f"Cannot read {path}: it is over the limit of {LIMITS.marks} accents or symbols in a "

@@ -10,7 +10,7 @@ import pytest
 from headway.shipped import DEMO_BUNDLE
 
 LIBRARY = ("core", "files", "logs", "recovery", "runtime", "session")
-FROM_PIP = "av charset_normalizer matplotlib mcap mcap_ros2 onnxruntime pyarrow rich rosbags scipy"
+FROM_PIP = "av bs4 matplotlib mcap mcap_ros2 onnxruntime pyarrow rich rosbags scipy"
 
 
 @pytest.mark.usefixtures("gpu")
@@ -20,7 +20,7 @@ def test_every_module_imports(package):
     assert [import_module(m.name) for m in pkgutil.walk_packages(folders, f"headway.{package}.")]
 
 
-def test_the_node_imports_with_only_what_rosdep_installs_and_then_names_what_it_lacks():
+def test_the_node_imports_with_only_numpy_opencv_and_yaml_and_then_names_what_it_lacks():
     """ROS is mocked, as this also runs on Pythons that have none."""
     script = f"""
 import pkgutil, sys
@@ -44,10 +44,7 @@ import headway.cli.main, headway.ros
 for module in pkgutil.walk_packages(headway.ros.__path__, "headway.ros."):
     if not module.name.startswith("headway.ros.tools."):
         import_module(module.name)
-from headway.doctor.installation import check_versions
-print(*check_versions())
 headway.Monitor.load({str(DEMO_BUNDLE.parents[1] / "launch/monitor.yaml")!r})
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "pip install charset-normalizer" in done.stdout, done.stderr
-    assert "pip install charset-normalizer" in done.stderr.splitlines()[-1]
+    assert "pip install beautifulsoup4" in done.stderr.splitlines()[-1]
