@@ -217,8 +217,7 @@ def test_after_an_error_in_mid_run_a_named_back_end_is_blind_until_it_works(gpu,
 @pytest.mark.parametrize(
     ("options", "backend"),
     [
-        ("--precision fp16", "tensorrt"),
-        ("--precision int8", "tensorrt-int8"),
+        ("", "tensorrt"),
         ("--backend tensorrt-int8", "tensorrt-int8"),
         ("--backend tensorrt-rtx", "tensorrt-rtx"),
     ],
@@ -229,12 +228,6 @@ def test_the_command_builds_ahead_of_time(headway, options, backend):
     assert ("Fake GPU" in out) == (backend != "tensorrt-rtx")
     load(backend)
     assert len(trt.builds) == 1
-
-
-@pytest.mark.parametrize(("name", "precision"), [("rtx", "int8"), ("int8", "fp16")])
-def test_the_command_builds_no_engine_that_nothing_runs(headway, name, precision):
-    options = "--backend", f"tensorrt-{name}", "--precision", precision
-    assert f"does not run {precision}" in headway("engine", DEMO_BUNDLE, *options).refusal()
 
 
 def test_the_doctor_runs_the_self_test(headway, monkeypatch):

@@ -3,14 +3,12 @@
 import argparse
 
 from headway.cli import options
-from headway.errors import BackendError, HeadwayError, MissingBackendError
-from headway.runtime.backends.graphs import FP16, INT8, TEST_VECTORS, Graphs
+from headway.errors import BackendError, MissingBackendError
+from headway.runtime.backends.graphs import TEST_VECTORS, Graphs
 from headway.runtime.backends.reference_outputs import ReferenceOutputs
 from headway.runtime.backends.registry import ENGINES, as_backend_error, engines_of
 from headway.runtime.backends.trt_engines import Engines
 from headway.runtime.bundle import read_bundle
-
-PRECISIONS = {"fp16": FP16, "int8": INT8}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,13 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="tensorrt",
         help="the back end that will run it; tensorrt-rtx builds with no GPU (default: tensorrt)",
     )
-    parser.add_argument(
-        "--precision", choices=PRECISIONS, help="int8 is the same as --backend tensorrt-int8"
-    )
 
 
 def run(arguments: argparse.Namespace) -> None:
-    backend = _backend(arguments.backend, arguments.precision)
+    backend = arguments.backend
     graphs = Graphs(arguments.bundle, read_bundle(arguments.bundle).checksums)
     try:
         with as_backend_error():
@@ -48,14 +43,6 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         print(f"It passes {check}. Wrote {path}.")
         print(f"The back end {backend} now starts without building.")
-
-
-def _backend(name: str, precision: str | None) -> str:
-    if (name, precision) == ("tensorrt", "int8"):
-        return "tensorrt-int8"
-    if precision and ENGINES[name] != PRECISIONS[precision]:
-        raise HeadwayError(f"The back end {name} does not run {precision}. Leave --precision out.")
-    return name
 
 
 def _why_it_cannot_run(engines: Engines) -> str:
