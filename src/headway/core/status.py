@@ -7,6 +7,8 @@ from headway.core.arrays import Image
 from headway.core.reading import Place, Reading
 
 ALARMS = ("stall", "failure")
+INTERRUPTIONS = ("shutdown", "clock_reset", "task_changed", "preempted", "monitor_error")
+"""The causes of a stop that cut a policy short. Unless it had succeeded, the outcome is unknown."""
 
 
 @dataclass(frozen=True)

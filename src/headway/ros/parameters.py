@@ -99,7 +99,8 @@ class Parameters:
     log_budget: float = _parameter(
         BUDGET,
         (int, float),
-        "The gigabytes of logs above which the oldest are deleted.",
+        "The gigabytes that the log folder may hold. Past it, the oldest logs that a monitor "
+        "judged and no person labelled are deleted. When none is left, logging stops.",
         minimum=1e-4,
     )
     log_rate: float = _parameter(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from headway.core.reading import Outcome, Place, Reading
-from headway.core.status import SessionEvent, SessionListener, Status, StepInputs
+from headway.core.status import INTERRUPTIONS, SessionEvent, SessionListener, Status, StepInputs
 from headway.errors import HeadwayError
 from headway.logs.log_format import episode_name
 from headway.runtime import inputs
@@ -119,8 +119,7 @@ class Session:
         if outcome not in (None, "success", "failure", "unknown"):
             raise HeadwayError(f"{outcome!r} is no outcome. Pass success, failure or unknown.")
         cause = cause or ("labelled" if outcome else "requested")
-        judged = self._judged and cause != "false_start" and isinstance(self.monitor, Monitor)
-        outcome = outcome or (self.status.reading.outcome if judged else "unknown")
+        outcome = outcome or self._verdict(cause)
         self.emit("stop", cause, outcome)
         self._pause_causes -= {"requested", "recovery"}
         self._begin(Status(BLIND))
@@ -202,6 +201,11 @@ class Session:
         event = SessionEvent(*where, kind, cause, detail, self._subgoal, place)
         for each in self.listeners:
             each.on_event(event, status)
+
+    def _verdict(self, cause: str) -> Outcome:
+        judged = self._judged and cause != "false_start" and isinstance(self.monitor, Monitor)
+        cut_short = cause in INTERRUPTIONS and not self.status.reading.succeeded
+        return self.status.reading.outcome if judged and not cut_short else "unknown"
 
     def _publish_cleared(self) -> None:
         """Publish the cleared reading now, or the old alarms would pass for the new attempt's."""
