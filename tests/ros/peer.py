@@ -146,9 +146,9 @@ class Peer:
         self.until(future.done, meanwhile)
         return future.result()
 
-    def change_state(self, name):
+    def change_state(self, name, meanwhile=lambda: None):
         transition = Transition(id=getattr(Transition, f"TRANSITION_{name.upper()}"))
-        return self.call("change_state", ChangeState, transition=transition).success
+        return self.call("change_state", ChangeState, meanwhile, transition=transition).success
 
     def publisher(self, topic="camera/image_raw", kind=Image, qos=5):
         """Return a publisher, once the node has subscribed to it."""

@@ -1,10 +1,11 @@
+import json
 from types import SimpleNamespace
 
 import pytest
 
 from examples.record_episodes import record
 from headway import HeadwayError, Monitor, Session
-from headway.core.status import SessionListener
+from headway.core.status import INTERRUPTIONS, SessionListener
 from headway.shipped import DEMO_BUNDLE
 from tests.scenes import clip, held, noisy, shifted
 
@@ -88,8 +89,7 @@ def test_episodes_follow_each_other_by_themselves(monitor):
         assert not run.session.episode
         run.play(frames)
         run.hold(frames[-1][1], 2.5)
-    stops = [(event.cause, event.detail) for event in run.events if event.kind == "stop"]
-    assert stops == [("goal_reached", "success"), ("back_at_start", "failure")]
+    assert stops(run) == [("goal_reached", "success"), ("back_at_start", "failure")]
 
 
 def test_a_passing_shadow_is_a_false_start_and_no_failure(monitor):
@@ -99,6 +99,118 @@ def test_a_passing_shadow_is_a_false_start_and_no_failure(monitor):
         run.hold(image, seconds)
     assert run.emitted("stop", "stall", "failure") == [("stop", "false_start")]
     assert run.events[-1].detail == "unknown"
+
+
+def stops(run):
+    return [(event.cause, event.detail) for event in run.events if event.kind == "stop"]
+
+
+INTERRUPT = {
+    "shutdown": lambda session: session.close(),
+    "clock_reset": lambda session: session.rewind(surely=True),
+    "task_changed": lambda session: session.switch_to(session.monitor.fork()),
+    "preempted": lambda session: session.stop(cause="preempted"),
+    "monitor_error": lambda session: session.stop(cause="monitor_error"),
+}
+
+
+@pytest.mark.parametrize("cause", INTERRUPTIONS)
+@pytest.mark.parametrize(("frames", "outcome"), [(SUCCESS[:20], "unknown"), (SUCCESS, "success")])
+def test_an_interrupted_episode_is_no_failure(monitor, cause, frames, outcome):
+    run = Run(monitor)
+    run.session.start()
+    run.play(frames)
+    INTERRUPT[cause](run.session)
+    assert stops(run) == [(cause, outcome)]
+
+
+@pytest.mark.parametrize("cause", ["clock_reset", "task_changed"])
+def test_a_persons_pause_outlasts_a_restart_that_nobody_asked_for(monitor, cause):
+    run = Run(monitor)
+    run.session.start()
+    run.play(SUCCESS[:10])
+    run.session.pause()
+    INTERRUPT[cause](run.session)
+    assert (run.events[-2].kind, run.session.taken_over) == ("start", True)
+    run.session.resume()
+    assert not run.session.status.paused
+
+
+def take_over_and_move(run):
+    run.session.pause(cause="topic")
+    run.hold(END, 0.5)
+
+
+def reach_in(run):
+    shadowed = START.copy()
+    shadowed[20:60, 60:110] //= 2
+    run.hold(shadowed, 0.3)
+    run.hold(START, 2)
+
+
+@pytest.mark.parametrize(
+    "end", ["shutdown", "clock_reset", "task_changed", take_over_and_move, reach_in]
+)
+def test_a_policy_that_never_moves_is_one_trial_and_raises_no_alarm(monitor, end):
+    run = Run(monitor, automatic=True)
+    readings = run.hold(START, 15)
+    assert (run.events, run.session.status.ready) == ([], True)
+    assert not any(reading.stalled or reading.failing for reading in readings)
+    INTERRUPT[end](run.session) if end in INTERRUPT else end(run)
+    run.session.close()
+    assert stops(run) == [("false_start", "unknown")]
+
+
+@pytest.mark.parametrize(("end", "trials"), [("clock_reset", 3), ("task_changed", 1)])
+def test_a_still_scene_is_a_trial_once_for_each_reset(monitor, end, trials):
+    run = Run(monitor, automatic=True, time_limit=1)
+    for _ in range(3):
+        run.hold(START, 2)
+        INTERRUPT[end](run.session)
+    assert len(stops(run)) == trials
+
+
+@pytest.mark.parametrize(
+    ("options", "image", "paused"),
+    [
+        ({"automatic": False}, START, False),
+        ({"time_limit": 6}, START, False),
+        ({}, END, False),
+        ({}, START, True),
+    ],
+)
+def test_no_trial_is_made_of_a_short_wait_a_pause_or_no_start(monitor, options, image, paused):
+    run = Run(monitor, **{"automatic": True} | options)
+    if paused:
+        run.session.pause(cause="topic")
+    run.hold(image, 5)
+    run.session.close()
+    assert not run.events
+
+
+@pytest.mark.parametrize("requested", [False, True])
+def test_a_policy_that_starts_late_is_one_ordinary_episode(monitor, requested):
+    run = Run(monitor, automatic=True)
+    run.hold(START, 15)
+    if requested:
+        run.session.start()
+    run.play(SUCCESS)
+    run.hold(END, 6)
+    run.session.close()
+    assert [outcome for _, outcome in stops(run)] == ["success"]
+
+
+def test_the_log_of_a_policy_that_never_moved_is_a_failed_trial(monitor, headway, tmp_path):
+    run = Run(monitor, automatic=True, tag="dead", log=tmp_path)
+    run.hold(START, 5)
+    run.play([(0.0, None), (1.0, None)])  # The camera's driver may end first.
+    run.session.close()
+    for judge in ([], [DEMO_BUNDLE]):
+        [group] = json.loads(headway("compare", *judge, tmp_path, "--by", "tag", "--json").out)[
+            "groups"
+        ]
+        assert (group["name"], group["episodes"], group["failures"]) == ("dead", 1, 1)
+        assert group["failures_by"][0]["cause"] == "never_started"
 
 
 def test_a_scene_that_was_not_reset_is_not_ready_and_is_an_invalid_start(monitor):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from headway.core.arrays import Image
 from headway.core.reading import Place, Reading
@@ -9,6 +10,7 @@ from headway.core.reading import Place, Reading
 ALARMS = ("stall", "failure")
 INTERRUPTIONS = ("shutdown", "clock_reset", "task_changed", "preempted", "monitor_error")
 """The causes of a stop that cut a policy short. Unless it had succeeded, the outcome is unknown."""
+Interruption = Literal["start", "stop", "retry", "dismissal", "take_over"]
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,9 @@ class StepInputs:
 
 class SessionListener:
     """Follows a session. It is called from within the session's own calls, so it must be quick."""
+
+    def on_interruption(self, kind: Interruption) -> None:
+        """End any work on the episode as it was. Only a take-over has had its event by now."""
 
     def on_event(self, event: SessionEvent, status: Status) -> None:
         """Take an event. For a `stop`, the status is the episode's last."""

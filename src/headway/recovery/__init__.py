@@ -1,1 +1,1 @@
-"""Recovery rules: what they say, and when they fire. `headway.ros` carries them out."""
+"""Recovery rules: what they say, when they fire, and how they run. No ROS."""

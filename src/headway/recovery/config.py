@@ -19,4 +19,22 @@ class RecoveryConfig:
     """How deeply a step's message may nest. ROS's own messages need about half of it."""
 
 
+@dataclass(frozen=True)
+class AwakeConfig:
+    """How a stop of the whole process is noticed. Times are in seconds."""
+
+    tick: float = 0.05
+    """How often the clock is read while the process runs."""
+    longest_gap: float = 0.3
+    """A longer gap between readings is a stop. It is under the silence that loses a camera."""
+    catch_up: float = 4.0
+    """The time for a stop's replies and take-overs to arrive. Fast DDS drops those for a process
+    that stood for a second, and sends them again within its heartbeat of 3 s."""
+    full_stop: float = 1.0
+    """A shorter stop gets only its share of that time."""
+    next_frame: float = 0.5
+    """The time after a stop in which a camera's silence may be the process's own."""
+
+
 RECOVERY = RecoveryConfig()
+AWAKE = AwakeConfig()

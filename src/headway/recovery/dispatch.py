@@ -24,7 +24,7 @@ class Firing:
 class RuleDispatcher:
     """Queues the events that match rules, and counts each rule's tries and cool-down.
 
-    An event that begins a lasting state, such as a stall, waits out a cool-down, a pause or a
+    An event that begins a lasting state, such as a stall, waits out a cool-down, blindness or a
     stricter false-alarm rate for as long as that state lasts.
     """
 
@@ -55,11 +55,22 @@ class RuleDispatcher:
         self.waiting = [(r, e) for r, e in self.waiting if self._tries[r.name] <= r.tries]
         for rule, event in () if status.paused else self.waiting:
             strong_enough = status.reading.alarm_rate <= rule.false_alarm_rate + 1e-9
-            if strong_enough and not self._cooling(rule, now):
+            unseen = status.reading.blind and event.kind != "blind"
+            if strong_enough and not unseen and not self._cooling(rule, now):
                 self.waiting.remove((rule, event))
                 self._tries[rule.name] += 1
                 return Firing(rule, event, self._tries[rule.name] > rule.tries)
         return None
+
+    def drop(self, *, lasting_too: bool) -> list[tuple[Rule, SessionEvent]]:
+        """Forget the waiting events that would be stale after a hold, and return them.
+
+        Blindness is never stale, since it is judged during a pause too.
+        """
+        kept = ("blind",) if lasting_too else _LASTING
+        dropped = [(rule, event) for rule, event in self.waiting if event.kind not in kept]
+        self.waiting = [(rule, event) for rule, event in self.waiting if event.kind in kept]
+        return [(rule, event) for rule, event in dropped if self._tries[rule.name] <= rule.tries]
 
     def finish(self, rule: Rule, now: float, *, escalated: bool) -> None:
         """Begin the rule's cool-down. One that has escalated fires no more in this episode."""

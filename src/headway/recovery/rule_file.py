@@ -14,7 +14,7 @@ from headway.core.status import ALARMS
 from headway.core.task_names import task_key
 from headway.files.yaml_file import YamlFile, word_key
 from headway.recovery.config import RECOVERY
-from headway.recovery.rules import Rule, Step
+from headway.recovery.rules import LAST_STEPS, Rule, Step
 from headway.session.session import AnyMonitor
 
 FORMAT_VERSION = 1
@@ -30,7 +30,6 @@ _VERBS = {
     "rest": ("speed", "joints", "timeout", "optional"),
     "wait": (),
 }
-_LAST_STEPS = ("retry", "stop")
 _CAUSES = {
     "stall": ("no_headway",),
     "failure": (*sorted({each.cause for each in SIGNALS if each.kind == "failure"}), "undone"),
@@ -124,15 +123,15 @@ class RuleFile(YamlFile):
             raise self.error(node, f"the file has over {RECOVERY.most_steps} steps. Use fewer")
         steps = tuple(map(self._step, nodes))
         for each, step in zip(nodes, steps, strict=True):
-            if step.verb in _LAST_STEPS and "stop" in kinds:
+            if step.verb in LAST_STEPS and "stop" in kinds:
                 raise self.error(each, f"after a stop, there is no episode to {step}. Remove it")
-            if step.verb in _LAST_STEPS and step is not steps[-1]:
+            if step.verb in LAST_STEPS and step is not steps[-1]:
                 raise self.error(each, f"`{step}` ends the recovery. Make it the last step")
         return steps
 
     def _step(self, node: yaml.Node) -> Step:
         line, value = self.line(node), node.value
-        if isinstance(value, str) and word_key(value) in _LAST_STEPS:
+        if isinstance(value, str) and word_key(value) in LAST_STEPS:
             return Step(line, word_key(value))
         verbs = [v for v in _VERBS if isinstance(node, yaml.MappingNode) and v in self.keys(node)]
         if len(verbs) != 1:

@@ -6,6 +6,11 @@ from typing import Any
 from headway.core.status import SessionEvent
 from headway.recovery.config import RECOVERY
 
+LAST_STEPS = ("retry", "stop")
+"""The steps that act on the episode, and not on the robot. Each ends its rule."""
+PLACEHOLDERS = ("kind", "cause", "subgoal", "episode")
+"""The fields of an event that a rule's text may use as $name."""
+
 
 @dataclass(frozen=True)
 class Step:
@@ -27,6 +32,11 @@ class Step:
     speed: float = RECOVERY.rest_speed
     joints: tuple[str, ...] = ()
     """The joints that must come to rest; empty for all."""
+
+    @property
+    def irrevocable(self) -> bool:
+        """Whether it goes on at its server after its rule has ended."""
+        return self.verb in ("call", "cancel")
 
     def __str__(self) -> str:
         return (

@@ -8,8 +8,8 @@ from rclpy.node import Node
 from headway.core.reading import Reading
 from headway.core.status import SessionListener, Status
 from headway.errors import HeadwayError
+from headway.recovery.runner import RecoveryRunner
 from headway.ros.inputs.pause_topic import PauseTopic
-from headway.ros.recovery.runner import RecoveryRunner
 from headway.ros.tasks import Tasks
 from headway.ros.worker import InferenceWorker
 from headway.session.session import AnyMonitor, Session
@@ -35,7 +35,9 @@ class ActiveState:
             log_rate=parameters.log_rate,
         )
         self.worker = InferenceWorker(node, session, tasks, pause_topic, wake_executor)
-        self.recovery = RecoveryRunner(session, tasks.rules, tasks.clients, wake_executor)
+        self.recovery = RecoveryRunner(
+            session, tasks.rules, tasks.clients, self.worker, wake_executor
+        )
         # The recovery goes last: its own events must follow the event that caused them.
         session.listeners += [*listeners, self.recovery]
 
@@ -62,9 +64,22 @@ class ActiveState:
             session.switch_to(self.tasks.choose(task))
             session.automatic = self.tasks.parameters.automatic
 
+    def call(self, service: str) -> str:
+        """Call the session's method of that name, and return the reply's message."""
+        with self.worker.lock_session() as session:
+            if service == "start" and self.tasks.refusal:
+                raise HeadwayError(self.tasks.refusal)
+            if service == "pause" and not session.episode and self.recovery.busy:
+                self.recovery.on_interruption("take_over")
+                return "No episode is running. The last one's recovery is abandoned."
+            message: str = getattr(session, service)() or ""
+            if service == "resume" and session.status.paused:
+                return "Still paused, by pause_topic or a recovery."
+            return message
+
     def close(self) -> None:
-        self.recovery.abandon()
         self.worker.close()
+        self.recovery.close()
         self.session.listeners.remove(self.recovery)
         if self.worker.error and self.session.episode:
             self.session.stop(outcome="unknown", cause="monitor_error")

@@ -53,6 +53,8 @@ class WorkerConfig:
     """How far /clock must outrun real time in one poll to have been set, and not to run fast."""
     joints_stale_after: float = 0.5
     """The age at which a joint's position no longer describes the frame."""
+    pause_depth: int = 10
+    """The messages of pause_topic that may queue, so that a short take-over is not overwritten."""
     latency_samples: int = 1000
     """The most latencies that are kept between two reports on /diagnostics."""
 
@@ -73,6 +75,8 @@ class NodeConfig:
     """The least time between annotated images: 15 Hz, with a tenth to spare for jitter."""
     annotated_idle_period: float = 0.5
     """The same while no frames arrive, when only the banner can change."""
+    cancel_wait: float = 2.0
+    """The longest that a shutdown waits for a server to answer the cancelling of a rule's goal."""
     shutdown_spins: tuple[float, ...] = (0.002,) * 100
     """The time-outs of the last spins, in which a goal that was running sends its result.
 

@@ -6,11 +6,13 @@ inference thread. This file's callbacks all run on the executor's thread.
 
 import gc
 import signal
+import time
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.action import ActionClient
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import State, TransitionCallbackReturn
@@ -56,7 +58,9 @@ class MonitorNode(ManagedNode):
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(NODE.heartbeat_period, self._heartbeat, clock=steady)
         self.create_timer(NODE.discovery_period, self._connect, clock=steady)
-        self._recovery_timer = self.create_timer(NODE.recovery_period, self._update, clock=steady)
+        self._recovery_timer = self.create_timer(
+            NODE.recovery_period, self._request_update, clock=steady
+        )
 
     def _create_publishers(self) -> None:
         self._plain, self._diagnostics = PlainTopics(self), Diagnostics(self)
@@ -94,6 +98,11 @@ class MonitorNode(ManagedNode):
         return self.transition(self.unload)
 
     on_shutdown = on_error = on_cleanup
+
+    @property
+    def cancelling(self) -> bool:
+        """After `unload`, whether a rule's goal is still being cancelled."""
+        return any(isinstance(each, ActionClient) for each in self.waitables)
 
     def unload(self) -> None:
         self._deactivate()
@@ -155,6 +164,7 @@ class MonitorNode(ManagedNode):
             if old.tasks.unknown is not None:
                 with suppress(HeadwayError):
                     tasks.choose(old.tasks.unknown)
+        old.session.forget_idle_trial()  # The policy may still begin.
         self._deactivate()
         old.tasks.close()
         self._configure(tasks)
@@ -172,13 +182,7 @@ class MonitorNode(ManagedNode):
                 self._reload()
                 gc.collect()  # As in `unload`.
             else:
-                active = self._require_active()
-                with active.worker.lock_session() as session:
-                    if name == "start" and active.tasks.refusal:
-                        raise HeadwayError(active.tasks.refusal)
-                    response.message = getattr(session, name)() or ""
-                    if name == "resume" and session.status.paused:
-                        response.message = "Still paused, by pause_topic or a recovery."
+                response.message = self._require_active().call(name)
             response.success = True
         except HeadwayError as error:
             response.message = str(error)
@@ -226,16 +230,18 @@ class MonitorNode(ManagedNode):
         self._pause_topic.connect()
         if self._active is not None:
             self._active.worker.connect()
-            self._update()
+            self._request_update()
 
     def _update(self) -> None:
         """Advance a recovery, report a stopped worker, and end the goals that are over.
 
-        It runs when the inference thread wakes the executor, and on the timers.
+        The inference thread and the timers only request it. So it runs at most once in a pass of
+        the executor, and the replies that are waiting get their turn in between.
         """
         active = self._active
         if active is not None:
-            active.recovery.advance(active.worker.lock_session)
+            self._pause_topic.take_waiting()
+            active.recovery.advance()
         reported, self._worker_error = self._worker_error, active.worker.error if active else None
         if active is not None and self._worker_error not in (None, reported):
             self._publish(active.status)
@@ -275,6 +281,9 @@ def spin() -> None:
         for number in _STOPS:  # Python drops its handlers as it exits, and one more would kill it.
             signal.signal(number, signal.SIG_IGN)
         node.unload()
+        deadline = time.monotonic() + NODE.cancel_wait
+        while node.cancelling and time.monotonic() < deadline:
+            executor.spin_once(timeout_sec=NODE.recovery_period)
         for timeout in NODE.shutdown_spins:
             executor.spin_once(timeout_sec=timeout)
         node.destroy_node()

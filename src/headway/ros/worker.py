@@ -13,6 +13,8 @@ from rclpy.node import Node
 from headway.core.config import BLINDNESS
 from headway.errors import HeadwayError
 from headway.recordings.timeline import Timeline
+from headway.recovery.awake_clock import AwakeClock
+from headway.recovery.runner import TAKEN_OVER
 from headway.ros.config import CAMERA, WORKER
 from headway.ros.inputs.camera import CameraSubscriber, ReceivedFrame
 from headway.ros.inputs.joints import JointSubscriber
@@ -46,10 +48,13 @@ class InferenceWorker:
             for n, topic in enumerate(tasks.topics)
         }
         self.joints = JointSubscriber(node, tasks.joint_topics)
-        self._timeline, self._clock = Timeline(), RobotClock(node.get_clock(), time.monotonic())
+        self._timeline = Timeline()
+        self._robot_clock = RobotClock(node.get_clock(), time.monotonic())
+        self.clock = AwakeClock()
+        self._pauses_passed_on = pause_topic.pauses
         self._last_frames: list[ReceivedFrame | None] = []
         self._episode, self._live_cameras = "", 0
-        self._last_alive = self._last_step = time.monotonic()
+        self._last_alive, self._last_step = self.clock.now(), time.monotonic()
         self._crash: str | None = None
         self.frame_stamp: Any = None
         """The header stamp of the frame that is being processed, if it has one."""
@@ -65,12 +70,22 @@ class InferenceWorker:
     @property
     def error(self) -> str | None:
         """Why inference has stopped, if it has crashed or hung."""
-        stuck = time.monotonic() - self._last_alive > WORKER.stuck_after
+        stuck = self.clock.now() - self._last_alive > WORKER.stuck_after
         cause = self._crash or ("it does not return" if stuck else None)
         return cause and f"Inference has stopped: {cause}. Restart the node."
 
+    @property
+    def interlock(self) -> str | None:
+        """Why no recovery rule may act, for a reason that the session does not know, or not yet."""
+        topic = self.pause_topic
+        if topic.requests_pause or topic.pauses != self._pauses_passed_on:
+            return TAKEN_OVER
+        if topic.problem:
+            return "pause_topic cannot be read"
+        return "inference has stopped" if self.error else None
+
     def start(self) -> None:
-        self._last_alive = time.monotonic()
+        self.clock.start()
         self._thread.start()
 
     def connect(self) -> None:
@@ -82,6 +97,7 @@ class InferenceWorker:
         self._wake.set()
         if self._thread.is_alive():
             self._thread.join(WORKER.stuck_after)
+        self.clock.close()
         for camera in self._cameras.values():
             camera.subscription.disconnect()
         self.joints.disconnect()
@@ -89,14 +105,33 @@ class InferenceWorker:
     @contextmanager
     def lock_session(self) -> Iterator[Session]:
         """Lend the session to another thread. A waiting frame goes first, so that none is lost."""
-        if self.error or not self._lock.acquire(timeout=WORKER.stuck_after):
-            raise HeadwayError(self.error or "Inference is busy. Try again.")
+        while not (error := self.error) and not self._lock.acquire(timeout=WORKER.poll_period):
+            pass
+        if error:
+            raise HeadwayError(error)
         try:
+            self._take_waiting()
             if not self._try_step():
                 raise HeadwayError(self.error)
+            self._take_waiting()
+            self._pass_on_pause()
             yield self._session
         finally:
             self._lock.release()
+
+    def _take_waiting(self) -> None:
+        """While the executor waits here, cameras would seem silent and a take-over go unseen."""
+        self.pause_topic.take_waiting()
+        for camera in self._cameras.values():
+            camera.take_waiting()
+
+    def _pass_on_pause(self) -> None:
+        pauses, paused = self.pause_topic.pauses, self.pause_topic.requests_pause
+        if paused or pauses != self._pauses_passed_on:
+            self._session.pause(cause="topic")
+        self._pauses_passed_on = pauses
+        if not paused:
+            self._session.resume(cause="topic")
 
     def _run(self) -> None:
         while not self._closing and not self._crash:
@@ -112,14 +147,14 @@ class InferenceWorker:
             self._crash = repr(error)
             self._log.fatal(traceback.format_exc())
             self._on_crash()
-        self.frame_stamp, self._last_alive = None, time.monotonic()
+        self.frame_stamp, self._last_alive = None, self.clock.now()
         return not self._crash
 
     def _step(self) -> None:
-        robot_now = self._clock.now(now := time.monotonic())
+        robot_now = self._robot_clock.now(now := time.monotonic())
         session, cameras = self._session, self.cameras
-        (session.pause if self.pause_topic.requests_pause else session.resume)(cause="topic")
-        if self._clock.was_reset:
+        self._pass_on_pause()
+        if self._robot_clock.was_reset:
             session.rewind(surely=True)
         if session.episode != self._episode:
             self._episode = session.episode
@@ -130,6 +165,8 @@ class InferenceWorker:
         # Each new frame of the first camera that is sending triggers a step.
         lead = live[0] if live else None
         if len(live) < self._live_cameras:
+            if self.clock.just_woke:  # It may be this process that was silent.
+                return
             self._timeline.skip(BLINDNESS.grace)  # The lost camera was silent for longer already.
         elif lead in self._last_frames if lead else now - self._last_step < WORKER.idle_period:
             return

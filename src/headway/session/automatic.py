@@ -1,7 +1,10 @@
 """When an episode starts and ends by itself."""
 
+from math import inf
+
 from headway.core.estimation.scene import Scene
 from headway.core.reading import Reading
+from headway.core.status import StepInputs
 
 SETTLED = 0.25
 """Seconds for which a start must lie still, so that its next change is the work and not a reset."""
@@ -38,3 +41,24 @@ class AutomaticEpisodes:
         if scene.ready and scene.still_for >= RESTED and reading.progress < BEGUN:
             return "back_at_start" if self._worked else "false_start"
         return None
+
+
+class IdleTrial:
+    """A ready scene in which nothing happens, which is a trial if the policy never moves.
+
+    It is only noted, since the policy may yet begin. The session logs it once that cannot be.
+    """
+
+    def __init__(self, *, counted: bool = False) -> None:
+        """With `counted`, the scene has not been reset since its last idle trial."""
+        self.counted = counted
+        self._waited, self._ready_at = 0.0, inf
+        self.frame: tuple[Reading, StepInputs] | None = None
+        """The step at which the wait ran out."""
+
+    def update(self, reading: Reading, inputs: StepInputs, patience: float, *, ready: bool) -> None:
+        self._waited += max(reading.t - self._ready_at, 0.0) if ready else 0.0
+        self._ready_at = reading.t if ready else inf
+        if self._waited >= patience and not (self.frame or self.counted):
+            images = {name: image.copy() for name, image in inputs.images.items()}
+            self.frame = reading, StepInputs(images, inputs.joints)

@@ -4,18 +4,27 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from headway.core.reading import Outcome, Place, Reading
-from headway.core.status import INTERRUPTIONS, SessionEvent, SessionListener, Status, StepInputs
+from headway.core.status import (
+    INTERRUPTIONS,
+    Interruption,
+    SessionEvent,
+    SessionListener,
+    Status,
+    StepInputs,
+)
 from headway.errors import HeadwayError
 from headway.logs.log_format import episode_name
 from headway.runtime import inputs
 from headway.runtime.monitor import Monitor
 from headway.runtime.record_only import RecordOnly
 from headway.runtime.viewpoint import Alignment
-from headway.session.automatic import BEGUN, AutomaticEpisodes
+from headway.session.automatic import BEGUN, AutomaticEpisodes, IdleTrial
+from headway.session.calls import call_all
 
 if TYPE_CHECKING:
     from headway.logs.episode_log import Log
@@ -62,6 +71,7 @@ class Session:
         """The cameras that had been knocked at the last step between episodes."""
         self._pause_causes: set[str] = set()
         self._rewound = self._closed = False
+        self._idle_trial = IdleTrial()
         self._begin(Status(BLIND), new_monitor=True)
         self._log = None
         if log is not None:
@@ -78,11 +88,14 @@ class Session:
 
     def close(self) -> None:
         """End any episode, and finish the log."""
-        if self.episode:
-            self.stop(cause="shutdown")
-        self._closed = True
-        if self._log is not None:
-            self._log.close()
+        try:
+            if self.episode:
+                self.stop(cause="shutdown")
+            self._log_idle_trial()
+        finally:
+            self._closed = True
+            if self._log is not None:
+                self._log.close()
 
     @property
     def log_error(self) -> str | None:
@@ -94,6 +107,11 @@ class Session:
         """The running episode's name: when it began, in UTC. Empty between episodes."""
         return self.status.episode
 
+    @property
+    def taken_over(self) -> bool:
+        """Whether anything but a recovery has paused it, so that a person may have the robot."""
+        return bool(self._pause_causes - {"recovery"})
+
     def start(self, *, tag: str = "", time_limit: float = 0.0, cause: str = "requested") -> str:
         """End any episode, begin another, and give its name. The session's own values fill in."""
         if self._closed:
@@ -101,6 +119,8 @@ class Session:
         limit = inputs.seconds(time_limit or self.time_limit, "time_limit")
         if self.episode:
             self.stop(cause="restarted")
+        self._announce("start")
+        self.forget_idle_trial()
         self._named = max(datetime.now(timezone.utc), self._named + timedelta(milliseconds=1))
         if self._log is not None:
             self._named = self._log.reserve(self._named)
@@ -120,9 +140,12 @@ class Session:
             raise HeadwayError(f"{outcome!r} is no outcome. Pass success, failure or unknown.")
         cause = cause or ("labelled" if outcome else "requested")
         outcome = outcome or self._verdict(cause)
-        self.emit("stop", cause, outcome)
-        self._pause_causes -= {"requested", "recovery"}
-        self._begin(Status(BLIND))
+        self._announce("stop")
+        try:
+            self.emit("stop", cause, outcome)
+        finally:
+            self._pause_causes -= {"requested", "recovery"}
+            self._begin(Status(BLIND))
         self._publish(None)
         return outcome
 
@@ -132,7 +155,11 @@ class Session:
             self._require_episode()
         if cause not in self._pause_causes:
             self._pause_causes.add(cause)
-            self._pause_changed("pause", cause)
+            try:
+                self._pause_changed("pause", cause)
+            finally:
+                if cause != "recovery":
+                    self._announce("take_over")
 
     def resume(self, *, cause: str = "requested") -> None:
         if cause == "requested":
@@ -144,6 +171,7 @@ class Session:
     def retry(self, *, cause: str = "requested") -> None:
         """Begin another attempt, from the last subgoal that still holds."""
         self._require_episode()
+        self._announce("retry")
         self.monitor.retry()
         self.status = replace(self.status, attempt=self.status.attempt + 1)
         self.emit("retry", cause)
@@ -154,6 +182,7 @@ class Session:
         reading = self.status.reading
         if not (reading.stalled or reading.failing):
             raise HeadwayError("There is no stall or failure to dismiss.")
+        self._announce("dismissal")
         self.monitor.dismiss()
         for kind in ("failure",) * reading.failing + ("stall",) * reading.stalled:
             self.emit("dismissed", kind)
@@ -163,6 +192,7 @@ class Session:
         """Change the monitor. A running episode ends, and another begins."""
         if monitor is self.monitor:
             return
+        self._idle_trial = IdleTrial(counted=self._log_idle_trial() or self._idle_trial.counted)
         again = self._interrupt("task_changed")
         self.monitor, self.moved_cameras = monitor, {}
         self._begin(Status(BLIND), new_monitor=True)
@@ -171,6 +201,9 @@ class Session:
 
     def rewind(self, *, surely: bool) -> None:
         """After time went back, begin a new episode if `surely` or if the next frame is a start."""
+        if surely:
+            self._log_idle_trial()
+            self.forget_idle_trial()
         if surely and self.status.elapsed > RESTART_AFTER:
             self._interrupt("clock_reset")()
         self._rewound = not surely and self.status.reading.progress >= BEGUN
@@ -189,18 +222,48 @@ class Session:
                 reading = self.monitor.step(rgb, t, state)
         images = inputs.images_by_camera(rgb, self.monitor.cameras)
         self._record(reading, judged=bool(images))
-        self._publish(StepInputs(images, inputs.named_positions(state, self.monitor.joints)))
-        reading = self.status.reading
-        if cause := self._end(reading):
+        step_inputs = StepInputs(images, inputs.named_positions(state, self.monitor.joints))
+        self._publish(step_inputs)
+        shown = self.status.reading
+        if cause := self._end(shown):
             self.stop(cause=cause)
-        return reading
+        elif self.automatic and not self.episode:
+            self._watch_idle_trial(reading, step_inputs)
+        return shown
+
+    def forget_idle_trial(self) -> None:
+        """Begin the wait for an automatic episode afresh."""
+        self._idle_trial = IdleTrial()
 
     def emit(self, kind: str, cause: str, detail: str = "", place: Place | None = None) -> None:
         status = self.status
         where = status.episode, status.attempt, status.elapsed
         event = SessionEvent(*where, kind, cause, detail, self._subgoal, place)
-        for each in self.listeners:
-            each.on_event(event, status)
+        call_all(*(partial(each.on_event, event, status) for each in self.listeners))
+
+    def _announce(self, kind: Interruption) -> None:
+        call_all(*(partial(each.on_interruption, kind) for each in self.listeners))
+
+    def _watch_idle_trial(self, reading: Reading, step_inputs: StepInputs) -> None:
+        scene = self.monitor.scene
+        if scene.visible and not scene.at_start:
+            if self.taken_over:  # Otherwise an episode would have begun, and would be the trial.
+                self._log_idle_trial()
+            self.forget_idle_trial()
+            return
+        usual = sum(bundle.profile.duration for bundle in self.monitor.bundles)
+        patience = inputs.seconds(self.time_limit, "time_limit") or usual
+        ready = self.status.ready and self._may_start
+        self._idle_trial.update(reading, step_inputs, patience, ready=ready)
+
+    def _log_idle_trial(self) -> bool:
+        """Make an episode of one frame for a policy that never moved, if there was one."""
+        if (frame := self._idle_trial.frame) is not None:
+            self.start(cause="automatic")
+            self.status = replace(self.status, reading=frame[0])
+            self._publish(frame[1])
+            self.stop(cause="false_start")
+        return frame is not None
 
     def _verdict(self, cause: str) -> Outcome:
         judged = self._judged and cause != "false_start" and isinstance(self.monitor, Monitor)
@@ -229,11 +292,16 @@ class Session:
         if not self.episode:
             return lambda: None
         tag, limit, automatic = self.status.tag, self._limit, self._automatic_start
+        held = self._pause_causes & {"requested"}
         self.stop(cause=cause)
         if automatic and cause == "task_changed":
             return lambda: None
-        cause = "automatic" if automatic else cause
-        return lambda: self.start(tag=tag, time_limit=limit, cause=cause)
+
+        def again() -> None:
+            self._pause_causes |= held  # The person who paused it has not handed back.
+            self.start(tag=tag, time_limit=limit, cause="automatic" if automatic else cause)
+
+        return again
 
     def _look_for_a_start(self, rgb: inputs.Images, t: float) -> None:
         self._rewound = False
@@ -288,8 +356,7 @@ class Session:
             self.monitor.resume()
 
     def _publish(self, step_inputs: StepInputs | None) -> None:
-        for each in self.listeners:
-            each.on_status(self.status, step_inputs)
+        call_all(*(partial(each.on_status, self.status, step_inputs) for each in self.listeners))
 
     def _require_episode(self) -> None:
         if not self.episode:

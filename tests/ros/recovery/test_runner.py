@@ -1,13 +1,19 @@
 """Recovery rules, against servers in another process than the node's."""
 
+import signal
+import time
+
 import pytest
 from geometry_msgs.msg import Twist
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
-from std_msgs.msg import String
+from std_msgs.msg import Bool, String
 from std_srvs.srv import SetBool, Trigger
 
+from headway.logs.log_format import EVENTS
+from headway.recordings.formats.log import read_topics
+from headway.ros.interface import import_type
 from headway.shipped import LAUNCH
 from tests.ros.peer import connected_camera, messages, start_frame, streaming
 from tests.ros.recovery.stacks import ServoedArm
@@ -41,7 +47,7 @@ def serve(peer, name, kind=Trigger, *, success=True, gate=None):
     return requests
 
 
-def serve_goals(peer, msgs, on_cancel):
+def serve_goals(peer, msgs, on_cancel, **options):
     """Serve the action `arm`. A goal other than `quick` lasts until it is cancelled."""
     log, running = [], []
 
@@ -60,7 +66,9 @@ def serve_goals(peer, msgs, on_cancel):
                 cancelled.set_result(None)
 
     peer.node.create_timer(0.1, end_cancelled)  # As a controller does, some time after the reply.
-    ActionServer(peer.node, msgs.MonitorTask, "arm", execute, cancel_callback=lambda _: on_cancel)
+    ActionServer(
+        peer.node, msgs.MonitorTask, "arm", execute, cancel_callback=lambda _: on_cancel, **options
+    )
     return log
 
 
@@ -109,11 +117,117 @@ def test_inference_goes_on_while_a_step_waits_and_a_new_episode_abandons_it(star
     frames = len(peer.received["progress"])
     stall_until(peer, lambda: len(peer.received["progress"]) > frames + 40)
     assert peer.log.count("stall: no_headway") == 1
-    peer.call("start")
+    peer.call("start", meanwhile=peer.frames)
     gate.set_result(None)
     peer.until(lambda: results(peer) == ["started", "abandoned"])
+    assert "a stop came; already sent: call slow" in peer.received["recovery"][1]
     peer.until(lambda: peer.diagnostics["episode"] == "running")
     assert not after
+
+
+HALT_THEN_GO = (
+    f"- {{when: stall, steps: [{{call: halt, {TRIGGER}}}, {{call: go, {TRIGGER}}}, retry]}}"
+)
+
+
+@pytest.mark.parametrize("how", ["topic", "pulse", "service", "publisher ends"])
+def test_a_take_over_ends_a_rule_for_good(start_with_rules, how):
+    peer = start_with_rules(HALT_THEN_GO, pause_topic="mode")
+    mode = peer.publisher("mode", Bool)
+    halted, went = serve(peer, "halt", gate=(gate := Future())), serve(peer, "go")
+    stall_until(peer, lambda: halted)
+    if how == "service":
+        assert peer.call("pause", meanwhile=peer.frames).success
+    elif how in ("topic", "pulse"):
+        for value in [True] + [False] * (how == "pulse"):
+            mode.publish(Bool(data=value))
+    else:
+        peer.node.destroy_publisher(mode)
+        stall_until(peer, lambda: "abandoned" in results(peer))
+    gate.set_result(None)
+    stall_until(peer, lambda: "abandoned" in results(peer))
+    reason = "pause_topic cannot be read" if " " in how else "a person took over"
+    assert peer.received["recovery"][1].startswith(f"abandoned: rule 1: {reason}; ")
+    assert peer.received["recovery"][1].endswith("not run: call go, retry")
+    if how == "topic":
+        mode.publish(Bool(data=False))
+    peer.until(lambda: not peer.call("resume", meanwhile=peer.frames).message)
+    frames = len(peer.received["progress"])
+    stall_until(peer, lambda: len(peer.received["progress"]) > frames + 5)
+    assert (results(peer), went) == (["started", "abandoned"], [])
+
+
+def test_no_rule_fires_while_the_pause_topic_cannot_be_read(start_with_rules):
+    peer = start_with_rules(HALT_THEN_GO, pause_topic="mode", pause_when="dta")
+    mode, halted = peer.publisher("mode", Bool), serve(peer, "halt")
+    mode.publish(Bool(data=True))
+    stall_until(peer, lambda: results(peer))
+    assert peer.received["recovery"][0].startswith(
+        "skipped: rule 1: on stall (no_headway), as pause_"
+    )
+    peer.until_diagnosed("No recovery rule runs", peer.frames)
+    assert not halted
+
+
+def test_the_pause_service_ends_a_rule_that_follows_its_episode(start_with_rules):
+    peer = start_with_rules("- {when: stop, steps: [{wait: 50}]}")
+    stall_until(peer, lambda: peer.received["blind"][-1:] == [False])
+    assert all(peer.call(name, meanwhile=peer.frames).success for name in ("stop", "pause"))
+    stall_until(peer, lambda: len(results(peer)) == 2)
+    assert peer.received["recovery"][1].endswith("a person took over; cancelled: wait 50 s")
+
+
+def test_a_stop_of_the_process_is_no_hang_no_blindness_and_no_time_out(launch, tmp_path):
+    steps = "{call: halt, type: std_srvs/Trigger, timeout: 2}, {wait: 0.2}, retry"
+    (tmp_path / "rules.yaml").write_text(f"- {{when: stall, steps: [{steps}]}}")
+    peer = launch(recovery=tmp_path / "rules.yaml")
+    halted = serve(peer, "halt", gate=(gate := Future()))
+    stall_until(peer, lambda: halted)
+    peer.process.send_signal(signal.SIGSTOP)
+    gate.set_result(None)
+    until = time.monotonic() + 2.5
+    stall_until(peer, lambda: time.monotonic() > until)
+    peer.process.send_signal(signal.SIGCONT)
+    stall_until(peer, lambda: len(results(peer)) > 1)
+    assert peer.received["recovery"][1] == "done: rule 1"
+    stall_until(peer, lambda: "resume: recovery" in peer.log)
+    assert "Inference has stopped" not in peer.log
+
+
+@pytest.mark.parametrize("end", ["deactivate", signal.SIGINT])
+def test_the_nodes_end_cancels_a_goal_and_is_reported(start_node, launch, msgs, tmp_path, end):
+    goal = "goal: arm, type: headway_msgs/MonitorTask, with: {task: slow}, timeout: 50"
+    (tmp_path / "rules.yaml").write_text(f"- {{when: stall, steps: [{{{goal}}}, retry]}}")
+    start = start_node if end == "deactivate" else launch
+    peer = start(recovery=tmp_path / "rules.yaml", log=tmp_path / "logs")
+    events = peer.subscribe("headway/events", import_type("headway_msgs/Event", "msg"))
+    asked, gate = [], Future()
+
+    async def accept_late(request):
+        asked.append(request)
+        await gate
+        return GoalResponse.ACCEPT
+
+    log = serve_goals(peer, msgs, CancelResponse.ACCEPT, goal_callback=accept_late)
+    stall_until(peer, lambda: asked)
+    if end == "deactivate":
+        assert all(peer.change_state(each, peer.frames) for each in ("deactivate", "cleanup"))
+    else:
+        peer.process.send_signal(end)
+    stall_until(peer, lambda: peer.received["outcome"] and len(results(peer)) == 2)
+    gate.set_result(None)
+    peer.until(lambda: "slow ended" in log and events[-1].kind == "stop")
+    detail = "rule 1: the node is shutting down or inactive; cancelled: goal arm; not run: retry"
+    assert peer.received["recovery"][1] == f"abandoned: {detail}"
+    assert end == "deactivate" or peer.process.wait(30) == 0
+    [path] = tmp_path.glob("logs/*.mcap")
+    _, *logged = (message for _, message in read_topics(path, EVENTS))
+    for told in (events, logged):
+        assert [(each.cause, each.detail) for each in told[-3:]] == [
+            ("abandoned", detail),
+            ("recovery", ""),
+            ("shutdown", "unknown"),
+        ]
 
 
 def test_a_refusal_or_a_time_out_escalates_and_the_rule_then_rests(start_with_rules):

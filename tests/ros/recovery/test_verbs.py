@@ -6,7 +6,8 @@ from contextlib import suppress
 import pytest
 
 from headway.recovery.rule_file import RuleFile
-from headway.ros.recovery.verbs import Call, StepError
+from headway.recovery.run import StepError
+from headway.ros.recovery.verbs import Call
 from headway.shipped import LAUNCH
 from tests.ros.recovery import stacks
 

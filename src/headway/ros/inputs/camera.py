@@ -68,6 +68,10 @@ class CameraSubscriber:
         self.received += 1
         self._on_frame()
 
+    def take_waiting(self) -> None:
+        for message, info in self.subscription.take_waiting():
+            self._on_message(message, info)
+
     def newest(self, now: float) -> ReceivedFrame | None:
         """Return the newest frame, or None if the camera has gone silent."""
         period = min(self.period, CAMERA.longest_period)

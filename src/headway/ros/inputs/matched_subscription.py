@@ -1,6 +1,6 @@
 """A subscription that takes its publishers' type and QoS. A mismatch would deliver nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
@@ -28,8 +28,10 @@ class SubscriptionSpec(NamedTuple):
 class MatchedSubscription:
     """A subscription that is made again whenever its spec changes."""
 
-    def __init__(self, node: Node, topic: str, callback: Callable[..., None]) -> None:
-        self._node, self.topic, self._callback = node, topic, callback
+    def __init__(
+        self, node: Node, topic: str, callback: Callable[..., None], depth: int = 1
+    ) -> None:
+        self._node, self.topic, self._callback, self._depth = node, topic, callback, depth
         self._subscription: Any = None
         self.spec: SubscriptionSpec | None = None
 
@@ -41,7 +43,7 @@ class MatchedSubscription:
             return
         self.disconnect()
         qos = QoSProfile(
-            depth=1,
+            depth=self._depth,
             reliability=ReliabilityPolicy["RELIABLE" if spec.reliable else "BEST_EFFORT"],
             durability=DurabilityPolicy["TRANSIENT_LOCAL" if spec.latched else "VOLATILE"],
         )
@@ -49,6 +51,14 @@ class MatchedSubscription:
             spec.message_type, self.topic, self._callback, qos
         )
         self.spec = spec
+
+    def take_waiting(self) -> Iterator[tuple[Any, Any]]:
+        """Take the messages that the executor has not come to yet, each with its info."""
+        for _ in range(self._depth if (each := self._subscription) is not None else 0):
+            with each.handle:
+                if (taken := each.handle.take_message(each.msg_type, each.raw)) is None:
+                    return
+            yield taken
 
     def disconnect(self) -> None:
         if self._subscription is not None:

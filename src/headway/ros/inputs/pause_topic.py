@@ -5,6 +5,7 @@ from typing import Any
 from rclpy.node import Node
 
 from headway.errors import HeadwayError
+from headway.ros.config import WORKER
 from headway.ros.inputs.matched_subscription import MatchedSubscription, SubscriptionSpec
 from headway.ros.interface import import_type
 
@@ -19,11 +20,15 @@ class PauseTopic:
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._subscription = MatchedSubscription(node, "", self._on_message)
+        self._subscription = MatchedSubscription(node, "", self._on_message, WORKER.pause_depth)
         self._last_message: Any = None
         self._condition = ""
         self.requests_pause = False
+        self.pauses = 0
+        """How many pauses it has asked for, so that none goes unseen between two looks."""
         self.problem: str | None = None
+        """Why it cannot tell whether a person has taken over."""
+        self._left_paused = False
 
     def follow(self, topic: str, condition: str = "") -> None:
         """Follow `topic`, or none if it is empty. `condition` is the parameter pause_when."""
@@ -31,16 +36,19 @@ class PauseTopic:
         if topic != self._subscription.topic:
             self._subscription.disconnect()
             self._subscription.topic, self._last_message = topic, None
+            self.requests_pause, self._left_paused, self.problem = False, False, None
         self._condition = condition
-        self._on_message(self._last_message)
+        if self._last_message is not None:
+            self._on_message(self._last_message)
 
     def connect(self) -> None:
         """Match the publishers' type. Without a publisher, the request for a pause ends."""
         if not (topic := self._subscription.topic):
             return
         if not (publishers := self._subscription.publishers()):
-            self._on_message(None)
             self.problem = f"Nothing publishes {topic}. Start it, or check pause_topic."
+            self._left_paused |= self.requests_pause
+            self._last_message, self.requests_pause = None, False
             return
         try:
             message_type = import_type(publishers[0].topic_type, "msg")
@@ -48,14 +56,20 @@ class PauseTopic:
             self.problem = f"Cannot follow {topic}. {error}"
             return
         if self._last_message is None:
-            self.problem = None
+            unsure = f"The last publisher of {topic} ended during a pause. Publish on it again."
+            self.problem = unsure if self._left_paused else None
         self._subscription.connect(SubscriptionSpec.matching(message_type, publishers))
 
+    def take_waiting(self) -> None:
+        for message, _ in self._subscription.take_waiting():
+            self._on_message(message)
+
     def _on_message(self, message: Any) -> None:
-        self._last_message, self.problem = message, None
+        self._last_message, self._left_paused, before = message, False, self.requests_pause
         field, _, values = self._condition.replace("==", "=").replace("!=", "=!").partition("=")
         try:
-            self.requests_pause = message is not None and _matches(message, field.strip(), values)
+            self.requests_pause, self.problem = _matches(message, field.strip(), values), None
+            self.pauses += self.requests_pause and not before
         except (AttributeError, IndexError, TypeError, ValueError):
             self.requests_pause = False
             self.problem = (

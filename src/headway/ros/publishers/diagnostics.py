@@ -113,7 +113,8 @@ def _problems(active: ActiveState, now: float) -> Iterator[str | None]:
     yield active.session.monitor.backend_error
     yield "Waiting for a frame." if reading.blind else None
     yield active.session.log_error
-    yield active.worker.pause_topic.problem
+    if problem := active.worker.pause_topic.problem:
+        yield problem + " No recovery rule runs until then." * bool(active.tasks.rules)
     yield from (each.problem(now) for each in cameras)
     if names := ", ".join(active.tasks.clients.unreachable()):
         yield f"Recovery cannot reach {names}. Start it, or check the rule's name and type."

@@ -1,1 +1,1 @@
-"""Carries out recovery rules as ROS calls."""
+"""The steps of recovery rules, as ROS calls."""

@@ -39,12 +39,13 @@ class StepClients:
     def unreachable(self) -> list[str]:
         return [name for (_, name), client in self._clients.items() if not client.ready()]
 
+    def missing(self, step: Step) -> str | None:
+        client = self._clients[step.verb, step.name]
+        return None if client.ready() else client.peer
+
     def run(self, step: Step, variables: Mapping[str, str]) -> Generator[str, None, None]:
         """Run a step, yielding what it waits for. Closing the generator early cancels a goal."""
-        client = self._clients[step.verb, step.name]
-        while not client.ready():
-            yield client.peer
-        yield from client.run(step, variables)
+        yield from self._clients[step.verb, step.name].run(step, variables)
 
     def _open(self, step: Step) -> StepClient:
         resolve_name(self._node, step.name, "Use letters, digits, _ and /.", "a ROS name")

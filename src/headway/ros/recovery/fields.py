@@ -8,10 +8,8 @@ from rosidl_parser import definition as idl
 
 from headway.errors import HeadwayError
 from headway.recovery.rule_file import BOOLEANS
+from headway.recovery.rules import PLACEHOLDERS
 from headway.ros.interface import import_type
-
-PLACEHOLDERS = ("kind", "cause", "subgoal", "episode")
-"""The fields of an event that a rule's text may use as $name."""
 
 
 def build_message(

@@ -15,17 +15,14 @@ from sensor_msgs.msg import JointState
 from headway.errors import HeadwayError
 from headway.recordings.joints import positions_of
 from headway.recovery.rest import RestDetector
-from headway.recovery.rules import Step
+from headway.recovery.rules import PLACEHOLDERS, Step
+from headway.recovery.run import StepError
 from headway.ros.interface import import_type
-from headway.ros.recovery.fields import PLACEHOLDERS, build_message
+from headway.ros.recovery.fields import build_message
 from headway.ros.recovery.replies import objection
 
 _BLANKS = dict.fromkeys(PLACEHOLDERS, "")
 _UNFINISHED = GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING
-
-
-class StepError(HeadwayError):
-    """A recovery step was refused, was aborted, had no effect or timed out."""
 
 
 class StepClient(ABC):
@@ -132,6 +129,8 @@ class Goal(_TypedClient):
         super().__init__(node, step)
         self._sent, self._reply = self._type.Goal, self._type.Result
         self._client = ActionClient(node, self._type, step.name)
+        self._holders = 1
+        """The rules, until they close it, and each cancellation that has had no reply."""
 
     def ready(self) -> bool:
         return bool(self._client.server_is_ready())
@@ -149,10 +148,11 @@ class Goal(_TypedClient):
             while not ended.done():
                 yield "its result"
         except GeneratorExit:
+            self._holders += 1
             if sent.done():
-                cancel_goal(sent)
+                self._cancel(sent)
             else:
-                sent.add_done_callback(cancel_goal)
+                sent.add_done_callback(self._cancel)
             raise
         if ended.result().status != GoalStatus.STATUS_SUCCEEDED:
             raise StepError("it was aborted or cancelled")
@@ -160,7 +160,16 @@ class Goal(_TypedClient):
             raise StepError(problem)
 
     def close(self) -> None:
-        self._client.destroy()
+        """The client lives on while it has a goal to cancel, which may not be accepted yet."""
+        self._holders -= 1
+        if not self._holders:
+            self._client.destroy()
+
+    def _cancel(self, sent: Any) -> None:
+        if (reply := cancel_goal(sent)) is None:
+            self.close()
+        else:
+            reply.add_done_callback(lambda _: self.close())
 
 
 class Cancel(StepClient):
@@ -248,10 +257,9 @@ CLIENTS: Mapping[str, type[StepClient]] = {
 }
 
 
-def cancel_goal(sent: Any) -> None:
+def cancel_goal(sent: Any) -> Any:
     """Cancel a goal if it was accepted. `sent` is the finished future of `send_goal_async`."""
-    if sent.result().accepted:
-        sent.result().cancel_goal_async()
+    return sent.result().cancel_goal_async() if sent.result().accepted else None
 
 
 def _await_reply(client: Any, future: Any) -> Iterator[str]:
