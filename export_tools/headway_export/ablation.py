@@ -16,6 +16,7 @@ from rich.progress import Progress
 from headway.evaluation.metrics import Share, basic_verdict
 from headway.evaluation.replay import follow, match_cameras, observe_episode
 from headway.recordings.episode import Episode, read_each
+from headway.recordings.truth import true_outcome
 from headway.runtime.backends.graphs import MODEL
 from headway.runtime.backends.onnx_runtime import on_cpu
 from headway.runtime.bundle import CARD, Bundle, read_bundle
@@ -162,7 +163,7 @@ def compare(
     cameras: Sequence[str] = (),
 ) -> Ablation:
     """Score the bundles in `folders`: the one trained on `pseudo_labels`, and the one without."""
-    known = [episode for episode in episodes if episode.outcome in ("success", "failure")]
+    known = [episode for episode in episodes if true_outcome(episode) in ("success", "failure")]
     taught, untaught = (_calls(folder, pseudo_labels.episodes, cameras) for folder in folders)
     return Ablation(
         *(

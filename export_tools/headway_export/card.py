@@ -33,14 +33,14 @@ def write_card(
     pseudo_labels: PseudoLabels,
 ) -> None:
     profile = bundle.profile
-    figures = rows(report.verdicts, report.clock)
+    figures = rows(report.judged, report.clock)
     made = "adapted from another with" if config.base else "trained on"
     subgoals = [[s.name, f"{s.progress:.2f}", _judged_by(s, profile)] for s in profile.subgoals]
     text = f"""\
 # {as_text(bundle.task)}
 
 A Headway bundle, {made} {len(demos)} successful demonstrations that typically take \
-{profile.duration:.1f} s. {_false_success(report.verdicts)}
+{profile.duration:.1f} s. {_false_success(report.judged)}
 
 {report.result_check}
 

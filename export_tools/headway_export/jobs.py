@@ -8,9 +8,10 @@ from typing import NamedTuple
 from headway.core.config import CALIBRATION
 from headway.core.task_names import task_key
 from headway.errors import HeadwayError
-from headway.evaluation.calibration.false_alarm_rate import learnable, require_enough
+from headway.evaluation.calibration.false_alarm_rate import require_enough
 from headway.recordings.episode import Episode, read_each
 from headway.recordings.tasks import chosen_tasks
+from headway.recordings.truth import learnable, without_retried
 from headway_export.config import TrainingConfig
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ def plan_bundles(
         return episode
 
     tasks = {
-        name: list(read_each(group if has_teachers else learnable(group), opened))
+        name: list(read_each((without_retried if has_teachers else learnable)(group), opened))
         for name, group in chosen_tasks(episodes, task).items()
     }
     successes = {name: sum(e.outcome != "failure" for e in group) for name, group in tasks.items()}

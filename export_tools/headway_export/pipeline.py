@@ -91,6 +91,8 @@ def train(
         memory_bank=model.memory_bank,
         start_view=start,
     )
+    if any(each.monitors_word and each.versions for each in held_out):
+        bundle = replace(bundle, calibration=replace(bundle.calibration, episodes=0))
     shipped = on_cpu(files[MODEL])
     subgoals, source = choose_subgoals(
         bundle, shipped, config, pseudo_labels.subgoals, data.teacher_subgoals

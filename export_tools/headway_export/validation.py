@@ -16,6 +16,8 @@ class ValidationReport:
     """A bundle's results on the episodes that each head and the memory bank were made without."""
 
     verdicts: list[Verdict]
+    judged: list[Verdict]
+    """Those that count in the figures, as their outcomes are not a monitor's."""
     clock: list[Verdict]
     """The verdicts of the baseline that goes by time alone."""
     false_successes: Share
@@ -35,7 +37,8 @@ class ValidationReport:
         ]
         return cls(
             verdicts,
-            [judge(each.case, clock(profile.duration)) for each in held_out],
+            [v for v, each in zip(verdicts, held_out, strict=True) if not each.monitors_word],
+            [judge(e.case, clock(profile.duration)) for e in held_out if not e.monitors_word],
             Share.true(any(reading.succeeded for reading in run) for run in synthetic),
             outliers,
         )

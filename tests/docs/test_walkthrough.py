@@ -4,19 +4,24 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from headway import Monitor
 from headway.recordings.discovery import find_episodes
-from headway_export.config import TrainingConfig
+from headway_export.config import REFINING, TrainingConfig
+from tests.review.browsing import correct, labelled, press, saved
+from tests.review.conftest import browser, visit  # noqa: F401
+from tests.scenes import clip, log_clips, noisy
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/walkthrough.md").read_text("utf-8")
@@ -86,10 +91,11 @@ def short_training(monkeypatch):
         fewest_steps: int = 200
 
     monkeypatch.setattr("headway.cli.commands.train.TrainingConfig", ShortTraining)
+    monkeypatch.setattr("headway_export.refining.heads.REFINING", replace(REFINING, steps=10))
 
 
 @pytest.mark.slow
-def test_the_walkthrough(checkout, headway, short_training):
+def test_the_walkthrough(checkout, headway, short_training, visit):  # noqa: F811
     simulate, node, play = follow("Record")
     run(simulate)
     assert len(list(Path("demos").glob("*.mp4"))) == 10
@@ -135,12 +141,41 @@ def test_the_walkthrough(checkout, headway, short_training):
         episodes
     )
 
+    # A few more successes, as `calibrate` needs five.
+    takes = [[(t, noisy(image, seed)) for t, image in clip("success")] for seed in range(3)]
+    dropped, stalled, *good = (path.name for path in log_clips(monitor, Path("logs"), takes))
     [review] = follow("Review")
-    run(review)
-    page = Path("review/index.html").read_text("utf-8")
-    data, _ = json.JSONDecoder().raw_decode(page, page.index('{"tasks":'))
-    verdicts = [episode["verdict"] for episode in data["episodes"]]
-    assert verdicts[:5] == ["failure", "failure", "success", "success", "success"]
-    # Refining takes a minute, and tests/review/test_edits.py takes that step on a toy task.
-    assert not follow("Refine")
+    with running(review, until=r"http://\S+ in") as output:
+        page = visit(re.search(r"http://\S+", output.read_text())[0])
+        verdicts = [episode["verdict"] for episode in page.data["episodes"]]
+        assert verdicts[:5] == ["failure", "failure", "success", "success", "success"]
+        correct(page, dropped, "Shift+ArrowRight", "Shift+ArrowRight", "b")
+        correct(page, stalled, "f")
+        while page.locator(".false[aria-pressed=false]").count():
+            page.locator(".false[aria-pressed=false]").first.click()
+        clean, retried = [*good[:2], *good[-3:]], good[2]
+        for name in (retried, *clean):
+            correct(page, name, "s")
+        press(page, "Shift+ArrowRight", "1", "Shift+ArrowRight", "2", "z")
+        saved(page, Path("logs"))
+        expect(page.locator("#ignored")).to_contain_text("until every subgoal has a time")
+    marked = labelled(Path("logs"))[clean[-1].removesuffix(".mcap")]
+    assert (marked.subgoals, marked.partly_marked) == ((("grasp", 1.0),), True)
+
+    # Every command agrees with those edits. The stall's alarm was false, so it found nothing.
+    figures = json.loads(headway("eval", "bundles/tray", "logs", "--json").out)
+    found = {each["episode"]: (each["truth"], each["found"]) for each in figures["verdicts"]}
+    truth = {dropped: ("failure", True), stalled: ("failure", False)}
+    assert found == truth | dict.fromkeys(clean, ("success", False))
+    [group] = json.loads(headway("compare", "logs", "--by", "task", "--json").out)["groups"]
+    assert group["by_person"] == 8
+    assert "no_alarm" in [each["cause"] for each in group["failures_by"]]
+    calibrated = headway("calibrate", shutil.copytree("bundles/tray", "bundles/copy"), "logs").out
+    assert "resemble the 5 that" in calibrated
+
+    [refine] = follow("Refine")
+    refined = headway(*shlex.split(refine)[1:])
+    assert "from 7 corrected episode(s)" in refined.out, refined
+    assert re.search(r"Failures found by a stall or failure alarm +1 of 2", refined.out), refined
+    assert f"needed a recovery or a retry, such as {retried}" in refined.err
     assert not STEPS, "The page has a step that this test does not follow."

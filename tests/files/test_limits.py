@@ -67,7 +67,7 @@ def test_a_table_past_a_limit_is_refused(file, words):
 
 
 def test_a_spreadsheets_blank_rows_and_columns_do_not_count(file):
-    titles, rows = table(file("".join(f"{r}{',' * 16384}\n" for r in ("episode,a", "1,2", ""))))
+    titles, rows, *_ = table(file("".join(f"{r}{',' * 16384}\n" for r in ("episode,a", "1,2", ""))))
     assert (titles[:2], [cells[:2] for _, cells in rows]) == (["episode", "a"], [["1", "2"]])
     assert len(table(file("episode,a\n" + ",\n" * 400 + "1,2\n"))[1]) == 1
 

@@ -67,7 +67,7 @@ def test_it_holds_readings_events_keyframes_video_and_the_clip(dropped):
     events = [message for topic, message in found if topic == "/headway/events"]
     alarm = next(event for event in events if event.kind == "failure")
     assert counts["/headway/clip"] >= round(alarm.elapsed * 10)
-    assert (events[0].detail, events[-1].kind, events[-1].detail) == ("Zoë", "stop", "failure")
+    assert (events[0].detail, events[-1].kind, events[-1].detail) == ("Zoë", "stop", "unknown")
     assert dropped.log.cameras == ("/camera",)
 
 
@@ -204,10 +204,10 @@ def test_the_frames_of_a_pause_are_not_replayed_and_a_reused_buffer_does_no_harm
         assert shown == [n for n in range(10) if not since < n <= until]
 
 
-def test_it_rotates_within_its_budget_and_deletes_only_its_own(tmp_path):
+def test_it_rotates_within_its_budget_and_deletes_only_its_own(monitor, tmp_path):
     (tmp_path / "mine.mcap").write_bytes(b"x" * 10)
     noise = np.random.default_rng(0).integers(0, 255, (120, 160, 3), np.uint8)
-    with Session(log=tmp_path, log_budget=0.002) as session:
+    with Session(monitor, log=tmp_path, log_budget=0.002) as session:
         names = []
         for _ in range(3):
             names.append(session.start())

@@ -13,15 +13,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from headway import Session
+from headway import Monitor, Session
 from headway.logs.config import LOG
 from headway.logs.log_folder import LogFolder
 from headway.logs.log_format import EVENTS, STATE
 from headway.recordings.formats.log import Log, read_topics
+from headway.shipped import DEMO_BUNDLE
 from tests.logs.reading import wait_for, written
 
 NOISE = np.random.default_rng(0).integers(0, 255, (120, 160, 3), np.uint8)
-SMALL = 2e-4
+SMALL = 2.5e-4
 """A budget for about eight episodes of one frame of noise."""
 
 
@@ -81,13 +82,13 @@ def test_processes_that_share_a_folder_keep_every_episode(tmp_path):
 
 
 @pytest.mark.parametrize("copied", [False, True])
-def test_the_budget_deletes_what_was_written_first_whatever_the_clock(tmp_path, set_clock, copied):
-    folder, names = tmp_path / "logs", ["20400101-000000-000"]
-    folder.mkdir()
-    shutil.copy(Path(__file__).with_name("format1.mcap"), folder / f"{names[0]}.mcap")
+def test_the_budget_deletes_what_was_written_first_whatever_the_clock(
+    monitor, tmp_path, set_clock, copied
+):
+    folder, names = tmp_path / "logs", []
     for year in (2030, 1970, 2031, 1971):
         set_clock(year)
-        with Session(log=folder, log_budget=SMALL) as session:
+        with Session(monitor, log=folder, log_budget=SMALL) as session:
             names += [episode(session) for _ in range(3)]
         for path in folder.iterdir():
             os.utime(path, (0, 1e9 - names.index(path.stem)))
@@ -97,7 +98,9 @@ def test_the_budget_deletes_what_was_written_first_whatever_the_clock(tmp_path, 
 
 
 def test_many_writers_keep_the_budget_together(tmp_path):
-    sessions = [Session(log=tmp_path, log_budget=SMALL) for _ in range(12)]
+    sessions = [
+        Session(Monitor.load(DEMO_BUNDLE), log=tmp_path, log_budget=SMALL) for _ in range(12)
+    ]
     for session in sessions:
         session.start()
         written(session)
@@ -108,7 +111,7 @@ def test_many_writers_keep_the_budget_together(tmp_path):
 
 
 def push_out(path):
-    with Session(log=path.parent, log_budget=SMALL) as other:
+    with Session(Monitor.load(DEMO_BUNDLE), log=path.parent, log_budget=SMALL) as other:
         for _ in range(12):
             episode(other)
 
@@ -117,8 +120,8 @@ def push_out(path):
     "lose",
     [Path.unlink, lambda path: shutil.rmtree(path.parent), push_out, lambda p: os.truncate(p, 0)],
 )
-def test_a_running_log_that_goes_is_reported_and_the_rest_is_kept(tmp_path, lose, caplog):
-    with Session(log=tmp_path) as session:
+def test_a_running_log_that_goes_is_reported_and_the_rest_is_kept(monitor, tmp_path, lose, caplog):
+    with Session(monitor, log=tmp_path) as session:
         name = session.start()
         session.step(NOISE, 0)
         written(session)

@@ -6,8 +6,9 @@ from headway import Monitor, Session
 from headway.recordings.discovery import find_episodes
 from headway.recordings.episode import Episode
 from headway.recordings.formats.bag import Bag
-from headway.recordings.labels import checksum_of, dismissed_alarms, relabel
-from headway.recordings.sheet import read_sheet
+from headway.recordings.labels import checksum_of, relabel
+from headway.recordings.truth import dismissed_alarms
+from headway.sheet.rows import read_sheet
 from headway.shipped import DEMO_BUNDLE
 from tests.scenes import clip
 
@@ -67,7 +68,7 @@ def test_the_monitors_times_in_an_exported_sheet_are_no_marks(read, caplog, titl
     assert ("marked_by" in caplog.text) != counted
 
 
-@pytest.mark.parametrize(("place", "partly"), [("", True), ("n/a", False), ("2", False)])
+@pytest.mark.parametrize(("place", "partly"), [("", True), ("n/a", True), ("2", False)])
 def test_a_reviewer_may_mark_some_subgoals_only(read, place, partly):
     titles = "episode,monitor_said,marked_by,subgoal:lift,subgoal:place"
     assert read(f"{titles}\na,success,person,1,{place}").partly_marked == partly

@@ -34,10 +34,8 @@ def audit(page, key):
 
 
 def saved(page, folder):
-    """Downloads the sheet into the folder, and gives its rows."""
-    with page.expect_download() as download:
-        press(page, "e")
-    download.value.save_as(folder / "episodes.csv")
+    """Waits until every edit is saved, and gives the rows of the folder's sheet."""
+    page.wait_for_function("!waiting.length")
     with (folder / "episodes.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 

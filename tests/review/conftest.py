@@ -1,11 +1,19 @@
 import json
 import shutil
+from contextlib import ExitStack
 from itertools import count
+from threading import Thread
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from rich.progress import Progress
 
 from headway import Monitor, Session
+from headway.evaluation.scoring import Scorer
+from headway.parallel.pool import Parallel
+from headway.recordings.discovery import find_episodes
+from headway.review.report import write_review
+from headway.review.server import ReviewServer
 from headway.shipped import DEMO_BUNDLE
 from tests.scenes import clip
 
@@ -76,6 +84,24 @@ def review(headway, tmp_path, no_charts):
         return out
 
     return write
+
+
+@pytest.fixture
+def serve(tmp_path, no_charts):
+    """Serves a review of the folders, and gives the server."""
+    numbers = count()
+    with ExitStack() as stack:
+
+        def start(*folders, bundle=None):
+            episodes = find_episodes(folders, real_time=True)
+            out, scorer = tmp_path / f"served{next(numbers)}", bundle and Scorer(bundle)
+            review = write_review(out, episodes, scorer, Parallel(1), Progress(disable=True))
+            server = stack.enter_context(ReviewServer())
+            Thread(target=server.serve, args=(review, out), daemon=True).start()
+            stack.callback(server.shutdown)
+            return server
+
+        yield start
 
 
 @pytest.fixture(scope="session")

@@ -11,128 +11,146 @@ from headway import Monitor, Session
 from headway.recordings.formats.video import write_video
 from headway.shipped import DEMO_BUNDLE
 from headway_export.config import REFINING
-from tests.review.browsing import correct, labelled, names, press, saved
+from tests.review.browsing import audit, correct, labelled, names, press, row, saved
 from tests.scenes import clip, held, noisy, write_toy
 
 pytestmark = pytest.mark.slow
 
 
-def test_every_kind_of_correction_outlives_the_next_review(visit, review, logs):
-    def afresh():
-        page = visit(review(logs))
-        page.evaluate("localStorage.clear()")
-        page.reload()
-        return page
+@pytest.fixture
+def opened(visit, serve):
+    """Opens a new served review of the folders."""
+    return lambda *folders, **bundle: visit(serve(*folders, **bundle).address)
 
-    sheet, page = logs / "episodes.csv", afresh()
+
+def test_every_kind_of_correction_outlives_the_review_and_can_be_removed_in_the_next(opened, logs):
+    sheet, page = logs / "episodes.csv", opened(logs)
     correct(page, "success.mcap")
     for _ in range(3):
-        page.locator(".subgoal button", has_text="Clear").first.click()
+        page.locator(".subgoal button", has_text="Not reached").first.click()
     correct(page, "dismissed.mcap", "x")
     correct(page, "stall.mcap", "x", "Shift+ArrowRight", "1", "b")
     saved(page, logs)
-    text = sheet.read_text("utf-8").replace('drop.mcap","failure', 'drop.mcap","yes')
-    titles, rest = text.split("\n", 1)
+    text = sheet.read_text("utf-8").replace("drop.mcap,failure", "drop.mcap,yes")
+    titles, rest = text.replace(" s,", " s / 5.5 s,").split("\n", 1)
     sheet.write_text(f"{titles.upper()}\n{rest}", "utf-8")
-    before, page = labelled(logs), afresh()
+    before, page = labelled(logs), opened(logs)
     assert (before["success"].subgoals, before["success"].labelled_by) == ((), "monitor")
-    assert (before["dismissed"].false_alarms, len(before["stall"].false_alarms)) == ((), 1)
+    assert (before["dismissed"].false_alarms, len(before["stall"].false_alarms)) == ((), 2)
     assert (before["stall"].subgoals, before["stall"].onset) == ((("GRASP", 1.0),), 1.0)
     assert (before["drop"].outcome, before["drop"].labelled_by) == ("success", "person")
     correct(page, "success.mcap")
     assert page.locator(".subgoal small").all_text_contents() == ["marked as not reached"] * 3
-    for name, pressed in (("dismissed.mcap", "false"), ("stall.mcap", "true")):
-        correct(page, name)
-        expect(page.locator(".false")).to_have_attribute("aria-pressed", pressed)
+    for _ in range(3):
+        page.locator(".subgoal button", has_text="Clear").first.click()
+    expect(page.locator(".subgoal small", has_text="by the monitor")).to_have_count(3)
+    correct(page, "dismissed.mcap")
+    expect(page.locator(".false")).to_have_attribute("aria-pressed", "false")
+    correct(page, "stall.mcap")
     assert page.locator(".subgoal b").all_text_contents() == ["grasp", "carry", "place"]
-    saved(page, logs)
-    assert labelled(logs) == before
-    press(page, "x")
+    for _ in range(2):
+        page.locator(".false[aria-pressed=true]").first.click()
+    page.locator(".subgoal button", has_text="Clear").click()
     page.click("text=Withdraw your verdict")
-    saved(page, logs)
+    rows = saved(page, logs)
+    assert not any(cell for each in rows for title, cell in each.items() if "SUBGOAL" in title)
     stall = labelled(logs)["stall"]
     assert (stall.labelled_by, stall.onset, stall.false_alarms) == ("monitor", None, ())
 
 
-def test_the_monitors_times_become_a_persons_only_when_confirmed(visit, review, logs):
+def test_the_monitors_times_become_a_persons_only_when_confirmed(opened, logs):
     titles = "episode,outcome,labelled_by,monitor_said,subgoal:grasp,subgoal:carry,subgoal:place"
     (logs / "episodes.csv").write_text(f"{titles}\nsuccess,success,monitor,success,1,2,3\n")
-    page, own = visit(review(logs)), labelled(logs)["success"].subgoals
+    page, own = opened(logs), labelled(logs)["success"].subgoals
     correct(page, "stall.mcap", "s")
     assert saved(page, logs)[0]["marked_by"] == labelled(logs)["success"].marked_by == "monitor"
     correct(page, "success.mcap", "ArrowRight", "1")
     saved(page, logs)
     assert labelled(logs)["success"].subgoals == (("grasp", 0.1),)
-    press(page, "c")
+    expect(page.locator("#ignored")).to_contain_text("until every subgoal has a time")
+    expect(page.locator("#ignored")).to_contain_text("Until you give its outcome")
+    press(page, "2")
+    expect(page.locator("#notice")).to_contain_text("'grasp' must be done before 'carry'")
+    press(page, "c", "s")
     saved(page, logs)
+    expect(page.locator("#ignored")).to_be_hidden()
     success = labelled(logs)["success"]
     assert dict(success.subgoals) == pytest.approx(dict(own) | {"grasp": 0.1}, abs=0.01)
     assert (success.marked_by, success.partly_marked) == ("person", False)
 
 
-def test_tabs_share_their_edits_and_a_newer_sheet_beats_them(visit, review, logs):
-    out, sheet = review(logs), logs / "episodes.csv"
-    first, second = visit(out), visit(out)
-    correct(first, "stall.mcap", "s")
-    expect(second.locator("#unsaved")).to_contain_text("1 edited")
-    correct(second, "stall.mcap", "x")
-    correct(second, "drop.mcap", "s")
-    expect(first.locator("#unsaved")).to_contain_text("2 edited")
-    saved(first, logs)
-    found = labelled(logs)
-    assert (found["stall"].outcome, found["drop"].outcome) == ("success", "success")
-    assert found["stall"].false_alarms
-    correct(second, "success.mcap", "f")
-    correct(second, "dismissed.mcap", "s")
-    # A saved edit is overruled, another is removed, and of two unsaved ones, one is overruled.
-    sheet.write_text("episode,outcome\nstall,unknown\nsuccess,unknown\n")
-    page = visit(review(logs), "#sort=recorded")
-    shown = dict(zip(names(page), page.locator(".badge").all_text_contents(), strict=True))
-    assert list(shown.values()) == ["success ✓", "failure", "unknown ✓", "unknown ✓"], shown
-    correct(page, "success.mcap")
-    expect(page.locator("#superseded")).to_be_visible()
+def test_undo_and_redo_go_through_single_edits_in_the_order_made(opened, logs):
+    def state():
+        saved(page, logs)
+        return [
+            (e.outcome, e.labelled_by, e.onset, e.false_alarms, e.subgoals, e.audited)
+            for e in labelled(logs).values()
+        ]
+
+    page = opened(logs)
+    correct(page, "success.mcap", "f")
+    states = [state()]
+    for name, *keys in (("drop.mcap", "ArrowRight", "b"), ("stall.mcap", "x")):
+        correct(page, name, *keys)
+        states.append(state())
+    press(page, "a")
+    judged = audit(page, "s")
+    states.append(state())
+    slip = audit(page, "u")
+    press(page, "z")
+    expect(page.locator("#name")).to_have_text(slip)
+    assert state() == states[-1]
+    page.select_option("#filter", "All episodes")
+    correct(page, judged, "ArrowRight", "1")
+    states.append(state())
+    assert len(set(map(repr, states))) == 5
+    page.reload()
+    for key, expected in (("z", states[-2::-1]), ("y", states[1:])):
+        for each in expected:
+            press(page, key)
+            assert state() == each
+    expect(page.locator("#redo")).to_be_disabled()
+    press(page, "a", "z")  # The audit shows no mark, so it takes none back.
+    assert state() == states[-1]
 
 
-def test_a_new_recording_of_the_same_name_and_length_starts_unjudged(visit, review, tmp_path):
+def test_a_new_recording_of_the_same_name_and_length_starts_unjudged(opened, tmp_path):
     (runs := tmp_path / "runs").mkdir()
     for seed in (0, 1):
         write_video(runs / "a.mp4", [noisy(image, seed) for _, image in clip("stall")[:5]], 10)
-        page = visit(review(DEMO_BUNDLE, runs))
+        page = opened(runs, bundle=DEMO_BUNDLE)
         expect(page.locator(".badge")).to_have_text("failure")
         correct(page, "a.mp4", *("us"[seed], "1")[: 2 - seed])
         saved(page, runs)
     assert (labelled(runs)["a"].outcome, labelled(runs)["a"].subgoals) == ("success", ())
 
 
-def test_each_folder_gets_its_own_sheet(visit, review, logs, tmp_path):
+def test_each_folder_gets_its_own_sheet(opened, logs, tmp_path):
     (other := tmp_path / "other").mkdir()
     shutil.move(logs / "drop.mcap", other)
-    page = visit(review(logs, other))
+    page = opened(logs, other)
     correct(page, "drop.mcap", "s")
-    correct(page, "stall.mcap")
     assert [each["episode"] for each in saved(page, other)] == ["drop.mcap"]
-    expect(page.locator("#notice")).to_contain_text(str(other))
-    press(page, "u")
-    correct(page, "drop.mcap", "u")
+    assert not (logs / "episodes.csv").exists()
+    correct(page, "stall.mcap", "u")
     assert (len(saved(page, other)), len(saved(page, logs))) == (1, 3)
-    expect(page.locator("#unsaved")).to_be_empty()
 
 
-def test_a_false_start_fails_in_the_page_but_is_not_saved_as_a_failure_to_train_on(
-    visit, review, tmp_path
-):
-    with Session(Monitor.load(DEMO_BUNDLE), log=tmp_path / "idle") as session:
-        session.start(cause="automatic")
+def test_a_false_start_fails_in_the_page_but_is_not_saved_as_a_failure_to_train_on(opened, logs):
+    with Session(Monitor.load(DEMO_BUNDLE), log=logs) as session:
+        name = session.start()
         for t, image in held(clip("success")[0][1], 0, 2, rate=5):
             session.step(image, t)
-    page = visit(review(tmp_path / "idle"))
-    assert page.locator(".badge").all_text_contents() == ["failure"]
+        session.stop(cause="false_start")
+    page = opened(logs)
+    expect(row(page, name).locator(".badge")).to_have_text("failure")
     assert "changed its verdict" not in page.text_content("#filter")
-    saved(page, tmp_path / "idle")
-    assert [each.outcome for each in labelled(tmp_path / "idle").values()] == ["unknown"]
+    correct(page, "stall.mcap", "s")
+    saved(page, logs)
+    assert labelled(logs)[name].outcome == "unknown"
 
 
-def test_the_audit_stays_blind(visit, review, logs):
+def test_the_audit_stays_blind(opened, logs):
     def assert_blind(judged):
         expect(page.locator("#about")).to_contain_text(f"Audit: {judged} judged")
         assert page.locator(".badge").all_text_contents() == ["success ✓"] * judged + ["unjudged"]
@@ -140,7 +158,7 @@ def test_the_audit_stays_blind(visit, review, logs):
         assert not any(page.locator(".row small").all_text_contents())
         expect(page.locator("#timeline")).to_be_hidden()
 
-    page = visit(review(logs))
+    page = opened(logs)
     # With the page's clock stopped, an episode has been seen only when the test says so.
     page.clock.install(time=0)
     page.clock.pause_at(3600)
@@ -164,6 +182,7 @@ def test_the_audit_stays_blind(visit, review, logs):
     assert_blind(2)
     press(page, "z")
     expect(page.locator("#name")).to_have_text(name)
+    saved(page, logs)
     page.reload()
     assert_blind(1)
     watch()
@@ -178,14 +197,14 @@ def test_the_audit_stays_blind(visit, review, logs):
     assert sum(each.audited for each in labelled(logs).values()) == 1
 
 
-def test_review_correct_export_refine_review(
-    visit, review, trained, headway, tmp_path, monkeypatch
+def test_review_correct_refine_review(
+    visit, review, opened, trained, headway, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("headway_export.refining.heads.REFINING", replace(REFINING, steps=10))
     (old, _), runs, new = trained, tmp_path / "runs", tmp_path / "new"
     write_toy(runs, [20], idle=8)
     write_toy(runs, [21, 22], idle=8, misses=True)
-    page = visit(review(old, runs))
+    page = opened(runs, bundle=old)
     correct(page, "take20", "s")
     correct(page, "take21", "Shift+ArrowRight", "Shift+ArrowRight", "b")
     page.wait_for_function("document.querySelector('[alt^=Nearest]')?.naturalWidth")
@@ -198,7 +217,6 @@ def test_review_correct_export_refine_review(
     assert page.locator(".badge").all_text_contents() == ["failure", "failure ✓", "success ✓"]
     correct(page, "take21")
     expect(page.locator("#onset")).to_contain_text("2.0 s")
-    expect(page.locator("#unsaved")).to_be_empty()
     (runs / "episodes.csv").write_text("episode,outcome,audit_sample\ntake20,ok,yes\ntake22,no,yes")
     [group] = json.loads(headway("compare", new, runs, "--by", "folder", "--json").out)["groups"]
     assert (group["audit"]["judged"], group["audited_but_trained_on"]) == (1, 1)

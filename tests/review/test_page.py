@@ -156,9 +156,6 @@ def test_an_episode_shows_where_the_model_looks_and_each_subgoals_picture(page):
     correct(page, "success.mp4")
     page.wait_for_function("[...document.images].filter(image => image.naturalWidth).length == 3")
     expect(page.locator(".subgoal").last).to_contain_text("by the monitor, confidence ")
-    press(page, "Shift+ArrowRight", "1")
-    still = "document.querySelector('.subgoal video')"
-    page.wait_for_function(f"{still}.readyState > 1 && Math.abs({still}.currentTime - 1) < 0.02")
 
 
 def test_a_log_shows_its_signals_and_its_alarms_heat_map_without_a_bundle(visit, review, logs):
@@ -172,33 +169,35 @@ def test_a_log_shows_its_signals_and_its_alarms_heat_map_without_a_bundle(visit,
     page.wait_for_function("document.querySelector('.evidence img')?.naturalWidth")
 
 
-def test_the_download_keeps_the_users_sheet_and_is_what_train_reads(page, runs, tmp_path):
-    correct(page, "stall.mp4", "s", "x", "Shift+ArrowRight", "1", "Shift+ArrowRight", "3")
-    page.reload()
-    expect(page.locator("#unsaved")).to_have_text("1 edited, not saved")
+def test_a_page_without_its_server_takes_no_edit_and_says_how_to_make_one(page):
+    for key in "sxb1za":
+        correct(page, "success.mp4")
+        correct(page, "stall.mp4")
+        expect(page.locator("#notice")).to_be_hidden()
+        press(page, key)
+        expect(page.locator("#notice")).to_contain_text("--serve")
+    expect(row(page, "stall.mp4").locator(".badge")).to_have_text("failure")
+
+
+def test_edits_keep_the_users_sheet_and_are_what_train_reads(visit, serve, runs, tmp_path):
     folder = shutil.copytree(runs, tmp_path / "runs")
-    rows = saved(page, folder)
-    assert [each["Note"] for each in rows[:2]] == ["'=1+1", "two\nlines"]
-    assert (rows[0]["Outcome"], rows[2]["Episode"], rows[2]["Onset (s)"]) == (
-        "YES",
-        "absent.mp4",
-        "0,5",
-    )
-    assert rows[1]["false_alarms"].startswith("stall at")
-    assert not any(re.match("[=+@]", cell) for each in rows for cell in each.values())
+    page = visit(serve(folder, bundle=DEMO_BUNDLE).address)
+    correct(page, "stall.mp4", "s", "x", "Shift+ArrowRight", "1", "Shift+ArrowRight", "3")
+    still = "document.querySelector('.subgoal video')"
+    page.wait_for_function(f"{still}.readyState > 1 && Math.abs({still}.currentTime - 1) < 0.02")
+    saved(page, folder)
+    text = (folder / "episodes.csv").read_text("utf-8-sig")
+    assert all(line in text for line in SHEET.replace("stall.mp4;;", "").splitlines())
+    assert f"\n'{DROPPED};failure" in text
     _, dropped, stall, success = labelled(folder).values()
     assert (stall.outcome, stall.labelled_by, len(stall.false_alarms)) == ("success", "person", 1)
     assert (stall.subgoals, stall.partly_marked) == ((("grasp", 1.0), ("place", 2.0)), True)
     assert (dropped.outcome, dropped.labelled_by) == ("failure", "monitor")
     assert (success.labelled_by, success.subgoals, dropped.subgoals) == ("person", (), ())
     press(page, "o")
-    expect(page.locator("#stale")).to_be_visible()
-    expect(page.locator(".figure").first).to_contain_text("33%2 of 3 now")
+    expect(page.locator(".figure").first).to_contain_text("67%2 of 3")
     page.select_option("#filter", "Monitor and label disagree")
     assert names(page) == ["stall.mp4"]
-    correct(page, "stall.mp4", "z")
-    expect(row(page, "stall.mp4")).to_contain_text("failure")
-    expect(page.locator("#unsaved")).to_contain_text("The download is out of date")
 
 
 def test_video_seeks_from_a_server_without_ranges(visit, runs):
@@ -212,12 +211,12 @@ def test_video_seeks_from_a_server_without_ranges(visit, runs):
         server.shutdown()
 
 
-def test_logs_need_no_bundle_and_show_the_figures_of_compare(visit, review, tmp_path, headway):
+def test_logs_need_no_bundle_and_show_the_figures_of_compare(visit, serve, tmp_path, headway):
     monitor, logs, end = Monitor.load(DEMO_BUNDLE), tmp_path / "logs", clip("success")[-10:]
     log_clips(monitor, logs, ["success", clip("stall")[::2]], tag=MARKUP, log_rate=2)
     log_clips(monitor, logs, [end, [(t, None) for t, _ in end]], tag="b", log_rate=0)
     log_clips(None, logs, [end], tag="b")
-    page = visit(review(logs))
+    page = visit(serve(logs).address)
     compared = json.loads(headway("compare", logs, "--by", "tag", "--json").out)
     shown = page.data["figures"]["groupings"][0]
     assert {"groups": shown["groups"], "pairs": shown["pairs"]} == compared
@@ -235,7 +234,8 @@ def test_logs_need_no_bundle_and_show_the_figures_of_compare(visit, review, tmp_
     page.select_option("#cause", "absent")
     press(page, "j", "s")
     assert [each["outcome"] for each in saved(page, logs)].count("success") == 2
-    assert visit(review(logs)).locator("#groups td").nth(10).text_content() == "1 of 3"
+    press(page, "o")
+    expect(page.locator("#groups td").nth(10)).to_have_text("1 of 3")
 
 
 def test_a_thousand_episodes_are_few_rows(visit, runs, tmp_path):
@@ -245,15 +245,15 @@ def test_a_thousand_episodes_are_few_rows(visit, runs, tmp_path):
     expect(page.locator(".row").last).to_contain_text("success")
 
 
-def test_real_roll_outs_can_be_reviewed_and_corrected(visit, review, real_data, tmp_path):
+def test_real_roll_outs_can_be_reviewed_and_corrected(visit, serve, real_data, tmp_path):
     """The demo's bundle is for another task, so the truth comes from the person."""
     runs = tmp_path / "runs"
     runs.mkdir()
     for video in sorted((real_data / "cube/runs").glob("*.mp4"))[::43]:
         shutil.copy(video, runs)
-    shutil.copy(real_data / "cube/runs/episodes.csv", runs)
+    shutil.copyfile(real_data / "cube/runs/episodes.csv", runs / "episodes.csv")
     truth = labelled(runs)
-    page = visit(review(DEMO_BUNDLE, runs), "#filter=disagree")
+    page = visit(serve(runs, bundle=DEMO_BUNDLE).address, "#filter=disagree")
     assert len(names(page)) == len(truth) == 2
     assert all("✓" in each for each in texts(page, ".badge"))
     press(page, "j", "Shift+ArrowRight", "b")

@@ -10,6 +10,7 @@ from headway.evaluation.controls import make_controls
 from headway.evaluation.metrics import Case
 from headway.evaluation.replay import observe_episode, versions
 from headway.recordings.episode import Episode
+from headway.recordings.truth import is_monitors_word
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle
 from headway.runtime.images import thumbnail
@@ -32,6 +33,8 @@ class HeldOut:
     """The traces that thresholds are fitted to. A failure has none: it is no false alarm."""
     synthetic_failure: Trace = ()
     """The trace of a success with its result painted out of the images."""
+    monitors_word: bool = False
+    """Whether only a monitor vouches for its outcome, so that it counts in no figure."""
 
 
 def replay_held_out(
@@ -50,12 +53,14 @@ def replay_held_out(
         episode = episodes[recording.index]
         observed = observe_episode(episode, recording.cameras, bundle, network)
         if demo.failed:
-            return HeldOut(Case(recording.name, observed.trace, None, episode.onset))
+            case = Case(recording.name, observed.trace, None, episode.onset, episode.false_alarms)
+            return HeldOut(case, monitors_word=is_monitors_word(episode))
         controls = make_controls(observed, bundle, network, CHECKS.held_frames)
         return HeldOut(
             Case(recording.name, observed.trace, controls),
             versions(observed, bundle, network),
             _observe_synthetic_failure(demo, observed.trace, bundle, network),
+            is_monitors_word(episode),
         )
 
     return run_all(replay, numbers, bar, "Replaying")

@@ -20,6 +20,12 @@ log = logging.getLogger(__name__)
 
 def marked_subgoals(stats: Sequence[EpisodeStats]) -> tuple[Subgoal, ...]:
     """The subgoals that most marked episodes share, each at its median share of the work."""
+    if partly := [each.episode for each in stats if each.episode.partly_marked]:
+        log.warning(
+            "Ignoring the subgoal marks of %d episode(s), such as %s, as some subgoals have none. "
+            "Mark the rest in `headway review --serve`.",
+            *(len(partly), partly[0].name),
+        )
     marked = [each for each in stats if each.marks]
     if not marked:
         return ()

@@ -9,6 +9,7 @@ import numpy as np
 from headway.core.arrays import Array
 from headway.core.reading import Outcome
 from headway.recordings.episode import Episode
+from headway.recordings.truth import true_outcome
 from headway_export.config import LABELLING
 from headway_export.labelling.audit import Audit, audit, in_order
 from headway_export.labelling.labels import Label
@@ -62,7 +63,7 @@ def combine_labels(
 ) -> PseudoLabels:
     """Audit each teacher, and weigh their labels. An outcome that the data gives always stands."""
     audited = [
-        (audit(name, list(labels.values()), [episode.outcome for episode in labels]), labels)
+        (audit(name, list(labels.values()), list(map(true_outcome, labels))), labels)
         for name, labels in teacher_labels
     ]
     for each, _ in audited:
@@ -82,9 +83,9 @@ def combine_labels(
     for episode in episodes:
         labelled = [(each, labels[episode]) for each, labels in audited if episode in labels]
         judged = episode
-        if trusted and episode.outcome is None:
+        if trusted and true_outcome(episode) is None:
             decided.setdefault(outcome := voted_outcome(labelled), []).append(episode.name)
-            judged = replace(episode, outcome=outcome)
+            judged = replace(episode, outcome=outcome, labelled_by="model")
         if judged.outcome == "unknown":
             continue
         kept.append(judged)

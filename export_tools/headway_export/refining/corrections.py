@@ -30,8 +30,8 @@ def read_corrections(
     bundle: Bundle,
     network: Network,
     bar: Progress,
-) -> list[StoredEpisode]:
-    """The episodes that can be learned from, each once. Their folds are still to be chosen."""
+) -> dict[str, tuple[StoredEpisode, Episode]]:
+    """The episodes that can be learned from, by fingerprint. Their folds are still to be chosen."""
 
     def read(episode: Episode) -> StoredEpisode | RecordingError:
         try:
@@ -41,19 +41,19 @@ def read_corrections(
 
     results = iter(run_all(read, episodes, bar, "Reading the corrections"))
 
-    def take(_: Episode) -> StoredEpisode:
+    def take(episode: Episode) -> tuple[StoredEpisode, Episode]:
         if isinstance(result := next(results), RecordingError):
             raise result
-        return result
+        return result, episode
 
-    distinct: dict[str, StoredEpisode] = {}
-    for each in read_each(episodes, take):
-        twin = distinct.setdefault(each.fingerprint, each)
+    distinct: dict[str, tuple[StoredEpisode, Episode]] = {}
+    for each, episode in read_each(episodes, take):
+        twin, _ = distinct.setdefault(each.fingerprint, (each, episode))
         if twin.demo.failed != each.demo.failed:
             raise HeadwayError(
                 f"{each.name} is a copy of {twin.name}, but has another outcome. Correct one."
             )
-    return list(distinct.values())
+    return distinct
 
 
 def _read(
@@ -71,7 +71,8 @@ def _read(
             f"The bundle is blind for most of {episode.source.path}. Check that it shows "
             f"'{bundle.task}'. For a moved camera or a new table, use `headway train --from`."
         )
-    verdict = basic_verdict(episode.name, episode.outcome or "success", readings, episode.onset)
+    truth = episode.outcome or "success"
+    verdict = basic_verdict(episode.name, truth, readings, episode.onset, episode.false_alarms)
     return StoredEpisode(
         episode.name, stats.fingerprint, demo, episode.onset, -1, Judgement.of(verdict)
     )

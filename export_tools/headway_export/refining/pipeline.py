@@ -15,6 +15,7 @@ from headway.evaluation.calibration.false_alarm_rate import require_enough
 from headway.evaluation.metrics import basic_verdict
 from headway.evaluation.replay import follow
 from headway.recordings.episode import Episode
+from headway.recordings.truth import is_monitors_word
 from headway.runtime.backends.graphs import (
     FP16,
     INT8,
@@ -65,7 +66,9 @@ def refine(
         raise BundleError(f"Cannot refine {old.folder}. {error}") from error
     (weights, encoder_digest), network = read_heads(old.folder), on_cpu(files[MODEL])
 
-    new = _placed(read_corrections(corrected, cameras, old, network, bar), known, len(weights))
+    read = read_corrections(corrected, cameras, old, network, bar)
+    new = _placed([stored for stored, _ in read.values()], known, len(weights))
+    sources = {number: read[each.fingerprint][1] for number, each in new.items()}
     training_set = add_examples(known, new, old, bar)
     before = training_set.episodes
     demos = {number: episode.demo for number, episode in before.items()}
@@ -89,8 +92,16 @@ def refine(
     bundle = replace(old, memory_bank=bank)
     runs = _replay_held_out(before, bundle, files[MODEL], folds, bar)
     adapted = len(old.trained_on) > len(known.episodes)
-    bundle = recalibrate(bundle, [runs[number] for number in successes], rate, adapted=adapted)
-    after = {number: _judged(each, runs[number], bundle) for number, each in before.items()}
+    # No figure rests on a monitor's word, which the old bundle's episodes may be too.
+    judged = [
+        number
+        for number in before
+        if (not is_monitors_word(sources[number]) if number in new else old.calibration.episodes)
+    ]
+    count = len(set(judged) & set(successes)) if old.calibration.episodes else 0
+    bundle = recalibrate(bundle, [runs[n] for n in successes], rate, count, adapted=adapted)
+    marked = {number: each.false_alarms for number, each in sources.items()}
+    after = {n: _judged(each, runs[n], bundle, marked.get(n, ())) for n, each in before.items()}
 
     frames = ReferenceOutputs.unpack(files[TEST_VECTORS]).views
     files |= {
@@ -105,7 +116,7 @@ def refine(
         trained_on=tuple(dict.fromkeys((*old.trained_on, *(e.fingerprint for e in new.values())))),
         checksums={name: checksum(content) for name, content in files.items()},
     )
-    comparison = Comparison(list(before.values()), list(after.values()), len(new))
+    comparison = Comparison([before[n] for n in judged], [after[n] for n in judged], len(new))
     folder.mkdir(parents=True)
     for name, content in files.items():
         (folder / name).write_bytes(content)
@@ -160,10 +171,12 @@ def _replay_held_out(
     return dict(zip(episodes, run_all(replay, list(episodes), bar, "Replaying"), strict=True))
 
 
-def _judged(episode: StoredEpisode, runs: Versions, bundle: Bundle) -> StoredEpisode:
+def _judged(
+    episode: StoredEpisode, runs: Versions, bundle: Bundle, false_alarms: Sequence[float]
+) -> StoredEpisode:
     truth, readings = (
         "failure" if episode.demo.failed else "success",
         follow(bundle.profile, runs[0]),
     )
-    verdict = basic_verdict(episode.name, truth, readings, episode.onset)
+    verdict = basic_verdict(episode.name, truth, readings, episode.onset, false_alarms)
     return replace(episode, judgement=Judgement.of(verdict))

@@ -6,17 +6,18 @@ from pathlib import Path
 
 from headway.errors import HeadwayError
 from headway.recordings.episode import Episode
+from headway.recordings.truth import true_outcome, without_retried
 
 log = logging.getLogger(__name__)
 
 
 def corrected(episodes: Sequence[Episode], data: Sequence[Path]) -> list[Episode]:
     """The episodes whose outcome a person gave or confirmed. A monitor's own teach it nothing."""
-    chosen = [episode for episode in episodes if _is_confirmed(episode)]
+    chosen = without_retried([episode for episode in episodes if _is_confirmed(episode)])
     if not chosen:
         raise HeadwayError(
             f"{' and '.join(map(str, data))} has no corrected episode. Set outcomes in "
-            "`headway review` and save its sheet as episodes.csv, or write them there yourself."
+            "`headway review --serve`, or write them in episodes.csv."
         )
     if unsure := [e.name for e in episodes if e.false_alarms and not _is_confirmed(e)]:
         log.warning(
@@ -28,9 +29,6 @@ def corrected(episodes: Sequence[Episode], data: Sequence[Path]) -> list[Episode
 
 
 def _is_confirmed(episode: Episode) -> bool:
-    """A marked onset confirms the monitor's failure, and a dismissed alarm its success."""
-    if episode.outcome == "failure":
-        return episode.labelled_by != "monitor" or episode.onset is not None
-    if episode.outcome == "success":
-        return episode.labelled_by != "monitor" or bool(episode.false_alarms)
-    return False
+    """A dismissed alarm is enough to learn from the monitor's success, though for no figure."""
+    dismissed = episode.outcome == "success" and bool(episode.false_alarms)
+    return dismissed or true_outcome(episode) in ("success", "failure")

@@ -13,10 +13,13 @@ _RELEARNED = (AnomalyLevel.name, LearnedAnomaly.name)
 """The signals whose meaning the new heads change."""
 
 
-def recalibrate(bundle: Bundle, runs: Sequence[Versions], rate: float, *, adapted: bool) -> Bundle:
+def recalibrate(
+    bundle: Bundle, runs: Sequence[Versions], rate: float, judged: int, *, adapted: bool
+) -> Bundle:
     """Stored frames are few and compressed, so they may show a need for more room, but not less.
 
-    An `adapted` bundle stores too few of its episodes to lower its threshold either.
+    An `adapted` bundle stores too few of its episodes to lower its threshold either. The stated
+    rate rests on the `judged` runs, whose outcomes are no monitor's.
     """
     old = bundle.profile
     result = max(old.thresholds.result or 0.0, fit_result(old, runs).thresholds.result or 0.0)
@@ -31,5 +34,6 @@ def recalibrate(bundle: Bundle, runs: Sequence[Versions], rate: float, *, adapte
         alarm=max(profile.thresholds.alarm, old.thresholds.alarm if adapted else 0.0),
         novelty=max(profile.thresholds.novelty, old.thresholds.novelty),
     )
-    calibration = supported_calibration(rate, len(runs), cross_validated=True)
+    calibration = supported_calibration(rate, judged or len(runs), cross_validated=True)
+    calibration = replace(calibration, episodes=judged)
     return replace(bundle, profile=replace(profile, thresholds=thresholds), calibration=calibration)

@@ -54,7 +54,8 @@ def read_preferences(path: Path, lengths: Mapping[str, float]) -> list[Preferenc
             )
         return Moment(name, t)
 
-    titles, rows = table
+    named = [row for row in table.comments if row[1][0].casefold() in names]
+    titles, rows = table.titles, sorted(table.rows + named)
     for key in map(title_key, titles):
         if key.startswith(SIDES) and key.removesuffix("_t") not in SIDES:
             raise HeadwayError(f"{path} has the column {key}. Name times better_t and worse_t.")

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from headway.errors import HeadwayError
-from headway.evaluation.calibration.false_alarm_rate import warn_of_no_outcome, without_unknown
 from headway.evaluation.controls import make_controls
 from headway.evaluation.metrics import Case, Verdict, clock, judge
 from headway.evaluation.replay import Observed, follow, observe_all
 from headway.recordings.episode import Episode
+from headway.recordings.truth import warn_of_no_outcome
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle
 
@@ -28,39 +27,25 @@ class Assessment:
     """The episodes in which the bundle made a mistake."""
 
 
-def judgeable(episodes: Sequence[Episode]) -> list[Episode]:
-    """The episodes whose outcome is not unknown."""
-    if all(episode.outcome == "unknown" for episode in episodes):
-        raise HeadwayError("Every outcome is unknown. Mark successes and failures in episodes.csv.")
-    known = without_unknown(episodes)
-    if by_monitor := sum(episode.labelled_by == "monitor" for episode in known):
-        log.warning(
-            "The outcomes of %d episode(s) are a monitor's own, so they prove nothing.",
-            by_monitor,
-        )
-    return known
-
-
 def assess(
     episodes: Iterable[Episode], cameras: Sequence[str], bundle: Bundle, network: Network
 ) -> Assessment:
-    result, unlabelled = Assessment(), []
+    result, read = Assessment(), []
     late: list[Observed] = []
     for observed in observe_all(episodes, cameras, bundle, network):
         failed = observed.episode.outcome == "failure"
         controls = None if failed else make_controls(observed, bundle, network)
-        case = Case(observed.episode.name, observed.trace, controls, observed.episode.onset)
+        read.append(episode := observed.episode)
+        case = Case(episode.name, observed.trace, controls, episode.onset, episode.false_alarms)
         if case.onset is not None and case.onset > case.trace[-1][0]:
             late.append(observed)
         result.verdicts.append(judge(case, partial(follow, bundle.profile)))
         result.wrong += [observed.episode] if result.verdicts[-1].mistakes else []
         result.clock.append(judge(case, clock(bundle.profile.duration)))
         result.trained_on += observed.fingerprint in bundle.trained_on
-        unlabelled += [case.name] if observed.episode.outcome is None else []
     if late:
         _warn_of_late_onsets(late)
-    if unlabelled:
-        warn_of_no_outcome(unlabelled)
+    warn_of_no_outcome(read)
     if blind := sum(verdict.ever_blind for verdict in result.verdicts):
         log.warning(
             "The bundle goes blind in %d episode(s), which counts against it. "

@@ -11,8 +11,10 @@ import numpy as np
 from headway.core.arrays import Array
 from headway.core.calibration import Trace
 from headway.core.reading import Reading
+from headway.core.status import ALARMS
 from headway.evaluation.config import EVALUATION
 from headway.evaluation.controls import Controls
+from headway.recordings.truth import dismissed_alarms
 
 TraceMonitor = Callable[[Trace], Sequence[Reading]]
 """A monitor or a baseline, as a function from the network's outputs to readings."""
@@ -39,6 +41,7 @@ class Case:
     trace: Trace
     controls: Controls | None
     onset: float | None = None
+    false_alarms: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -111,11 +114,27 @@ def clock(duration: float) -> TraceMonitor:
     return lambda trace: [reading(t) for t, _ in trace]
 
 
+def alarmed_times(readings: Sequence[Reading], false_alarms: Sequence[float]) -> list[float]:
+    """The times at which an alarm stands that no person has marked as false."""
+    onsets = [event.t for each in readings for event in each.events if event.kind in ALARMS]
+    dismissed, is_false, times = dismissed_alarms(onsets, false_alarms), dict[str, bool](), []
+    for each in readings:
+        is_false |= {event.kind: event.t in dismissed for event in each.events}
+        standing = {"stall": each.stalled, "failure": each.failing}
+        if any(stands and not is_false.get(kind) for kind, stands in standing.items()):
+            times.append(each.t)
+    return times
+
+
 def basic_verdict(
-    episode: str, truth: str, readings: Sequence[Reading], onset: float | None = None
+    episode: str,
+    truth: str,
+    readings: Sequence[Reading],
+    onset: float | None = None,
+    false_alarms: Sequence[float] = (),
 ) -> Verdict:
     """The verdict on an episode's readings, without the controls."""
-    alarms = [reading.t for reading in readings if reading.stalled or reading.failing]
+    alarms = alarmed_times(readings, false_alarms if truth == "failure" else ())
     verdict = Verdict(
         episode=episode,
         truth=truth,
@@ -142,9 +161,8 @@ def basic_verdict(
 def judge(case: Case, monitor: TraceMonitor) -> Verdict:
     """Run `monitor` on an episode and, for a success, on its controls."""
     readings = monitor(case.trace)
-    verdict = basic_verdict(
-        case.name, "success" if case.controls else "failure", readings, case.onset
-    )
+    truth = "success" if case.controls else "failure"
+    verdict = basic_verdict(case.name, truth, readings, case.onset, case.false_alarms)
     if case.controls is None:
         return verdict
     half, middle = case.controls.half, len(case.controls.half) - 1

@@ -2,10 +2,11 @@
 
 import json
 import shutil
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
+from math import inf
 from pathlib import Path
 from uuid import uuid4
 
@@ -18,7 +19,7 @@ from headway.files.caches import cache_folder
 from headway.files.outputs import staged
 from headway.parallel.pool import Parallel
 from headway.recordings.episode import Episode, Frame, read_parallel
-from headway.recordings.formats.log import resumptions
+from headway.recordings.formats.log import Log, resumptions
 from headway.recordings.formats.log_replay import replayed_frames
 from headway.runtime.backends.graphs import checksum
 from headway.runtime.monitor import Monitor
@@ -56,7 +57,15 @@ class Scorer:
             last = frame.t
 
     def __call__(self, episode: Episode) -> Record:
-        return record_of(self.monitor, self.frames(episode))
+        return self.record(episode, self.frames(episode))
+
+    def record(self, episode: Episode, frames: Iterable[Frame], *, maps: bool = False) -> Record:
+        """The record of the episode's `frames`, with heat `maps` if they are asked for."""
+        record, source = record_of(self.monitor, frames, heat_maps=maps), episode.source
+        cut_short = isinstance(source, Log) and source.interrupted and episode.end == inf
+        if cut_short and record.outcome == "failure":
+            record.outcome = "unknown"
+        return record
 
     def limit_jobs(self, parallel: Parallel) -> Parallel:
         """One process keeps a GPU to itself, unless more are asked for."""

@@ -5,9 +5,9 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from headway.errors import HeadwayError
 from headway.files.config import LIMITS
@@ -20,44 +20,81 @@ _DECIMAL = r"(?:\d{1,20}(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d{1,2})?"
 _TIME = re.compile(rf"\+?(?:(?:(\d{{1,20}}):)?(\d{{1,20}}):)?({_DECIMAL})\s*s?")
 
 
-def find_table(path: Path, is_header: Callable[[list[str]], bool]) -> tuple[list[str], Rows] | None:
-    """A CSV file's header and rows, or None if no row passes `is_header`.
+class Table(NamedTuple):
+    """A CSV file's header and rows, without blank rows, padding and repeats of the header."""
 
-    Blank rows, comments and repeats of the header are left out.
-    """
+    titles: list[str]
+    rows: Rows
+    comments: Rows
+    """The rows that begin with #."""
+    delimiter: str
+    text: str
+
+
+def find_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | None:
+    """The file's table, or None if no row passes `is_header`."""
     text = read_text(path)
     if max(text.count("\n"), text.count("\r")) > LIMITS.lines:
         raise _too_many(path, LIMITS.lines, "lines")
-    too_wide = False
+    problem = None
     for delimiter in ",;\t|":
-        rows = _filled_rows(text, delimiter)
-        with suppress(csv.Error):
-            for _, titles in islice(rows, LIMITS.title_rows + 1):
-                too_wide |= (wide := len(titles) > LIMITS.columns)
-                if not wide and is_header(titles):
-                    return titles, _body(path, titles, rows)
-    if too_wide:
-        raise _too_many(path, LIMITS.columns, "columns")
+        filled = (each for each in records(text, delimiter) if "".join(each[1]).strip())
+        try:
+            for _, header in islice(filled, LIMITS.title_rows + 1):
+                if len(titles := trimmed(header)) > LIMITS.columns:
+                    problem = _too_many(path, LIMITS.columns, "columns")
+                elif is_header(titles):
+                    titles, body = _body(path, header, filled)
+                    rows = [row for row in body if not row[1][0].startswith("#")]
+                    comments = [row for row in body if row[1][0].startswith("#")]
+                    return Table(titles, rows, comments, delimiter, text)
+        except csv.Error as error:
+            problem = problem or _open_quote(path, error)
+    if problem:
+        raise problem
     return None
 
 
-def _filled_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not blank. A spreadsheet may pad each with thousands of empty cells."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    for row in reader:
-        if any(map(str.strip, row)):
-            most = LIMITS.columns + any(map(str.strip, row[LIMITS.columns :]))
-            yield reader.line_num, [cell.strip() for cell in row[:most]]
-
-
-def _body(path: Path, titles: list[str], rows: Iterator[tuple[int, list[str]]]) -> Rows:
-    body: Rows = []
-    count = 0
+def records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Every record's first line and its cells. A csv.Error says only the line that it is at."""
+    lines = io.StringIO(text, newline=None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line, begins = 1, 0
     try:
-        for line, cells in rows:
-            if cells[0][:1] == "#" or cells == titles:
+        for cells in reader:
+            # The lenient reader lets a quotation mark that is never closed take all later rows.
+            if reader.line_num > line:
+                size = lines.tell() - begins
+                lines.seek(begins)
+                if "\n" in (record := lines.read(size)).strip():
+                    next(csv.reader([record], reader.dialect, strict=True))
+            yield line, cells
+            line, begins = reader.line_num + 1, lines.tell()
+    except csv.Error as error:
+        raise csv.Error(f"line {line}") from error
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    """The cells up to the last that is filled. A spreadsheet may add thousands of empty ones."""
+    if not "".join(cells).strip():
+        return []
+    cells = [cell.strip() for cell in cells]
+    while not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _body(
+    path: Path, header: list[str], filled: Iterator[tuple[int, list[str]]]
+) -> tuple[list[str], Rows]:
+    """The titles and rows without their padding. A row that is longer than the header stays so."""
+    titles, body, longer, count = trimmed(header), Rows(), [], 0
+    try:
+        for line, padded in filled:
+            if (cells := trimmed(padded)) == titles:
                 continue
             body.append((line, cells))
+            longer += [cells] * (len(padded) > len(header))
             # A reader looks at every column of every row, however short the row is.
             count += max(len(cells), len(titles))
             if len(cells) > LIMITS.columns:
@@ -67,12 +104,20 @@ def _body(path: Path, titles: list[str], rows: Iterator[tuple[int, list[str]]]) 
             if count > LIMITS.cells:
                 raise _too_many(path, LIMITS.cells, "cells")
     except csv.Error as error:
-        where = f"line {body[-1][0]}" if body else "its header"
-        raise HeadwayError(
-            f"{path} cannot be read after {where}: {error}. Close any open quotation mark there, "
-            "or shorten the cell."
-        ) from error
-    return body
+        raise _open_quote(path, error) from error
+    titles += header[len(titles) : max((len(cells) for _, cells in body), default=0)]
+    if len(body) * len(titles) > LIMITS.cells:
+        raise _too_many(path, LIMITS.cells, "cells")
+    for cells in longer:
+        cells += [""] * (len(titles) + 1 - len(cells))
+    return titles, body
+
+
+def _open_quote(path: Path, place: csv.Error) -> HeadwayError:
+    return HeadwayError(
+        f"{path}, {place}: a cell runs on, and would hide the rows after it. Close any open "
+        "quotation mark there, or shorten the cell."
+    )
 
 
 def _too_many(place: Path | str, most: int, things: str) -> HeadwayError:

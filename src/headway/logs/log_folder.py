@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -12,14 +13,20 @@ from typing import NamedTuple
 
 from headway.core.calibration import episodes_needed
 from headway.core.config import CALIBRATION
+from headway.errors import HeadwayError
 from headway.logs.config import LOG
 from headway.logs.crash_safe_mcap import hidden
-from headway.logs.log_format import episode_name
+from headway.logs.log_format import EPISODE_NAME, episode_name
+from headway.logs.retention import is_monitors_own, labelled_episodes
 
 log = logging.getLogger(__name__)
 
-_OURS = re.compile(r"(\.?)(\d{8}-\d{6}-\d{3})(?:\.(\d+))?\.mcap")
+_OURS = re.compile(rf"(\.?)({EPISODE_NAME})(?:\.(\d+))?\.mcap")
 _SEQUENCE = re.compile(rb'\{"format_version": \d+, "sequence": (\d+)')
+
+
+class BudgetError(HeadwayError):
+    """The folder is full of logs that may not be deleted."""
 
 
 class _File(NamedTuple):
@@ -42,6 +49,7 @@ class LogFolder:
         self.path, self.gigabytes = path, gigabytes
         self.largest = min(LOG.largest_file, gigabytes * 1e9 / 8)
         self._sequences: dict[tuple[str, int], int] = {}
+        self._deletable: dict[_File, bool] = {}
         self._last = 0
         self._warned = False
 
@@ -72,9 +80,8 @@ class LogFolder:
 
     def keep_budget(self, newest: str) -> None:
         """Delete what is over the budget because other writers have taken the same room."""
-        files = self._files()
-        own = sum(file.size for file in files if file.name == newest)
-        self._delete([file for file in files if file.name != newest], spare=own)
+        with suppress(BudgetError):  # It is reported when the next file finds no room.
+            self._delete(self._files(), spare=0, keeping=newest)
 
     def training_hint(self) -> str:
         """How many episodes are recorded, and how many more training needs."""
@@ -90,20 +97,46 @@ class LogFolder:
         needs = " and ".join(filter(None, (first, f"{lacking} more for a false-alarm rate of 5%")))
         return f"{count} episode(s) are recorded. {train} needs {needs}."
 
-    def _delete(self, files: list[_File], spare: float) -> None:
+    def _delete(self, files: list[_File], spare: float, keeping: str = "") -> None:
+        """Delete the oldest logs that may go, or none if that would not make enough room."""
         excess = sum(file.size for file in files) + spare - self.gigabytes * 1e9
-        for file in files:
-            if excess <= 0:
-                break
-            (self.path / file.name).unlink(missing_ok=True)
+        chosen, candidates = [], (file for file in self._may_go(files) if file.name != keeping)
+        while excess > 0:
+            if (file := next(candidates, None)) is None:
+                raise self._full("Only demonstrations and logs with a person's labels are left")
+            chosen.append(file)
             excess -= file.size
-            if not self._warned:
-                self._warned = True
-                log.warning(
-                    "%s has reached its budget of %g GB, so its oldest logs are being deleted. "
-                    "Move them away, or restart with a higher log_budget.",
-                    *(self.path, self.gigabytes),
-                )
+        for file in chosen:
+            (self.path / file.name).unlink(missing_ok=True)
+        if chosen and not self._warned:
+            self._warned = True
+            log.warning(
+                "%s has reached its budget of %g GB, so its oldest logs that nobody has labelled "
+                "are being deleted. Move them away, or restart with a higher log_budget.",
+                *(self.path, self.gigabytes),
+            )
+
+    def _may_go(self, files: list[_File]) -> Iterator[_File]:
+        """The logs that hold nothing of a person's, in any of their episode's files."""
+        try:
+            labelled = labelled_episodes(self.path)
+        except HeadwayError as error:
+            raise self._full(f"None is deleted while its labels cannot be read. {error}") from error
+        self._deletable = {file: self._deletable[file] for file in self._deletable.keys() & files}
+        parts: dict[str, list[_File]] = {}
+        for file in files:
+            parts.setdefault(file.episode, []).append(file)
+        for file in (each for each in files if each.episode not in labelled):
+            for part in (each for each in parts[file.episode] if each not in self._deletable):
+                self._deletable[part] = is_monitors_own(self.path / part.name)
+            if all(self._deletable[part] for part in parts[file.episode]):
+                yield file
+
+    def _full(self, why: str) -> BudgetError:
+        return BudgetError(
+            f"It has reached its budget of {self.gigabytes:g} GB. {why.rstrip('.')}. "
+            "Move some logs away, or restart with a higher log_budget."
+        )
 
     def _names(self) -> list[tuple[os.DirEntry[str], re.Match[str]]]:
         with os.scandir(self.path) as entries:  # Paths cost too much for thousands of logs.

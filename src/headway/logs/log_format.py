@@ -17,6 +17,7 @@ KEYFRAMES, CLIP, NEAREST = PICTURES = tuple(
 )
 """The topics whose images are no camera's."""
 JOINTS = "/joint_states"
+EPISODE_NAME = r"\d{8}-\d{6}-\d{3}"
 _TIME = "%Y%m%d-%H%M%S-%f"
 
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from headway.core.arrays import Image, Views
 from headway.logs import log_format
+from headway.logs.crash_safe_mcap import hidden
 from headway.logs.log_file import LogFile
-from headway.logs.log_folder import LogFolder
+from headway.logs.log_folder import BudgetError, LogFolder
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +66,11 @@ class LogWriter:
         else:
             named = reserved.result()
         self._name, self._began, self._about = log_format.episode_name(named), began, about
-        self._open(1, 0.0)
+        try:
+            self._open(1, 0.0)
+        except BudgetError:
+            hidden(self._folder.path_of(self._name, 1)).unlink(missing_ok=True)
+            raise
         self.error = None
 
     def add_reading(self, t: float, state: Mapping[str, Any], signals: Mapping[str, float]) -> None:
@@ -139,6 +144,8 @@ class LogWriter:
 
 
 def _cause_and_remedy(error: Exception) -> str:
+    if isinstance(error, BudgetError):
+        return str(error)
     if not isinstance(error, OSError):
         return f"{error!r}. This is a fault in Headway, so please report it."
     remedy = "Check that disk, or restart with a folder on another."

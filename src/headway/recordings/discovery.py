@@ -19,7 +19,7 @@ from headway.recordings.formats.reader import Reader
 from headway.recordings.formats.registry import FORMATS, reader_for
 from headway.recordings.labels import apply_labels
 from headway.recordings.names import visible
-from headway.recordings.sheet import read_sheet
+from headway.sheet.rows import read_sheet
 
 log = logging.getLogger(__name__)
 _REMEDY = f"Give {', '.join(each.DESCRIPTION for each in FORMATS)}, or a folder of recordings."

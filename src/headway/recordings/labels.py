@@ -2,16 +2,14 @@
 
 import hashlib
 import logging
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path, PurePath, PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 from headway.errors import HeadwayError
-from headway.recordings.config import RECORDING
 from headway.recordings.episode import Episode
-from headway.recordings.sheet import SheetRow
+from headway.sheet.names import keys_of, name_key
+from headway.sheet.rows import SheetRow
 
 log = logging.getLogger(__name__)
 
@@ -73,12 +71,6 @@ def whole_name(recording: Episode) -> str:
     )
 
 
-def dismissed_alarms(alarms: Sequence[float], false_alarms: Sequence[float]) -> set[float]:
-    """Which of the alarms' times a person dismissed: for each dismissal, the nearest."""
-    nearest = ((min(alarms, key=lambda a: abs(a - t)), t) for t in false_alarms if alarms)
-    return {alarm for alarm, t in nearest if abs(alarm - t) <= RECORDING.same_alarm}
-
-
 def checksum_of(path: Path) -> str:
     """A digest of a file's beginning, which tells two recordings of one name apart."""
     try:
@@ -100,14 +92,14 @@ def _match(
     """The rows by their recording's name, and those that name none."""
     by_key: dict[str, list[Episode]] = {}
     for recording in recordings:
-        for key in {_name_key(recording.name), _name_key(PurePath(recording.name).stem)}:
+        for key in keys_of(recording.name):
             by_key.setdefault(key, []).append(recording)
 
     rows: dict[str, list[SheetRow]] = {recording.name: [] for recording in recordings}
     unmatched = []
     for entry in entries:
         written = entry.file or entry.episode
-        alike = (e.name for e in by_key.get(_name_key(written), []) if _may_name(written, e))
+        alike = (e.name for e in by_key.get(name_key(written), []) if _may_name(written, e))
         names = [written] if written in rows else list(alike)
         if len(names) > 1:
             raise HeadwayError(
@@ -151,13 +143,6 @@ def _may_name(written: str, recording: Episode) -> bool:
     return not (
         several and named.suffix == file.suffix.casefold() and named.name != file.name.casefold()
     )
-
-
-def _name_key(name: str) -> str:
-    """A name without its folder, letter case or the padding of a number, for matching."""
-    key = unicodedata.normalize("NFC", PureWindowsPath(name).name).casefold()
-    number = re.fullmatch(r"(?:episode_)?(\d+)(?:[.,]0+)?", key)
-    return str(int(number[1])) if number else key
 
 
 def _episodes(recording: Episode, entries: Sequence[SheetRow]) -> list[Episode]:

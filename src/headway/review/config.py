@@ -24,7 +24,7 @@ class ReviewConfig:
     most_pairs: int = 28
     """The page tests the pairs of up to eight groups. More are no table that anyone reads."""
     largest_request: int = 4_000_000
-    """The bytes of edits that the server takes at once: those of some ten thousand episodes."""
+    """The bytes of one edit. That of an audit may mark some ten thousand episodes."""
 
 
 REVIEW = ReviewConfig()

@@ -16,7 +16,7 @@ from headway.core.estimation.subgoal_memory import Milestone
 from headway.errors import RecordingError
 from headway.evaluation.heat_maps import HeatMapSampler
 from headway.evaluation.logged import logged_record, within
-from headway.evaluation.record import Record, record_of
+from headway.evaluation.record import Record
 from headway.evaluation.scoring import Scorer
 from headway.logs.log_format import CLIP, EVENTS, KEYFRAMES, compressed_topics
 from headway.recordings.encodings import decode
@@ -165,7 +165,7 @@ def _replayed(
                 seen, nearest = (None if v is None else np.hstack(list(v)) for v in views)
                 pictures.add_alarm(round(frame.t, 6), seen=seen, nearest=nearest)
 
-    record = record_of(monitor, frames(), heat_maps=True)
+    record = scorer.record(episode, frames(), maps=True)
     source, subgoals = episode.source, monitor.bundles[0].profile.subgoals
     levels = {each.name: each.progress for each in subgoals}
     return record, {

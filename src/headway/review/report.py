@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import partial
@@ -51,7 +50,7 @@ class Review:
             for episode, entry in members:
                 where = str(path.parent), episode.name
                 entry["sheet"] = number
-                # Edits are kept under it, and so outlive a new review of the same recording.
+                # Unsaved edits wait under it, and so outlive a restart of the server.
                 entry["key"] = _digest(*where, episode.start, episode.fps, entry["content"])
                 # A digest shuffles the audit's episodes in a way that no new review changes.
                 entry["draw"] = _digest(*where, entry["seconds"])
@@ -64,15 +63,13 @@ class Review:
 
     def state(self, sheets: Sequence[Sheet]) -> dict[str, Any]:
         """All that the page shows which depends on the sheets."""
-        now = {number: each for sheet in sheets for number, each in sheet.episodes.items()}
-        episodes = [now[each.entry["id"]] for _, each in self.read]
+        now = {number: each for sheet in sheets for number, each in sheet.rows.items()}
+        episodes = [now[each.entry["id"]].episode for _, each in self.read]
         trials = [
             trial_of(e, each.record) for e, (_, each) in zip(episodes, self.read, strict=True)
         ]
         return {
-            "read": 1000 * time.time(),
-            "sheets": [sheet.grid.as_json() for sheet in sheets],
-            "labels": {number: each for sheet in sheets for number, each in sheet.labels.items()},
+            "labels": {number: each.as_json() for number, each in now.items()},
             "figures": figures_of(episodes, trials),
         }
 
@@ -81,6 +78,7 @@ class Review:
         data = {
             "tasks": _extract_tasks(entries),
             **{key: value for key, value in state.items() if key != "labels"},
+            "folders": [str(path.parent) for path in self.paths],
             "episodes": entries,
             "unreadable": self._unreadable,
             "fewestAudited": COMPARISON.fewest_audited,

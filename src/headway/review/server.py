@@ -4,21 +4,19 @@ import json
 import mimetypes
 import re
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 from headway.errors import HeadwayError
 from headway.files.json_text import parse_json
 from headway.review.config import REVIEW
-from headway.review.grid import SheetChangedError, bytes_of, find_sheet
+from headway.review.editing import Edit, LiveReview
 from headway.review.report import Review
-from headway.review.sheets import Cells
-from headway.runtime.backends.graphs import checksum
+from headway.review.sheets import EditError
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -27,43 +25,6 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-
-
-class LiveReview:
-    """A review that follows its sheets on disk. The sheets hold all that a person has set."""
-
-    def __init__(self, review: Review) -> None:
-        self.review, self.lock = review, Lock()
-        self.state: dict[str, Any] = {"version": ""}
-        """The last state that could be read. Its `version` is a digest of the sheets."""
-        self.refresh()
-
-    def refresh(self) -> None:
-        present = _version(bytes_of(find_sheet(path)) for path in self.review.paths)
-        if present != self.state["version"]:
-            with suppress(SheetChangedError):
-                sheets = self.review.sheets()
-                version = _version(sheet.grid.data for sheet in sheets)
-                self.state = self.review.state(sheets) | {"version": version}
-
-    def save(self, version: str, edits: Mapping[int, Cells]) -> bool:
-        """Write the edits, unless they were made for other sheets than those on disk now."""
-        try:
-            sheets = self.review.sheets()
-            if version != _version(sheet.grid.data for sheet in sheets):
-                return False
-            homes = {number: sheet for sheet in sheets for number in sheet.episodes}
-            for number, cells in edits.items():
-                homes[number].edit(number, cells)
-            for sheet in {homes[number] for number in edits}:
-                sheet.grid.save()
-        except SheetChangedError:
-            return False
-        return True
-
-
-def _version(contents: Iterable[bytes]) -> str:
-    return checksum("".join(map(checksum, contents)).encode())[:16]
 
 
 class ReviewServer(ThreadingHTTPServer):
@@ -125,12 +86,12 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             size = int(self.headers.get("Content-Length", ""))
             if not 0 <= size <= REVIEW.largest_request:
-                raise ValueError("too many edits at once")
+                raise ValueError("it is too large")
             request = parse_json(self.rfile.read(size))
-            edits = {int(number): cells for number, cells in request["edits"].items()}
-            self._send_state((request["version"], edits))
+            changes = {int(number): labels for number, labels in request["changes"].items()}
+            self._send_state(Edit(str(request["id"]), changes, str(request.get("reverts", ""))))
         except (AttributeError, KeyError, TypeError, ValueError) as error:
-            self._send_json(HTTPStatus.BAD_REQUEST, {"error": f"That is no edit: {error}."})
+            self._send_json(HTTPStatus.BAD_REQUEST, {"refused": f"That is no edit: {error}."})
 
     def _name(self) -> str | None:
         """The path after the token, or None for a request that is refused.
@@ -150,18 +111,23 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(HTTPStatus.FORBIDDEN, b"Open the whole address that `headway review` printed.")
         return None
 
-    def _send_state(self, edits: tuple[str, Mapping[int, Cells]] | None) -> None:
-        live = self.server.live
+    def _send_state(self, edit: Edit | None) -> None:
+        """Save any edit. The page drops a `refused` one, and sends one again after an `error`."""
+        live, refused = self.server.live, ""
         try:
             with live.lock:
-                saved = edits is not None and live.save(*edits)
+                try:
+                    if edit:
+                        live.save(edit)
+                except EditError as error:
+                    refused = str(error)
                 live.refresh()
                 state = live.state
         except (HeadwayError, OSError) as error:
             self._send_json(HTTPStatus.CONFLICT, {"error": str(error)})
             return
         known = self.path.endswith(f"?version={state['version']}")
-        self._send_json(HTTPStatus.OK, {"saved": saved, "state": None if known else state})
+        self._send_json(HTTPStatus.OK, {"refused": refused, "state": None if known else state})
 
     def _send_file(self, name: str) -> None:
         path = self.server.folder / name

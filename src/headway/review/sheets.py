@@ -1,35 +1,41 @@
-"""A review's episodes.csv: the labels that the page starts from, and the table that it saves."""
+"""A review's episodes.csv: the labels that the page shows, and the cells that an edit sets."""
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from headway.core.status import ALARMS
 from headway.errors import HeadwayError
+from headway.recordings import truth
 from headway.recordings.episode import Episode
 from headway.recordings.formats.log import Log
 from headway.recordings.formats.registry import reader_for
-from headway.recordings.labels import dismissed_alarms, is_for_another, relabel, whole_name
-from headway.recordings.sheet import SUBGOAL, SheetRow
+from headway.recordings.labels import is_for_another, relabel, whole_name
 from headway.review.entries import Entry
-from headway.review.grid import Grid
+from headway.sheet.grid import Grid
+from headway.sheet.rows import SheetRow
+from headway.sheet.table import NAME, SUBGOAL
 
+Labels = Mapping[str, str]
+"""What a person has set, by field: outcome, onset, audit_sample, subgoal:NAME, false_alarm:TIME."""
 Cells = Mapping[str, str]
 """Cells of one row, by the meaning of their column."""
-_TIME = r"(\d{1,6}(\.\d{1,2})?)"
-_ALARM = rf"(((stall|failure) at )?{_TIME} s)"
-_EDITABLE = {
+FALSE_ALARM, NOT_REACHED = "false_alarm:", "n/a"
+_TIME = r"\d{1,6}(\.\d{1,2})?"
+_VALUES = {
     "outcome": "success|failure|unknown",
-    "monitor_said": "success|failure|unknown",
-    "labelled_by": "person|monitor",
-    "marked_by": "person",
     "onset": _TIME,
-    "false_alarms": f"none|{_ALARM}( / {_ALARM})*",
     "audit_sample": "yes",
-    "recording_checksum": r"head-\w+",
+    f"{FALSE_ALARM}{_TIME}": "yes",
+    f"{SUBGOAL}.+": f"{NOT_REACHED}|{_TIME}",
 }
-"""What the page may write under each meaning but the subgoals, besides nothing."""
+"""What the page may set in each field, besides nothing."""
+
+
+class EditError(HeadwayError):
+    """An edit that can never be saved."""
 
 
 def sheet_path(episode: Episode) -> Path:
@@ -38,7 +44,7 @@ def sheet_path(episode: Episode) -> Path:
         return episode.sheet.parent.resolve() / episode.sheet.name
     source = episode.source.path
     home = source if source.is_dir() and reader_for(source, dataset=True) else source.parent
-    return home.resolve() / "episodes.csv"
+    return home.resolve() / NAME
 
 
 class Sheet:
@@ -46,78 +52,185 @@ class Sheet:
 
     def __init__(self, path: Path, members: Sequence[tuple[Episode, Entry]]) -> None:
         self.grid = grid = Grid(path)
-        self.episodes: dict[int, Episode] = {}
-        """Each episode as it is labelled now, by its entry's id."""
-        self.labels: dict[int, dict[str, Any]] = {}
-        """The part of each entry that the sheet decides."""
         labelled = relabel([episode for episode, _ in members], grid.parsed)
-        for (episode, own), (_, entry) in zip(labelled, members, strict=True):
-            self.episodes[entry["id"]] = episode
-            self.labels[entry["id"]] = self._place(episode, own, entry)
+        self.rows = {
+            entry["id"]: EpisodeRows(grid, episode, own, entry)
+            for (episode, own), (_, entry) in zip(labelled, members, strict=True)
+        }
         # The column tells this sheet from the older ones, whose times may be the monitor's.
         grid.column("marked_by")
         for row in (each for each in grid.parsed if each.monitors_marks):
-            grid.put(grid.index_of(row.row[1]), {"marked_by": "monitor"})
+            grid.put(row.row[1], {"marked_by": "monitor"})
 
-    def edit(self, number: int, cells: Cells) -> None:
-        """Set cells in the rows of the episode with that id."""
-        episode, labels = self.episodes[number], self.labels[number]
-        if not labels["rows"]:
-            raise HeadwayError(
-                f"{self.grid.path} has no row for {episode.name}, and cannot be given one. If its "
-                "start or end has changed, start the review again. Otherwise rename the recording."
-            )
-        for meaning, value in cells.items():
-            allowed = _EDITABLE.get(meaning, meaning in labels["withMark"] and f"n/a|{_TIME}")
-            if not (allowed and re.fullmatch(f"({allowed})?", value)):
-                raise ValueError(f"'{value}' under '{meaning}'")
-            if self.grid.meanings.count(meaning) > 1:
-                raise HeadwayError(f"{self.grid.path} has two {meaning} columns. Remove one.")
-        for row in labels["rows"]:
-            self.grid.put(row, cells)
 
-    def _place(self, episode: Episode, own: list[SheetRow] | None, entry: Entry) -> dict[str, Any]:
-        """Give the episode its rows and the monitor's outcome, and return its labels."""
-        rows = [self.grid.index_of(each.row[1]) for each in own or ()]
-        inside = episode.source.path.resolve() in self.grid.path.parents
+class EpisodeRows:
+    """An episode as the sheet labels it now. It has one row, unless the user has written more."""
+
+    def __init__(
+        self, grid: Grid, episode: Episode, own: list[SheetRow] | None, entry: Entry
+    ) -> None:
+        self.grid, self.episode, self._own, self._entry = grid, episode, own or [], entry
+        self._lines = [each.row[1] for each in self._own]
+        inside = episode.source.path.resolve() in grid.path.parents
         name = episode.name if inside else whole_name(episode)
         if own == [] and name == name.encode(errors="replace").decode().strip():
-            title = (
-                "file" if {"file", "episode"} & set(self.grid.meanings) == {"file"} else "episode"
-            )
-            rows = [self.grid.add_row({title: name})]
-        replaced = any(is_for_another(each, episode) for each in own or ())
-        for row in rows:
-            if _is_open_to_monitor(episode) and not replaced:
-                self.grid.put(row, _monitors_cells(entry))
-            if entry["tag"] and not self.grid.cell(row, "tag"):
-                self.grid.put(row, {"tag": entry["tag"]})
-        known = [*entry["subgoalNames"], *(name for name, _ in episode.subgoals)]
-        names = {name.casefold(): name for name in reversed(known)}
-        marks = _marks(episode, () if replaced else own or (), names)
-        unmarked = {SUBGOAL + name: "" for name in reversed(names.values())}
-        if replaced or any(each.monitors_marks for each in own or ()):
-            present = {each.casefold() for each in unmarked}
-            titles = (each for each in self.grid.meanings if each.startswith(SUBGOAL))
-            unmarked |= {title: "" for title in titles if title.casefold() not in present}
-        with_edit = {"recording_checksum": entry["checksum"]} if entry["checksum"] else {}
-        if replaced:
-            emptied = ("outcome", "labelled_by", "onset", "false_alarms", "audit_sample", *unmarked)
-            with_edit |= dict.fromkeys(emptied, "") | _monitors_cells(entry)
-        # A verdict that is withdrawn gives way to the recording's own label, if it has one.
-        recording, no_outcome = episode.unlabelled or episode, {"outcome": "", "labelled_by": ""}
-        monitors_turn = entry["monitored"] and _is_open_to_monitor(recording)
+            title = "file" if {"file", "episode"} & set(grid.meanings) == {"file"} else "episode"
+            self._lines = [grid.add_row({title: name})]
+        self._replaced = any(is_for_another(each, episode) for each in self._own)
+        for line in self._lines:
+            if _is_open_to_monitor(episode) and not self._replaced:
+                grid.put(line, self._monitors_cells)
+            if entry["tag"] and not grid.cell(line, "tag"):
+                grid.put(line, {"tag": entry["tag"]})
+        unreached = [n for row in self._own if not self._replaced for n in row.unreached]
+        known = [*entry["subgoalNames"], *(name for name, _ in episode.subgoals), *unreached]
+        self._names = {name.casefold(): name for name in reversed(known)}
+        times = () if episode.marked_by == "monitor" else episode.subgoals
+        marks = dict.fromkeys(unreached, NOT_REACHED) | {name: f"{t:.2f}" for name, t in times}
+        self._marks = {SUBGOAL + self._names[n.casefold()]: mark for n, mark in marks.items()}
+        self._alarms = {e["t"]: e["kind"] for e in entry["events"] if e["kind"] in ALARMS}
+
+    @property
+    def labels(self) -> Labels:
+        episode = self.episode
+        labels = self._marks | {
+            "outcome": truth.persons_outcome(episode) or "",
+            "onset": "" if episode.onset is None else f"{episode.onset:.2f}",
+            "audit_sample": "yes" * episode.audited,
+        }
+        for t in episode.false_alarms:
+            # One that this bundle does not raise is kept all the same.
+            raised = truth.dismissed_alarms(list(self._alarms), [t])
+            labels[f"{FALSE_ALARM}{min(raised, default=t):.2f}"] = "yes"
+        return {field: value for field, value in labels.items() if value}
+
+    def as_json(self) -> dict[str, Any]:
+        """The part of the episode's entry that the sheet decides."""
+        episode = self.episode
         return {
-            "rows": rows,
             "label": None if _is_false_start(episode) else episode.outcome,
             "labelledBy": episode.labelled_by,
             "columns": dict(episode.columns),
-            "labels": marks | _persons_labels(episode, entry),
-            # The cells that go with any edit of the row, and with any mark in it.
-            "withEdit": with_edit,
-            "withMark": unmarked | marks | {"marked_by": "person"},
-            "withoutOutcome": _monitors_cells(entry) | ({} if monitors_turn else no_outcome),
+            "labels": self.labels,
+            "ignored": self._ignored(),
         }
+
+    def cells(self, meanings: Sequence[str]) -> dict[str, str]:
+        self._require_row()
+        return {meaning: self.grid.cell(self._lines[0], meaning) for meaning in meanings}
+
+    def put(self, cells: Cells) -> None:
+        self._require_row()
+        for meaning in cells:
+            if self.grid.meanings.count(meaning) > 1:
+                raise HeadwayError(f"{self.grid.path} has two {meaning} columns. Remove one.")
+        for line in self._lines:
+            self.grid.put(line, cells)
+
+    def cells_for(self, changes: Labels) -> Cells:
+        """The cells that give the episode these labels, and keep its others."""
+        for field, value in changes.items():
+            allowed = next((v for f, v in _VALUES.items() if re.fullmatch(f, field)), None)
+            if not (allowed and re.fullmatch(f"({allowed})?", value)):
+                raise ValueError(f"'{value}' under '{field}'")
+        labels = {field: value for field, value in {**self.labels, **changes}.items() if value}
+        self._check_times(labels, changes)
+        checksum = self._entry["checksum"]
+        cells = {"recording_checksum": checksum} if checksum else {}
+        if self._replaced:
+            emptied = ("outcome", "labelled_by", "onset", "false_alarms", "audit_sample")
+            cells |= dict.fromkeys((*emptied, *self._subgoal_columns), "") | self._monitors_cells
+        if "outcome" in changes:
+            cells |= self._outcome_cells(changes["outcome"])
+        cells |= {field: changes[field] for field in ("onset", "audit_sample") if field in changes}
+        if any(field.startswith(FALSE_ALARM) for field in changes):
+            cells["false_alarms"] = self._false_alarms_cell(labels)
+        if any(field.startswith(SUBGOAL) for field in changes):
+            marks = {field: mark for field, mark in labels.items() if field.startswith(SUBGOAL)}
+            for column in self._subgoal_columns:  # An empty one shows that a mark is missing.
+                self.grid.column(column)
+            cells |= dict.fromkeys(self._subgoal_columns, "") | marks | {"marked_by": "person"}
+        return cells
+
+    @property
+    def _subgoal_columns(self) -> list[str]:
+        """Those of its own subgoals, and any that hold times which are not a person's."""
+        columns = [SUBGOAL + name for name in reversed(self._names.values())]
+        if self._replaced or any(each.monitors_marks for each in self._own):
+            titles = (each for each in self.grid.meanings if each.startswith(SUBGOAL))
+            columns += [t for t in titles if t[len(SUBGOAL) :].casefold() not in self._names]
+        return columns
+
+    @property
+    def _monitors_cells(self) -> dict[str, str]:
+        """Without an outcome, training would take the monitor's failures for successes."""
+        said = self._entry["verdict"]
+        cells = {"outcome": said, "labelled_by": "monitor", "monitor_said": said}
+        return cells if self._entry["monitored"] else {}
+
+    def _outcome_cells(self, outcome: str) -> dict[str, str]:
+        cells = self._monitors_cells | ({} if outcome == "failure" else {"onset": ""})
+        if outcome:
+            return cells | {"outcome": outcome, "labelled_by": "person"}
+        # A verdict that is withdrawn gives way to the recording's own label, if it has one.
+        recording = self.episode.unlabelled or self.episode
+        monitors_turn = self._entry["monitored"] and _is_open_to_monitor(recording)
+        return cells if monitors_turn else cells | {"outcome": "", "labelled_by": ""}
+
+    def _false_alarms_cell(self, labels: Labels) -> str:
+        """An empty cell would leave a log's own dismissals in force."""
+        times = sorted(float(f[len(FALSE_ALARM) :]) for f in labels if f.startswith(FALSE_ALARM))
+        kinds = (f"{self._alarms[t]} at " if t in self._alarms else "" for t in times)
+        return " / ".join(f"{k}{t:.2f} s" for k, t in zip(kinds, times, strict=True)) or "none"
+
+    def _check_times(self, labels: Labels, changes: Labels) -> None:
+        """Only the changed times are checked, so that a wrong row can be mended step by step."""
+        fields = [SUBGOAL + name for name in reversed(self._names.values())]
+        if unknown := [f for f in changes if f.startswith(SUBGOAL) and f not in fields]:
+            raise EditError(f"{self.episode.name} has no {unknown[0]} any more.")
+        timed = (f for f in (*fields, "onset") if labels.get(f, NOT_REACHED) != NOT_REACHED)
+        times, end = {field: float(labels[field]) for field in timed}, self._entry["seconds"]
+        if any(t > end for field, t in times.items() if field in changes):
+            raise EditError(f"{self.episode.name} ends at {end:.2f} s. Mark an earlier moment.")
+        ordered = (SUBGOAL + name for name in self._entry["subgoalNames"])
+        for first, second in combinations([field for field in ordered if field in times], 2):
+            if times[first] >= times[second] and (first in changes or second in changes):
+                other = second if first in changes else first
+                a, b, name = (field.removeprefix(SUBGOAL) for field in (first, second, other))
+                raise EditError(
+                    f"'{a}' must be done before '{b}', and '{name}' is marked at "
+                    f"{times[other]:.1f} s. Mark another moment, or clear that mark first."
+                )
+
+    def _ignored(self) -> str:
+        """What training would ignore of the person's labels, and why."""
+        episode, labels = self.episode, self.labels
+        if self._replaced:
+            return "This row was corrected for another recording of this name, and is ignored."
+        if not labels:
+            return ""
+        if episode.outcome == "unknown":
+            return "Training and eval leave this episode out, as its outcome is unknown."
+        if truth.was_retried(episode):
+            return "Training leaves this success out, as it needed a recovery or a retry."
+        notes = []
+        if truth.is_monitors_word(episode):
+            learned = episode.outcome == "success" and episode.false_alarms
+            users = "eval and calibrate" if learned else "eval, calibrate and refine"
+            notes.append(f"Until you give its outcome, {users} leave this episode out.")
+        if self._marks and episode.outcome == "failure":
+            notes.append("Training ignores the subgoal marks of a failure.")
+        elif self._marks and (episode.partly_marked or not episode.subgoals):
+            notes.append("Training ignores your subgoal marks until every subgoal has a time.")
+        return " ".join(notes)
+
+    def _require_row(self) -> None:
+        if not self._lines:
+            raise EditError(
+                f"{self.grid.path} has no row for {self.episode.name}, and cannot be given one. "
+                "If its start or end has changed, start the review again. Otherwise rename the "
+                "recording."
+            )
 
 
 def _is_false_start(episode: Episode) -> bool:
@@ -131,31 +244,3 @@ def _is_open_to_monitor(episode: Episode) -> bool:
     if _is_false_start(episode):
         return False
     return episode.outcome is None or (episode.labelled_by == "monitor" and episode.onset is None)
-
-
-def _monitors_cells(entry: Entry) -> dict[str, str]:
-    """Without an outcome, training would take the monitor's failures for successes."""
-    said = entry["verdict"]
-    cells = {"outcome": said, "labelled_by": "monitor", "monitor_said": said}
-    return cells if entry["monitored"] else {}
-
-
-def _marks(episode: Episode, own: Sequence[SheetRow], names: Mapping[str, str]) -> dict[str, str]:
-    """The subgoals' times that are not the monitor's, under the names that the page shows."""
-    times = () if episode.marked_by == "monitor" else episode.subgoals
-    cleared = {name.casefold() for row in own for name in row.unreached}
-    marks = {SUBGOAL + name: "n/a" for key, name in names.items() if key in cleared}
-    return marks | {SUBGOAL + names[name.casefold()]: f"{t:.2f}" for name, t in times}
-
-
-def _persons_labels(episode: Episode, entry: Entry) -> dict[str, str]:
-    alarms = [event["t"] for event in entry["events"] if event["kind"] in ALARMS]
-    labels = {
-        "outcome": (episode.labelled_by == "person" and episode.outcome) or "",
-        "onset": "" if episode.onset is None else f"{episode.onset:.2f}",
-        "audit_sample": "yes" * episode.audited,
-    }
-    for t in episode.false_alarms:
-        # One that this bundle does not raise is kept all the same.
-        labels[f"false_alarm:{min(dismissed_alarms(alarms, [t]), default=t):.2f}"] = "yes"
-    return {field: value for field, value in labels.items() if value}

@@ -16,6 +16,7 @@ from headway.evaluation.record import Record
 from headway.files.table import escape_formula
 from headway.recordings.episode import Episode
 from headway.recordings.formats.lerobot import LeRobot
+from headway.recordings.truth import persons_outcome
 
 log = logging.getLogger(__name__)
 
@@ -99,9 +100,9 @@ class ScoreTables(ExitStack):
         self._frames.add(
             {"episode": [name] * len(times), "frame": np.arange(len(times)), **record.frames}
         )
-        reviewed = episode.labelled_by == "person"
+        reviewed = persons_outcome(episode) is not None
         outcome = episode.outcome if reviewed else record.outcome
-        label = None if episode.labelled_by == "monitor" else episode.outcome
+        label = episode.outcome if reviewed or episode.labelled_by != "monitor" else None
         keep = outcome == "success" and label in (None, outcome)
         if "success" in (label, outcome) and label and not keep:
             self._disputed.append(name)

@@ -135,7 +135,9 @@ def test_what_a_camera_did_not_see_is_not_learned_as_a_success(tmp_path, caplog)
             for n, image in enumerate(images[:10] + ending):
                 session.step(image, 0.4 * n)
             session.stop("success")
-    [kept] = read_corrections(find_episodes([tmp_path]), (), *open_bundle(DEMO_BUNDLE), Progress())
+    [(kept, _)] = read_corrections(
+        find_episodes([tmp_path]), (), *open_bundle(DEMO_BUNDLE), Progress()
+    ).values()
     assert all(views.any() for views in kept.demo.views)
     for fault in ("dark", "frozen", "absent"):
         assert f"The camera is {fault} at the end" in caplog.text

@@ -47,19 +47,19 @@ def _restore(arguments: argparse.Namespace) -> None:
 def _calibrate(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars, print_table
     from headway.evaluation.calibration import rates
-    from headway.evaluation.calibration.false_alarm_rate import (
-        learnable,
-        limits_in_words,
-        rate_in_words,
-    )
+    from headway.evaluation.calibration.false_alarm_rate import limits_in_words, rate_in_words
     from headway.evaluation.calibration.files import save_calibration
     from headway.evaluation.calibration.recalibration import recalibrate
     from headway.evaluation.replay import observe_all
+    from headway.recordings import truth
     from headway.recordings.tasks import of_task
     from headway.runtime.bundle import open_bundle
 
     old, network = open_bundle(arguments.bundle, arguments.backend)
-    episodes = learnable(of_task(options.episodes(arguments), old.task))
+    given = of_task(options.episodes(arguments), old.task)
+    episodes = [truth.first_attempt(each) for each in truth.judgeable(given)]
+    if any(each.outcome for each in given):
+        truth.warn_of_no_outcome(episodes)
     rate = arguments.false_alarm_rate or old.calibration.requested_rate
     with Bars() as bars:
         tracked = bars.track(episodes, description="Calibrating")
@@ -71,6 +71,12 @@ def _calibrate(arguments: argparse.Namespace) -> None:
     kept = save_calibration(arguments.bundle, new)
 
     print(f"Before: {limits_in_words(old)}\nNow:    {limits_in_words(new)}\n{rate_in_words(new)}\n")
+    if doubtful := [e.name for e in given if truth.is_monitors_word(e) and e.outcome == "failure"]:
+        print(
+            f"That does not cover the {len(doubtful)} run(s) that only the monitor has called a "
+            f"failure, such as {doubtful[0]}: false alarms may hide among them.",
+            f"{truth.JUDGE_THEM}\n",
+        )
     print_table(rates.HEADER, rows)
     print(rates.footnote(new, failures))
     undo = f"headway calibrate {quote(str(arguments.bundle))} --restore"

@@ -37,6 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars
     from headway.recordings.episode import read_each
     from headway.recordings.tasks import one_task
+    from headway.recordings.truth import true_outcome
     from headway_export.labelling.drafting import draft_program
     from headway_export.teachers.clips import take_clip
     from headway_export.teachers.contract import Goal, instruction
@@ -55,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
     task, some = instruction(Goal(task)), episodes[:: 1 + (len(episodes) - 1) // MOST_EPISODES]
     with Bars() as bars:
         tracked = bars.track(some, description="Reading")
-        read = list(read_each(tracked, lambda e: (take_clip(e, arguments.camera), e.outcome)))
+        read = list(read_each(tracked, lambda e: (take_clip(e, arguments.camera), true_outcome(e))))
     if not (stated := [(clip, outcome) for clip, outcome in read if all(clip.states)]):
         raise HeadwayError(
             f"{arguments.data[0]} has no recorded state. Give a LeRobot dataset with "

@@ -32,10 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars, print_table
-    from headway.evaluation.assessment import assess, judgeable
+    from headway.evaluation.assessment import assess
     from headway.evaluation.report import WRONG_HEADER, as_json, rows, wrong_json, wrong_rows
     from headway.recordings.formats.log import cut_pauses
     from headway.recordings.tasks import of_task
+    from headway.recordings.truth import judgeable
     from headway.runtime.bundle import open_bundle
 
     if arguments.out:

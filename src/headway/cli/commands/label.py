@@ -31,6 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.files.pictures import read_picture
     from headway.parallel.pool import Parallel
     from headway.recordings.tasks import one_task
+    from headway.recordings.truth import true_outcome
     from headway_export.labelling.audit import audit, audit_table
     from headway_export.labelling.labeller import Labeller, with_unique_names
     from headway_export.labelling.labels import existing_labels
@@ -56,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
             "the answers are cached, so that takes no time."
         )
     labels.save(out)
-    known = {episode.name: episode.outcome for episode in episodes}
+    known = {episode.name: true_outcome(episode) for episode in episodes}
     found = audit(labels.teacher, labels.episodes, [known[e.episode] for e in labels.episodes])
     print(f"\nWrote {out}: {found.answered.hits} model-labelled episode(s).\n")
     print_table(*audit_table([found]))

@@ -8,7 +8,8 @@ from tempfile import TemporaryDirectory
 from headway.cli import options
 from headway.cli.scorers import scorer_and_data
 from headway.errors import HeadwayError
-from headway.files.outputs import free_name, refuse_existing, require_writable
+from headway.files.outputs import free_name, refuse_existing
+from headway.files.shared_file import require_replaceable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.review.report import write_review
     from headway.review.server import ReviewServer
     from headway.review.sheets import sheet_path
+    from headway.sheet.table import find_sheet
 
     scorer, data = scorer_and_data(arguments)
     if arguments.port is not None and not arguments.serve:
@@ -56,11 +58,10 @@ def run(arguments: argparse.Namespace) -> None:
         episodes = options.episodes(arguments, data, real_time=True)
         for sheet in set(map(sheet_path, episodes)) if server else ():
             try:
-                require_writable(sheet)
+                require_replaceable(find_sheet(sheet))
             except HeadwayError as error:
                 raise HeadwayError(
-                    f"Cannot write {sheet}, where --serve saves. Leave --serve out, or review a "
-                    "copy of the recordings in a folder that you may write to."
+                    f"--serve saves to {sheet}. {error} To look without saving, leave --serve out."
                 ) from error
         with Bars() as bars:
             parallel = Parallel(arguments.jobs, arguments.ray)
@@ -68,6 +69,7 @@ def run(arguments: argparse.Namespace) -> None:
         what = f"a review of {len(review.read)} episode(s)"
         if not server:
             print(f"Wrote {what}. Open {out / 'index.html'} in a browser.")
+            print("The page only shows. To correct episodes, run this with --serve.")
             return
         with suppress(KeyboardInterrupt):
             print(f"Serving {what}. Open {server.address} in a browser.")

@@ -143,8 +143,9 @@ def run(arguments: argparse.Namespace) -> None:
         if ablation:
             print_table(HEADER, ablation.rows)
             print(f"\n{ablation.summary}\n")
-        figures = rows(report.verdicts, report.clock)
-        print_table(["Cross-validated", "Headway", "Clock"], figures)
+        figures = rows(report.judged, report.clock)
+        if figures:
+            print_table(["Cross-validated", "Headway", "Clock"], figures)
         print(f"\n{limits_in_words(bundle)}\n{rate_in_words(bundle)}")
         if report.sees_the_result:
             print(report.result_check)

@@ -44,6 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars
     from headway.recordings.episode import read_each
     from headway.recordings.tasks import one_task
+    from headway.recordings.truth import true_outcome
     from headway_export.teachers.clips import take_clip
     from headway_export.teachers.contract import Goal, instruction
     from headway_export.teachers.vlm.chat import CPU_MODEL, choose_model
@@ -51,7 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
     refuse_existing(arguments.out)
     task, episodes = one_task(options.episodes(arguments), arguments.task)
     task = instruction(Goal(task))
-    known = [episode for episode in episodes if episode.outcome in ("success", "failure")]
+    known = [episode for episode in episodes if true_outcome(episode) in ("success", "failure")]
     with Bars() as bars:
         tracked = bars.track(known, description="Reading")
         clips = list(read_each(tracked, lambda e: (e.outcome, take_clip(e, arguments.camera))))

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections.abc import Sequence
 
 from headway.core.alarms.learned_anomaly import LearnedAnomaly
 from headway.core.alarms.setback import Setback
@@ -10,49 +9,11 @@ from headway.core.alarms.signals import stall_limits
 from headway.core.calibration import episodes_needed, supported_rate
 from headway.core.config import CALIBRATION
 from headway.errors import HeadwayError
-from headway.recordings.episode import Episode
-from headway.recordings.formats.log import Log
 from headway.runtime.bundle import Bundle, Calibration
 
 log = logging.getLogger(__name__)
 
 _HEADING = "## Alarms\n"
-
-
-def without_unknown(episodes: Sequence[Episode]) -> list[Episode]:
-    """The episodes whose outcome is not unknown."""
-    kept = [episode for episode in episodes if episode.outcome != "unknown"]
-    if left_out := len(episodes) - len(kept):
-        log.warning("Leaving out %d episode(s) whose outcome is unknown.", left_out)
-    return kept
-
-
-def learnable(episodes: Sequence[Episode]) -> list[Episode]:
-    """The episodes to train or calibrate on. One with no outcome is taken for a success."""
-    kept = without_unknown(episodes)
-    if by_monitor := sum(episode.labelled_by == "monitor" for episode in kept):
-        log.warning(
-            "The outcomes of %d episode(s) are a monitor's own. Check them in `headway review`.",
-            by_monitor,
-        )
-    successes = [episode for episode in kept if episode.outcome != "failure"]
-    if recovered := [e.name for e in successes if isinstance(e.source, Log) and e.source.recovered]:
-        log.warning(
-            "%d success(es) had a recovery or a retry, such as %s, and will loosen the alarms. "
-            "Mark those that were no clean run as unknown.",
-            *(len(recovered), recovered[0]),
-        )
-    unlabelled = [episode.name for episode in kept if episode.outcome is None]
-    if 0 < len(unlabelled) < len(episodes):
-        warn_of_no_outcome(unlabelled)
-    return kept
-
-
-def warn_of_no_outcome(names: Sequence[str]) -> None:
-    log.warning(
-        "%d episode(s) have no outcome, such as %s, and so count as successes.",
-        *(len(names), names[0]),
-    )
 
 
 def require_enough(count: int, where: str, fewest: int = CALIBRATION.fewest_episodes) -> None:
@@ -77,6 +38,12 @@ def supported_calibration(rate: float, episodes: int, *, cross_validated: bool) 
 def rate_in_words(bundle: Bundle) -> str:
     calibration = bundle.calibration
     rate, count = _percent(calibration.false_alarm_rate), calibration.episodes
+    if not count:
+        return (
+            "No false-alarm rate is promised, because a monitor gave some of the outcomes, and may "
+            "have called the falsely alarmed runs failures. Judge some runs in `headway review`, "
+            "and give them to `headway calibrate`."
+        )
     if calibration.cross_validated:
         return (
             f"The false-alarm rate is about {rate} of successful episodes, by cross-validation "

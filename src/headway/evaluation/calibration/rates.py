@@ -8,6 +8,7 @@ import numpy as np
 from headway.core.alarms.signals import stall_limits
 from headway.core.calibration import at_rate, episodes_needed
 from headway.evaluation.config import EVALUATION
+from headway.evaluation.metrics import alarmed_times
 from headway.evaluation.replay import Observed, follow
 from headway.runtime.bundle import Bundle
 
@@ -22,9 +23,8 @@ def rows(bundle: Bundle, failures: Sequence[Observed]) -> Iterator[list[str]]:
         {own, strictest, *(r for r in EVALUATION.listed_rates if r > strictest)}, reverse=True
     ):
         profile = at_rate(bundle.profile, rate)
-        runs = (follow(profile, each.trace) for each in failures)
-        firsts = [next((r.t for r in run if r.stalled or r.failing), None) for run in runs]
-        caught = [t for t in firsts if t is not None]
+        runs = (alarmed_times(follow(profile, e.trace), e.episode.false_alarms) for e in failures)
+        caught = [times[0] for times in runs if times]
         wait = max(stall_limits(profile))
         yield [
             # Rounded up, so that a rule can ask for the rate as it is printed.

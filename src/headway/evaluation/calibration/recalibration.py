@@ -8,6 +8,7 @@ from headway.core.calibration import fit_thresholds
 from headway.errors import HeadwayError
 from headway.evaluation.calibration.false_alarm_rate import require_enough, supported_calibration
 from headway.evaluation.replay import Observed, follow, versions
+from headway.recordings.truth import was_retried
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle
 
@@ -40,7 +41,7 @@ def recalibrate(
     runs = [follow(profile, trace) for trace in traces]
     if count := sum(any(reading.blind for reading in run) for run in runs):
         log.warning("%d of %d episodes go blind, which the rate does not cover.", count, len(runs))
-    ends = zip(fresh, runs, strict=True)
+    ends = [(e, run) for e, run in zip(fresh, runs, strict=True) if not was_retried(e.episode)]
     if uncalled := [each.episode.name for each, run in ends if run[-1].outcome != "success"]:
         log.warning(
             "The bundle does not call %d of these %d episodes a success: %s. Watch them, as "

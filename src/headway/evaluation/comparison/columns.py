@@ -14,7 +14,7 @@ from headway.files.table import fold_cell, unescape_formula
 from headway.recordings.episode import Episode
 from headway.recordings.formats.log import Log
 from headway.recordings.formats.registry import reader_for
-from headway.recordings.sheet import read_table
+from headway.sheet.table import read_table
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ def _sheet_column(episodes: Sequence[Episode], column: str) -> list[str]:
 
     @cache
     def by_line(sheet: Path) -> dict[int, str]:
-        titles, _, rows = read_table(sheet)
+        titles, rows, *_ = read_table(sheet)
         return {
             line: _plain(unescape_formula(cell))
             for line, cells in rows

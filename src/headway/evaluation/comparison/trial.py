@@ -6,7 +6,7 @@ from math import inf
 from headway.core.reading import Outcome
 from headway.evaluation.record import Record
 from headway.recordings.episode import Episode
-from headway.recordings.labels import dismissed_alarms
+from headway.recordings.truth import dismissed_alarms, persons_outcome
 from headway.session.automatic import BEGUN
 
 
@@ -47,7 +47,7 @@ def trial_of(episode: Episode, record: Record) -> Trial:
     successes = [event["t"] for event in record.events if event["kind"] == "success"]
     return Trial(
         verdict=record.outcome,
-        label=episode.outcome if episode.labelled_by == "person" else None,
+        label=persons_outcome(episode),
         audited=episode.audited,
         valid_start=record.valid_start,
         progress=progress[-1],

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from headway.core.arrays import Array, Image
 from headway.core.camera import HeatMap
 from headway.core.estimation.subgoal_memory import completion_times
 from headway.core.reading import Outcome
+from headway.core.status import ALARMS, INTERRUPTIONS
 from headway.errors import RecordingError
 from headway.logs.log_format import (
     EVENTS,
@@ -47,16 +48,25 @@ class LoggedAlarm:
     """The cropped views of the demonstration's frame that is most alike, side by side."""
 
 
+class Recovery(NamedTuple):
+    """A retry, or a recovery rule that ran after an alarm."""
+
+    t: float
+    alarm: float | None
+    """When the latest alarm before it began."""
+
+
 @dataclass(frozen=True)
 class Log(Bag):
     """One episode's log. Its times are the monitor's, and include the pauses."""
 
     pauses: tuple[tuple[float, float], ...] = ()
     """The start and end of each pause, in seconds."""
-    recovered: bool = False
-    """Whether the episode had a recovery or a retry."""
+    recoveries: tuple[Recovery, ...] = ()
     false_start: bool = False
     """Whether an automatic episode never left its start. Its outcome is logged as unknown."""
+    interrupted: bool = False
+    """Whether its end is missing or was forced, so that its last frame shows no failure."""
 
     DESCRIPTION = "a Headway log"
 
@@ -73,12 +83,18 @@ class Log(Bag):
             return [Episode(path.name, _Unreadable(path))]
         outcome, by = logged_outcome(about, events)
         done = completion_times((event.elapsed, event.kind, event.cause) for event in events)
-        recovered = any(event.kind == "retry" or event.cause == "recovery" for event in events)
-        false_start = any((event.kind, event.cause) == ("stop", "false_start") for event in events)
+        stop = next((event.cause for event in events if event.kind == "stop"), None)
+        source = cls(
+            path,
+            tuple(_pauses(events, about["since"])),
+            tuple(_recoveries(events, about["since"])),
+            false_start=stop == "false_start",
+            interrupted=stop is None or stop in INTERRUPTIONS,
+        )
         return [
             Episode(
                 path.name,
-                cls(path, tuple(_pauses(events, about["since"])), recovered, false_start),
+                source,
                 task=about["task"] or None,
                 outcome=outcome,
                 subgoals=tuple(done.items()) if outcome == "success" else (),
@@ -214,7 +230,8 @@ def cut_pauses(episode: Episode) -> Episode:
     log = episode.source
     if not (isinstance(log, Log) and log.pauses):
         return episode
-    source, start = _PausesCut(log.path, log.pauses, log.recovered, log.false_start), episode.start
+    source = _PausesCut(log.path, log.pauses, log.recoveries, log.false_start, log.interrupted)
+    start = episode.start
     try:
         origin = source.clock(next(t for t in source.times.tolist() if t >= start - 1e-6))
     except (RecordingError, StopIteration):
@@ -241,7 +258,8 @@ def logged_outcome(about: dict[str, Any], events: list[Any]) -> tuple[Outcome | 
     if stop.cause == "labelled":
         return stop.detail, "person"
     if about["monitored"]:
-        return stop.detail, "monitor"
+        cut_short = stop.detail == "failure" and stop.cause in INTERRUPTIONS
+        return "unknown" if cut_short else stop.detail, "monitor"
     return None if stop.cause == "requested" else "unknown", ""
 
 
@@ -254,6 +272,16 @@ def _dismissed(events: list[Any], since: float) -> tuple[float, ...]:
         if event.kind == "dismissed" and event.cause in latest:
             times.add(latest[event.cause])
     return tuple(sorted(times))
+
+
+def _recoveries(events: list[Any], since: float) -> Iterator[Recovery]:
+    alarm = None
+    for event in events:
+        recovering = alarm is not None and (event.kind, event.cause) == ("pause", "recovery")
+        if event.kind in ALARMS:
+            alarm = event.elapsed - since
+        elif recovering or event.kind == "retry":
+            yield Recovery(event.elapsed - since, alarm)
 
 
 def _pauses(events: list[Any], since: float) -> Iterator[tuple[float, float]]:

@@ -30,35 +30,26 @@ function beginDwell() {
 }
 
 // Episodes that were labelled before belong to the sample too, once the draw has passed them.
-function judgeInAudit(changes) {
-  edit(current, changes);
-  const drawn = nextToAudit() ? shuffled.slice(0, shuffled.indexOf(current) + 1) : shuffled;
-  for (const episode of drawn.filter((each) => !isAudited(each))) edit(episode, { audit_sample: "yes" });
-  change(current, {});
+function judgeInAudit(labels) {
+  const last = !shuffled.some((episode) => episode !== current && !personsOutcome(episode));
+  const drawn = last ? shuffled : shuffled.slice(0, shuffled.indexOf(current));
+  const joining = drawn.filter((episode) => episode !== current && !isAudited(episode));
+  change({ ...labels, audit_sample: "yes" }, joining.map((episode) => [episode, { audit_sample: "yes" }]));
   openAudit();
 }
 
-// Takes back the open episode's verdict, or else the last one given, and opens that episode.
-function undoInAudit() {
-  const episode = lastAuditEdit();
-  if (!episode) return;
-  const { outcome } = undoing(episode);
-  change(episode, { outcome, ...(!outcome && { audit_sample: "" }) });
-  show({ episode: episode.id }, { relist: true });
+function openAudit() {
+  if (!served) tell(READ_ONLY);
+  else if (shuffled.length) show({ filter: "audit", episode: nextToAudit()?.id ?? "" }, { relist: true });
 }
-
-const lastAuditEdit = () => [...listed, current].findLast((episode) => episode && "outcome" in undoing(episode));
-const openAudit = () => shuffled.length && show({ filter: "audit", episode: nextToAudit()?.id ?? "" }, { relist: true });
 
 function auditReport() {
   const { audit, rate, interval, episodes: count, monitor_successes: called, audited_but_trained_on: learned } = review.figures.all;
-  const judged = shuffled.filter(isAudited).length;
   let counted = audit.judged ? `The monitor was wrong on ${audit.wrong} of ${audit.judged} random episodes. ` : "";
   if (learned) counted += `The audit leaves out ${plural(learned, "episode")} that this bundle has learned from. `;
-  const later = judged > audit.judged + learned && isStale() ? ` You have now judged ${judged}, and the next review will count them.` : "";
   if (audit.corrected) {
-    return `${counted}Corrected success rate: ${percent(rate)} (95% interval ${range(interval)}), where the monitor alone says ${percent(called / count)}.${later}`;
+    return `${counted}Corrected success rate: ${percent(rate)} (95% interval ${range(interval)}), where the monitor alone says ${percent(called / count)}.`;
   }
-  if (!nextToAudit() && shuffled.length) return `${counted}You have judged every episode, so the rates are your own.${later}`;
-  return `${counted}The monitor can be wrong. Judge ${review.fewestAudited} or more random episodes of each group yourself, and its rate is corrected for the errors that you find.${later}`;
+  if (!nextToAudit() && shuffled.length) return `${counted}You have judged every episode, so the rates are your own.`;
+  return `${counted}The monitor can be wrong. Judge ${review.fewestAudited} or more random episodes of each group yourself, and its rate is corrected for the errors that you find.`;
 }

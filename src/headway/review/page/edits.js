@@ -1,90 +1,58 @@
-// The user's edits, kept in the browser until a sheet holds them.
+// The user's edits: one stack to undo, one to redo, and those that wait to be saved.
 //
-// An episode's `labels` are what its sheet said when it was read, as text by field: outcome, onset,
-// audit_sample, subgoal:NAME and false_alarm:TIME. Its `edits` have a record for each edited field:
-// the `value`, its `time`, the label that it replaced (`base`), what undo returns to (`was`), and
-// the value and time of its last save (`saved`).
+// An episode's `labels` are what its sheet says, as text by field: outcome, onset, audit_sample,
+// subgoal:NAME and false_alarm:TIME. An edit is one action. It has an `id`, the `key` of the episode
+// that was open, and the labels `before` and `after` it, by episode key. An undo or a redo is an edit
+// too, which `reverts` another, so that the server puts back exactly the cells that were there.
 
-const STORE = "headway-review-2:";
-const OPENED = Date.now();
-// Tabs of a static page share their edits. Those of a served one share the sheet.
-const storage = () => (served ? sessionStorage : localStorage);
-let stored = true;
+const byKey = new Map(episodes.map((episode) => [episode.key, episode]));
+const STORE = "headway-review-3";
+const { waiting, undoable, redoable } = loadEdits();
 
-function loadEdits(episode) {
+// They outlive a reload. Only those that wait outlive the server, which keeps what an undo needs.
+function loadEdits() {
+  let kept = null;
   try {
-    if (stored) episode.edits = JSON.parse(storage().getItem(STORE + episode.key));
-  } catch {
-    stored = false;
-  }
-  episode.edits ??= {};
+    kept = served && JSON.parse(sessionStorage.getItem(STORE));
+  } catch {}
+  if (kept?.server === location.pathname.split("/")[1]) return kept;
+  const known = ({ after }) => Object.keys(after).every((key) => byKey.has(key));
+  return { waiting: (kept?.waiting ?? []).filter(known).map((edit) => ({ ...edit, reverts: "" })), undoable: [], redoable: [] };
 }
 
-function storeEdits(episode) {
+function storeEdits() {
   try {
-    storage().setItem(STORE + episode.key, JSON.stringify(episode.edits));
-  } catch {
-    stored = false;
-  }
+    sessionStorage.setItem(STORE, JSON.stringify({ server: location.pathname.split("/")[1], waiting, undoable, redoable }));
+  } catch {}
 }
 
-const inSheet = (episode, field) => episode.labels[field] ?? "";
+const labelsOf = (episode) => (waiting.length ? Object.assign({}, episode.labels, ...waiting.map(({ after }) => after[episode.key])) : episode.labels);
+const valueOf = (episode, field) => labelsOf(episode)[field] ?? "";
+const isEdited = (episode) => undoable.some(({ key }) => key === episode.key);
 
-// Whether an edit still stands. It does not if the sheet has since had the last word on its field.
-function stands(episode, field) {
-  const record = episode.edits[field];
-  if (!record || (served && record.saved)) return false;
-  const { value, time, base, saved } = record;
-  const [{ modified }, present] = [review.sheets[episode.sheet], inSheet(episode, field)];
-  if (time >= Math.min(modified, OPENED) || present === saved?.value) return true;
-  return present === base && !(saved?.value === value && saved.time < modified);
+// Sets labels of the open episode, and of any `others`, which are pairs of an episode and its labels.
+function change(labels, others = []) {
+  if (!served) return tell(READ_ONLY);
+  const changed = [[current, labels], ...others].filter(([episode, own]) => Object.entries(own).some(([field, value]) => value !== valueOf(episode, field)));
+  if (!changed.length) return;
+  const byEpisode = (valueFor) => Object.fromEntries(changed.map(([episode, own]) => [episode.key, valueFor(episode, own)]));
+  const before = byEpisode((episode, own) => Object.fromEntries(Object.keys(own).map((field) => [field, valueOf(episode, field)])));
+  redoable.length = 0;
+  save({ key: current.key, before, after: byEpisode((_, own) => own), inAudit: auditing() }, undoable);
 }
 
-const valueOf = (episode, field) => (stands(episode, field) ? episode.edits[field].value : inSheet(episode, field));
-const editedFields = (episode) => Object.keys(episode.edits);
-const fieldsOf = (episode) => [...new Set([...Object.keys(episode.labels), ...editedFields(episode)])];
-const changedFields = (episode) => editedFields(episode).filter((field) => valueOf(episode, field) !== inSheet(episode, field));
-const superseded = (episode) =>
-  !served && Object.entries(episode.edits).some(([field, { value, saved }]) => value !== valueOf(episode, field) && value !== saved?.value);
+// The audit takes back only its own verdicts, since it shows no other episode and no other mark.
+const mayRevert = (stack) => stack.length > 0 && (!auditing() || stack.at(-1).inAudit);
 
-// A download counts only if it is newer than the page, whose sheet would otherwise hold it.
-const lastSave = ({ saved }) => (!served && saved?.time > review.read ? saved : undefined);
-const isUnsaved = (episode) =>
-  editedFields(episode).some(
-    (field) => stands(episode, field) && valueOf(episode, field) !== (lastSave(episode.edits[field])?.value ?? inSheet(episode, field)),
-  );
-
-// The changes that would undo an episode's edits.
-function undoing(episode) {
-  const own = editedFields(episode).filter((field) => valueOf(episode, field) === episode.edits[field].value);
-  const before = own.map((field) => [field, served ? episode.edits[field].was : inSheet(episode, field)]);
-  return Object.fromEntries(before.filter(([field, value]) => value !== valueOf(episode, field)));
+// Takes back the stack's last edit, and opens its episode.
+function revert(stack, opposite) {
+  if (!served) return tell(READ_ONLY);
+  if (!mayRevert(stack)) return;
+  const { id, key, before, after, inAudit } = stack.pop();
+  save({ key, before: after, after: before, inAudit, reverts: id }, opposite);
+  if (auditing() && stack === redoable) openAudit();
+  else show({ episode: byKey.get(key).id }, { relist: auditing() });
 }
 
-const isEdited = (episode) => Object.keys(undoing(episode)).length > 0;
-
-function edit(episode, changes) {
-  loadEdits(episode);
-  for (const [field, value] of Object.entries(changes)) {
-    const [old, base] = [episode.edits[field], inSheet(episode, field)];
-    if (value === valueOf(episode, field)) continue;
-    const was = old?.value === valueOf(episode, field) ? old.was : base;
-    episode.edits[field] = { value, time: Date.now(), base, was, saved: old && lastSave(old) };
-  }
-  storeEdits(episode);
-}
-
-// `records` are an episode's edits as they were when they were saved. Later ones stay unsaved.
-function noteSaved(episode, records) {
-  for (const [field, { value, time }] of Object.entries(records)) {
-    const record = episode.edits[field];
-    if (record.time === time && record.value === value) record.saved = { value, time: Date.now() };
-  }
-  storeEdits(episode);
-}
-
-episodes.forEach(loadEdits);
-window.addEventListener("storage", ({ key }) => {
-  episodes.filter((episode) => key === null || key === STORE + episode.key).forEach(loadEdits);
-  redraw();
-});
+const undo = () => revert(undoable, redoable);
+const redo = () => revert(redoable, undoable);

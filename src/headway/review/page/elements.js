@@ -1,6 +1,6 @@
 // The page's data, and building its elements. Users' text only ever goes in as text.
 
-// With a server, its sheets, figures and labels are replaced whenever a sheet changes.
+// With a server, its figures and labels are replaced whenever a sheet changes.
 const review = JSON.parse(document.getElementById("data").textContent);
 const { tasks, episodes, served } = review;
 const COLOURS = { success: "#1a8754", failure: "#cf3a30", stall: "#c98200", line: "#2563c9", quiet: "#9aa4b2" };
@@ -53,7 +53,7 @@ function shortPaths(paths) {
   return ends(count);
 }
 
-const FOLDERS = shortPaths(review.sheets.map(({ folder }) => folder));
+const FOLDERS = shortPaths(review.folders);
 
 // Plotly reads its labels as HTML, and %{...} in them as a template.
 const asLabel = (text) => text.replace(/[&<>%]/g, (mark) => `&#${mark.charCodeAt(0)};`);

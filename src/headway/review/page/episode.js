@@ -1,19 +1,15 @@
 // One episode: its verdict, events and subgoals, and the ways to correct them.
 
-// The seconds by which a mark is moved to stay in order.
-const APART = 0.02;
-
 function judge(outcome) {
   if (!mayJudge()) return;
   // Only a failure has an onset.
   const changes = { outcome, ...(outcome !== "failure" && { onset: "" }), ...(!outcome && { audit_sample: "" }) };
   if (auditing()) judgeInAudit(changes);
-  else change(current, changes);
+  else change(changes);
 }
 
-const undo = () => (auditing() ? undoInAudit() : change(current, undoing(current)));
-const markOnset = () => change(current, { outcome: "failure", onset: now.toFixed(2) });
-const toggleFalse = (alarm) => change(current, { [alarmField(alarm)]: isFalse(current, alarm) ? "" : "yes" });
+const markOnset = () => change({ outcome: "failure", onset: now.toFixed(2) });
+const toggleFalse = (alarm) => change({ [alarmField(alarm)]: isFalse(current, alarm) ? "" : "yes" });
 
 function toggleNearestAlarm() {
   const [alarm] = alarmsOf(current).sort((a, b) => Math.abs(a.t - now) - Math.abs(b.t - now));
@@ -26,27 +22,19 @@ function nextAlarm() {
   if (alarm) jumpTo(alarm.t);
 }
 
-// Marks a subgoal as done now. The user's other marks move as needed to stay in order.
-function mark(name) {
-  const [names, changes] = [subgoalsOf(current), { [SUBGOAL + name]: now.toFixed(2) }];
-  for (const other of names.filter((each) => markOf(current, each))) {
-    const order = names.indexOf(other) - names.indexOf(name);
-    if (order && order * (Number(markOf(current, other)) - now) <= 0) changes[SUBGOAL + other] = Math.max(now + APART * order, 0).toFixed(2);
-  }
-  change(current, changes);
-}
+const mark = (name) => change({ [SUBGOAL + name]: now.toFixed(2) });
 
 function confirmTimes() {
-  change(current, Object.fromEntries([...timesOf(current)].map(([name, t]) => [SUBGOAL + name, t.toFixed(2)])));
+  change(Object.fromEntries([...timesOf(current)].filter(([name]) => !markOf(current, name)).map(([name, t]) => [SUBGOAL + name, t.toFixed(2)])));
 }
 
 function drawEpisode() {
   const hidden = auditing();
   byId("episode").classList.toggle("concealed", hidden);
   byId("name").textContent = current.name;
-  byId("superseded").hidden = hidden || !superseded(current);
+  Object.assign(byId("ignored"), { textContent: current.ignored, hidden: hidden || !current.ignored });
   drawVerdict();
-  const events = hidden ? [] : current.events.map(eventLine);
+  const events = hidden ? [] : [...current.events.map(eventLine), ...absentAlarms().map(absentAlarmLine)];
   refill(byId("events"), events.length || hidden ? events : [make("li", { className: "quiet" }, "None")]);
   const onset = (outcomeOf(current) !== "success" || !current.monitored) && onsetCard();
   refill(byId("subgoals"), hidden ? [] : [onset, ...subgoalsOf(current).map(subgoalCard)]);
@@ -69,7 +57,6 @@ function drawVerdict() {
   for (const button of byId("outcomes").querySelectorAll("[data-outcome]")) {
     Object.assign(button, { ariaPressed: button.dataset.outcome === yours, ariaDisabled: !mayJudge() });
   }
-  byId("undo").disabled = auditing() ? !lastAuditEdit() : !isEdited(current);
 }
 
 function eventLine(event) {
@@ -87,6 +74,14 @@ function eventLine(event) {
   );
 }
 
+// The false alarms that were marked under another bundle, and that this one does not raise.
+const absentAlarms = () => namesAfter(FALSE_ALARM, current).map((t) => ({ t: Number(t) })).filter(({ t }) => !alarmsOf(current).some((alarm) => alarm.t === t));
+
+function absentAlarmLine(alarm) {
+  const jump = make("button", { className: "jump", onclick: () => jumpTo(alarm.t) }, make("time", {}, seconds(alarm.t)), "not raised now");
+  return make("li", { className: "wrong" }, jump, make("button", { className: "false small", ariaPressed: true, onclick: () => toggleFalse(alarm) }, "False alarm"));
+}
+
 function subgoalCard(name, number) {
   const [t, own] = [timesOf(current).get(name), markOf(current, name)];
   const undone = !own && current.events.findLast(({ kind, cause }) => kind === "subgoal_undone" && cause === name);
@@ -95,8 +90,9 @@ function subgoalCard(name, number) {
   if (!own && Object.hasOwn(current.evidence, name) && current.evidence[name]) status += `, ${current.evidence[name]}`;
   if (t === undefined) status = undone ? `undone at ${seconds(undone.t)}` : own ? "marked as not reached" : "not reached";
   const picture = t === undefined ? undone && keyframe : (!own && keyframe) || (current.video && stillAt(t, `The frame of ${name}`));
-  const clear = t !== undefined && (() => change(current, { [SUBGOAL + name]: NOT_REACHED }));
-  const card = markCard({ name, status, picture, t: t ?? undone?.t, key: number < 9 && number + 1, set: () => mark(name), clear });
+  const clear = own && (() => change({ [SUBGOAL + name]: "" }));
+  const deny = !own && t !== undefined && (() => change({ [SUBGOAL + name]: NOT_REACHED }));
+  const card = markCard({ name, status, picture, t: t ?? undone?.t, key: number < 9 && number + 1, set: () => mark(name), clear, deny });
   card.classList.add("subgoal");
   card.classList.toggle("undone", t === undefined && Boolean(undone));
   return card;
@@ -106,12 +102,12 @@ function onsetCard() {
   const t = onsetOf(current);
   const marked = t !== undefined;
   const picture = marked && current.video && stillAt(t, "The frame of the onset");
-  const clear = marked && (() => change(current, { onset: "" }));
+  const clear = marked && (() => change({ onset: "" }));
   const card = markCard({ name: "The failure begins", status: marked ? seconds(t) : "not marked", picture, t, key: "B", set: markOnset, clear });
   return Object.assign(card, { id: "onset" });
 }
 
-function markCard({ name, status, picture, t, key, set, clear }) {
+function markCard({ name, status, picture, t, key, set, clear, deny }) {
   return make(
     "div",
     { className: "card mark" },
@@ -123,6 +119,7 @@ function markCard({ name, status, picture, t, key, set, clear }) {
       make("small", {}, status),
       make("button", { className: "small", onclick: set }, "Set to now ", key && make("kbd", {}, key)),
       clear && make("button", { className: "small", onclick: clear }, "Clear"),
+      deny && make("button", { className: "small", onclick: deny }, "Not reached"),
     ),
   );
 }
@@ -130,5 +127,5 @@ function markCard({ name, status, picture, t, key, set, clear }) {
 function marksNote() {
   const unconfirmed = [...timesOf(current).keys()].some((name) => !markOf(current, name));
   const confirm = make("button", { className: "small", onclick: confirmTimes }, "Confirm the monitor's times ", make("kbd", {}, "C"));
-  return unconfirmed ? ["Only your own marks are saved, and training uses them once every subgoal has one. ", confirm] : [];
+  return unconfirmed ? ["Only your own marks are saved. ", confirm] : [];
 }

@@ -17,7 +17,7 @@ const trueAlarmsOf = (episode) => alarmsOf(episode).filter((alarm) => !isFalse(e
 const troublesOf = (episode) => [...trueAlarmsOf(episode), ...episode.events.filter(({ kind }) => kind === "blind")];
 
 const namesAfter = (prefix, episode) =>
-  fieldsOf(episode)
+  Object.keys(labelsOf(episode))
     .filter((field) => field.startsWith(prefix) && valueOf(episode, field))
     .map((field) => field.slice(prefix.length));
 const subgoalsOf = (episode) => [...new Set([...tasks[episode.task].subgoals, ...namesAfter(SUBGOAL, episode)])];

@@ -2,7 +2,7 @@
 
 // A row's height in style.css, and that of each further line of its name.
 const [ROW, LINE] = [52, 17];
-const blank = { events: [], edits: {}, labels: {}, columns: {}, verdict: "unreadable", validStart: true, score: 0, seconds: 0 };
+const blank = { events: [], labels: {}, columns: {}, verdict: "unreadable", validStart: true, score: 0, seconds: 0 };
 const everything = [...episodes, ...review.unreadable.map((each) => ({ ...blank, ...each }))].sort((a, b) => a.id - b.id);
 const having = (outcome) => (episode) => outcomeOf(episode) === outcome;
 // Each has its title and its test. One that is `rare` is offered only while it finds something.
@@ -16,9 +16,9 @@ const FILTERS = new Map([
   ["disagree", { title: "Monitor and label disagree", test: disputed }],
   ["revised", { title: "Monitor changed its verdict", test: revised, rare: true }],
   ["unlabelled", { title: "Not judged by you", test: (episode) => !episode.problem && !personsOutcome(episode) }],
-  ["edited", { title: "Edited", test: isEdited }],
+  ["edited", { title: "Edited", test: isEdited, rare: !served }],
   ["unreadable", { title: "Unreadable", test: (episode) => episode.problem, rare: true }],
-  ["audit", { title: "Audit sample", test: (episode) => shuffled.includes(episode), rare: true }],
+  ["audit", { title: "Audit sample", test: (episode) => served && shuffled.includes(episode), rare: true }],
 ]);
 const OUTCOMES = ["failure", "unknown", "unreadable", "success"];
 const worstFirst = (a, b) => OUTCOMES.indexOf(outcomeOf(a)) - OUTCOMES.indexOf(outcomeOf(b)) || a.score - b.score;

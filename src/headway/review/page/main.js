@@ -18,11 +18,11 @@ const KEYS = [
   [["x"], "Mark the nearest alarm as a false alarm", toggleNearestAlarm, "episode telling"],
   [[..."123456789"], "Mark that subgoal as done at this moment", (event) => markNumber(Number(event.key)), "episode telling"],
   [["c"], "Confirm the monitor's subgoal times as your own", confirmTimes, "episode telling"],
-  [["z"], "Undo this episode's edits, or the audit's last verdict", undo, "episode"],
+  [["z"], "Undo the last edit", (event) => (event.shiftKey ? redo() : undo()), ""],
+  [["y"], "Redo it", redo, ""],
   [["a"], "Audit a random sample", openAudit, ""],
   [["o", "Escape"], "Show the overview", showOverview, ""],
   [["/"], "Search", () => byId("search").focus(), ""],
-  [["e"], "Download episodes.csv", download, ""],
   [["?"], "Show this list of keys", () => byId("keys").showModal(), ""],
 ];
 let usedPointer = false;
@@ -33,6 +33,8 @@ function redraw() {
   byId("unreadable").hidden = !current?.problem;
   drawControls();
   drawSaving();
+  byId("undo").disabled = !mayRevert(undoable);
+  byId("redo").disabled = !mayRevert(redoable);
   if (!current) {
     chooseRows();
     drawOverview();
@@ -56,7 +58,7 @@ function show(changes, { replace = false, relist = false } = {}) {
   if (auditing() && episode && !listed.includes(episode)) episode = nextToAudit() ?? null;
   view.episode = String(episode?.id ?? "");
   if (episode !== current || auditing() !== wasAuditing) {
-    [current, seen] = [episode, null];
+    [current, seen, refusal] = [episode, null, ""];
     clearTimeout(dwelling);
     loadVideo(episode);
     if (episode && !episode.problem) loadCurves(episode);
@@ -71,7 +73,7 @@ function followAddress() {
   // An earlier page's address was an episode's number alone.
   const given = new URLSearchParams(location.hash.slice(1).replace(/^\d+$/, "episode=$&"));
   const next = Object.fromEntries(Object.entries(DEFAULT_VIEW).map(([key, value]) => [key, given.get(key) ?? value]));
-  if (!FILTERS.has(next.filter)) next.filter = DEFAULT_VIEW.filter;
+  if (!FILTERS.has(next.filter) || (next.filter === "audit" && !served)) next.filter = DEFAULT_VIEW.filter;
   if (!SORTS.has(next.sort)) next.sort = DEFAULT_VIEW.sort;
   if (!ALL_CAUSES.includes(next.cause)) next.cause = "";
   show(next, { replace: true, relist: !listed.length });
@@ -121,14 +123,14 @@ const title = [...new Set(tasks.map(({ task }) => task))].filter(Boolean).join("
 byId("title").textContent = title;
 document.title = title ? `${title}: Headway review` : document.title;
 byId("keys").querySelector("table").append(...KEYS.map(keyLine));
-if (served) byId("where").textContent = "Each edit is saved at once to the episodes.csv beside the recordings.";
+byId("where").textContent = served ? "Each edit is saved at once to the episodes.csv beside the recordings." : READ_ONLY;
+byId("undo").hidden = byId("redo").hidden = !served;
 
-for (const id of ["filter", "cause", "sort", "group", "sheet"]) {
+for (const id of ["filter", "cause", "sort", "group"]) {
   byId(id).onchange = ({ target }) => {
     // After a click the page's keys should work again. The keyboard must stay in the menu.
     if (usedPointer) byId("list").focus();
-    if (id === "sheet") chosenSheet = Number(target.value);
-    else if (id === "filter" && target.value === "audit") openAudit();
+    if (id === "filter" && target.value === "audit") openAudit();
     else show({ [id]: target.value });
   };
 }
@@ -138,7 +140,7 @@ for (const button of byId("outcomes").querySelectorAll("[data-outcome]")) {
 byId("search").oninput = ({ target }) => show({ search: target.value }, { replace: Boolean(view.search) });
 byId("list").onscroll = drawList;
 byId("undo").onclick = ({ detail }) => detail > 1 || undo();
-byId("save").onclick = download;
+byId("redo").onclick = ({ detail }) => detail > 1 || redo();
 byId("show-overview").onclick = showOverview;
 byId("show-keys").onclick = () => byId("keys").showModal();
 byId("start-audit").onclick = openAudit;

@@ -3,17 +3,13 @@
 const monitored = episodes.some((episode) => episode.monitored);
 const range = ([low, high]) => `${percent(low)} to ${percent(high)}`;
 const countOf = (filter) => everything.filter(FILTERS.get(filter).test).length;
-// Only Python computes the figures, so a static page's do not follow its edits.
-const isStale = () => !served && episodes.some((episode) => changedFields(episode).some((field) => field !== "onset" && !field.startsWith(SUBGOAL)));
 
 function drawOverview() {
-  const [{ rate, interval, audit }, stale] = [review.figures.all, isStale()];
+  const { rate, interval, audit } = review.figures.all;
   const share = `${countOf("successes")} of ${episodes.length}`;
-  const basis = stale ? `${share} now. The rate is from before your edits` : `${share}; ${audit.corrected ? "corrected by the audit; " : ""}95% interval ${range(interval)}`;
-  byId("overview").classList.toggle("stale", stale);
-  byId("stale").hidden = !stale;
+  const basis = `${share}; ${audit.corrected ? "corrected by the audit; " : ""}95% interval ${range(interval)}`;
   refill(byId("figures"), [
-    tile("successes", "Success rate", basis, make("b", { className: "built" }, percent(rate))),
+    tile("successes", "Success rate", basis, make("b", {}, percent(rate))),
     tile("failures", "Failures", "by you, or else by the monitor"),
     monitored ? tile("unknown", "Unknown", "such as blind; no success") : tile("unknown", "Not yet judged", "recorded without a bundle"),
     monitored && tile("invalid", "Invalid starts", "began unlike any demonstration"),

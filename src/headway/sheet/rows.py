@@ -1,48 +1,21 @@
-"""Parses episodes.csv, the sheet that labels the recordings beside it."""
+"""Parses the rows of episodes.csv, the sheet that labels the recordings beside it."""
 
 import logging
 import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, repeat
 from math import inf
 from pathlib import Path
 
 from headway.core.reading import Outcome
 from headway.errors import HeadwayError
-from headway.files.table import (
-    Rows,
-    find_table,
-    fold_cell,
-    read_seconds,
-    title_key,
-    unescape_formula,
-)
+from headway.files.table import Rows, Table, fold_cell, read_seconds, unescape_formula
+from headway.sheet.table import OUTCOMES, SUBGOAL, meaning_of, outcome_in, read_table
 
 log = logging.getLogger(__name__)
 
-_OUTCOMES: dict[Outcome, tuple[str, ...]] = {
-    "success": ("success", "succeeded", "successful", "pass", "ok", "yes", "y", "true", "1", "1.0"),
-    "failure": ("failure", "failed", "fail", "no", "n", "false", "0", "0.0"),
-    "unknown": ("unknown", "unsure", "?", "n/a", "na", "-"),
-}
-_ALIASES = {
-    "episode": ("episode", "episode_index", "episode_id", "episode_name"),
-    "file": ("file", "filename", "file_name"),
-    "outcome": ("outcome", "success"),
-    "start": ("start", "start_s"),
-    "end": ("end", "end_s"),
-    "onset": ("onset", "onset_s"),
-    "task": ("task",),
-    "labelled_by": ("labelled_by",),
-    "monitor_said": ("monitor_said",),
-    "marked_by": ("marked_by",),
-    "false_alarms": ("false_alarms",),
-    "audit_sample": ("audit_sample",),
-    "recording_checksum": ("recording_checksum",),
-}
-_COLUMNS = {alias: column for column, aliases in _ALIASES.items() for alias in aliases}
-SUBGOAL = "subgoal:"
 _NOT_REACHED = ("-", "n/a", "na", "nan", "none")
 _NOT_PEOPLE = {"monitor": "monitor", "headway": "monitor", "model": "model", "teacher": "model"}
 # A whole number alone is more likely a count of false alarms than a time.
@@ -63,7 +36,7 @@ class SheetRow:
     unreached: tuple[str, ...]
     """The subgoals that it marks as never done."""
     unmarked: tuple[str, ...]
-    """The subgoals left empty in a row that was marked in the review."""
+    """The subgoals that have no time, in a row that was marked in the review."""
     monitors_marks: bool
     """Whether its subgoal times are the monitor's, and so were left out."""
     labelled_by: str
@@ -80,19 +53,12 @@ class SheetRow:
         return f"{self.row[0]}, line {self.row[1]}"
 
 
-def read_table(path: Path) -> tuple[list[str], list[str], Rows]:
-    """The sheet's column titles, the meaning of each ("" if it has none), and its rows."""
-    if (table := find_table(path, _is_header) or find_table(path, _names_episodes)) is None:
-        raise HeadwayError(
-            f"{path} has no header row that Headway knows. It needs a column named episode, "
-            "and at least one more, such as outcome, task or policy."
-        )
-    titles, rows = table
-    return titles, [_column(title) for title in titles], rows
-
-
 def read_sheet(path: Path) -> list[SheetRow]:
-    titles, header, rows = read_table(path)
+    return parse_rows(path, read_table(path))
+
+
+def parse_rows(path: Path, table: Table) -> list[SheetRow]:
+    titles, header, rows = table.titles, list(map(meaning_of, table.titles)), table.rows
     if any(column not in ("", "onset") and n > 1 for column, n in Counter(header).items()):
         raise HeadwayError(f"{path} has two columns of one meaning. Remove one.")
     if "outcome" not in header:
@@ -110,14 +76,14 @@ def read_sheet(path: Path) -> list[SheetRow]:
 
 def _check_for_outcomes(path: Path, titles: list[str], header: list[str], rows: Rows) -> None:
     """Ignoring outcomes under another title would train on the failures."""
-    spellings = {spelling for each in _OUTCOMES.values() for spelling in each}
+    spellings = {spelling for each in OUTCOMES.values() for spelling in each}
     for number in (n for n, column in enumerate(header) if column in ("", "onset")):
         words = {fold_cell(cell) for _, cells in rows for cell in cells[number : number + 1]} - {""}
         if words & {"failure", "failed", "fail"}:
             raise HeadwayError(
                 f"{path} has outcomes under '{titles[number]}'. Name that column outcome."
             )
-        if not header[number] and words <= spellings and words & set(_OUTCOMES["failure"]):
+        if not header[number] and words <= spellings and words & set(OUTCOMES["failure"]):
             log.warning(
                 "%s has no outcome column. If '%s' holds outcomes, name it outcome.",
                 *(path, titles[number]),
@@ -148,22 +114,6 @@ def _onset(place: str, header: list[str], cells: list[str]) -> float | None:
     if len(cells) > len(header) and "." not in cell and following.isdecimal():
         raise HeadwayError(f"{place} has more cells than the header. Write decimals as 1.5.")
     return read_seconds(place, unescape_formula(cell))
-
-
-def _is_header(cells: list[str]) -> bool:
-    named = [column for column in map(_column, cells) if column]
-    return len(named) > 1 and bool({"episode", "file", "start"} & set(named))
-
-
-def _names_episodes(cells: list[str]) -> bool:
-    """Whether it heads a sheet that has only the user's own columns, such as episode,policy."""
-    return sum(map(bool, cells)) > 1 and bool({"episode", "file"} & set(map(_column, cells)))
-
-
-def _column(cell: str) -> str:
-    if cell.lower().startswith(SUBGOAL):
-        return SUBGOAL + cell[len(SUBGOAL) :].strip()
-    return _COLUMNS.get(title_key(cell), "")
 
 
 def _parse_row(
@@ -211,16 +161,16 @@ def _parse_row(
         span=span,
         subgoals=tuple(sorted(times, key=lambda subgoal: subgoal[1])),
         unreached=unreached,
-        unmarked=tuple(name for name in names.values() if "marked_by" in row and name not in marks),
+        unmarked=tuple(n for n in names.values() if "marked_by" in row and n not in dict(times)),
         monitors_marks=marks != cells_by_name,
         labelled_by=by,
         onset=onset,
         false_alarms=_false_alarms(place, row["false_alarms"]) if "false_alarms" in row else None,
-        audited=fold_cell(row.get("audit_sample", "")) in _OUTCOMES["success"],
+        audited=fold_cell(row.get("audit_sample", "")) in OUTCOMES["success"],
         checksum=row.get("recording_checksum", ""),
         columns={
             title: unescape_formula(cell)
-            for title, column, cell in zip(titles, header, cells, strict=False)
+            for title, column, cell in zip(titles, header, chain(cells, repeat("")), strict=False)
             if title and not column
         },
     )
@@ -245,7 +195,6 @@ def _false_alarms(place: str, cell: str) -> tuple[float, ...] | None:
 
 
 def _outcome(place: str, cell: str) -> Outcome:
-    for outcome, spellings in _OUTCOMES.items():
-        if fold_cell(cell).rstrip(".") in spellings:
-            return outcome
+    if outcome := outcome_in(cell):
+        return outcome
     raise HeadwayError(f"{place}: '{cell}' is not an outcome. Write success, failure or unknown.")

@@ -1,0 +1,1 @@
+"""episodes.csv, in which people label recordings: reading it, and changing it safely."""
