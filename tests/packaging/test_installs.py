@@ -8,11 +8,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-import yaml
 
 import headway
+from headway.ros.launching.arguments import DESCRIPTIONS
+from headway.ros.launching.params_file import names_for
 from headway.ros.parameters import Parameters
 from headway.ros.tools.reference import reference
+from headway.shipped import LAUNCH
 
 ROOT = Path(__file__).parents[2]
 
@@ -125,18 +127,15 @@ def test_the_steps_for_a_robot_install_every_dependency():
 
 
 def test_the_launch_files_name_only_what_exists():
+    example = LAUNCH / "monitor.yaml"
     declared = {field.name for field in fields(Parameters)}
-    example = yaml.safe_load((ROOT / "launch/monitor.yaml").read_text())
-    assert set(example["/**"]["ros__parameters"]) <= declared
-
-    for path in ROOT.glob("launch/*.launch.py"):
-        nodes = list(ast.walk(ast.parse(path.read_text())))
-        assert {k.value for n in nodes if isinstance(n, ast.Dict) for k in n.keys} <= declared
-        for node in (node for node in nodes if isinstance(node, ast.keyword)):
-            assert node.arg != "package" or node.value.value == "headway"
-            assert node.arg != "executable" or os.access(
-                ROOT / "scripts" / node.value.value, os.X_OK
-            )
+    assert {"dry_run"} < names_for("/headway", example, shared=False) <= declared
+    for path in LAUNCH.glob("*.launch.py"):
+        keywords = (
+            n.arg for n in ast.walk(ast.parse(path.read_text())) if isinstance(n, ast.keyword)
+        )
+        assert set(keywords) <= set(DESCRIPTIONS)
+    assert all(os.access(ROOT / "scripts" / name, os.X_OK) for name in ("arm", "monitor"))
 
 
 def test_the_reference_is_up_to_date():

@@ -1,0 +1,1 @@
+"""What the launch files do. Only description.py needs ROS's `launch`."""
