@@ -42,7 +42,7 @@ class Chaos(Rig):
         self.session.listeners.insert(0, Unreliable(self))
         self.rule = self.barred = None
         """The rule that has started and has no result, and why it may start no more steps."""
-        self.service_holds = self.crashed = False
+        self.service_holds = self.left_held = self.crashed = False
         self.in_flight, self.woke = 0, -1.0
 
     def may_raise(self, chance):
@@ -84,7 +84,8 @@ class Chaos(Rig):
     def lock_session(self):
         self.may_raise(0.03)
         if self.random.random() < 0.3:  # The wait for the lock takes a while.
-            self.disturb(self.random.choice([self.message, self.look] * 3 + [self.freeze]))
+            meanwhile = self.message, self.pulse, self.look, self.change, self.freeze
+            self.disturb(self.random.choice(meanwhile))
         with super().lock_session() as session:
             yield session
 
@@ -95,6 +96,7 @@ class Chaos(Rig):
             name = re.match(r"\w+", event.detail)[0]
             if event.cause == "started":
                 self.require(self.rule is None, "two rules at once")
+                self.require(not (name == "tidy" and self.left_held), "a person has the robot")
                 self.rule, self.barred = name, None
                 self.require(not self.hindrance(), f"{name} fired in spite of {self.hindrance()}")
             elif event.cause in (*FINAL, "escalating"):
@@ -109,7 +111,7 @@ class Chaos(Rig):
             self.service_holds = event.kind == "pause"
         if event.kind in ("start", "stop"):
             self.require(self.rule is None, f"a rule outlasted a {event.kind}")
-            self.service_holds = False
+            self.left_held, self.service_holds = self.service_holds, False
 
     def disturb(self, action):
         with suppress(*ERRORS):
@@ -132,6 +134,11 @@ class Chaos(Rig):
 
     def message(self):
         self.topic(self.random.random() < 0.25)
+
+    def pulse(self):
+        """A take-over that is over before the runner's next turn."""
+        self.disturb(lambda: self.topic(True))
+        self.topic(False)
 
     def freeze(self):
         self.t += self.random.choice((0.4, 2.5, 1e6))
@@ -157,7 +164,7 @@ class Chaos(Rig):
 
     def play(self, turns):
         weights = {self.look: 8, self.reply: 6, self.message: 1, self.serve: 2, self.change: 1}
-        weights |= {self.freeze: 0.1, self.advance: 16}
+        weights |= {self.freeze: 0.1, self.pulse: 0.3, self.advance: 16}
         for action in self.random.choices(list(weights), list(weights.values()), k=turns):
             if action == self.advance:
                 self.advance()  # It must never raise.

@@ -188,6 +188,14 @@ def test_no_trial_is_made_of_a_short_wait_a_pause_or_no_start(monitor, options, 
     assert not run.events
 
 
+def test_a_still_scene_that_had_a_requested_episode_is_no_second_trial(monitor):
+    run = Run(monitor, automatic=True, time_limit=1)
+    run.session.start()
+    run.hold(START, 4)
+    run.session.close()
+    assert stops(run) == [("time_limit", "failure")]
+
+
 @pytest.mark.parametrize("requested", [False, True])
 def test_a_policy_that_starts_late_is_one_ordinary_episode(monitor, requested):
     run = Run(monitor, automatic=True)

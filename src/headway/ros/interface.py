@@ -111,7 +111,10 @@ SERVICES = {
         "Ends the episode. `message` is the outcome: `success`, `failure`, or `unknown` if the "
         "monitor is blind. So call it while the camera still runs"
     ),
-    "~/pause": _trigger("Holds progress, the stall clock and the time limit"),
+    "~/pause": _trigger(
+        "Holds progress, the stall clock and the time limit. It abandons a running recovery, and "
+        "no rule acts until `~/resume`"
+    ),
     "~/resume": _trigger("Ends the pause that `~/pause` began"),
     "~/retry": _trigger("Clears the alarms, and goes on from the last subgoal that still holds"),
     "~/dismiss": _trigger("Clears a stall or failure, and marks it as a false alarm"),

@@ -79,7 +79,10 @@ class Parameters:
         minimum=0,
     )
     pause_topic: str = _parameter(
-        "", str, "A topic of any type whose messages pause the monitor. Empty means none."
+        "",
+        str,
+        "A topic of any type whose messages pause the monitor. No recovery rule acts during its "
+        "pause, or while it cannot be read. Empty means none.",
     )
     pause_when: str = _parameter(
         "data",

@@ -50,7 +50,7 @@ class IdleTrial:
     """
 
     def __init__(self, *, counted: bool = False) -> None:
-        """With `counted`, the scene has not been reset since its last idle trial."""
+        """With `counted`, the scene has had its trial, and has not been reset since."""
         self.counted = counted
         self._waited, self._ready_at = 0.0, inf
         self.frame: tuple[Reading, StepInputs] | None = None

@@ -120,7 +120,7 @@ class Session:
         if self.episode:
             self.stop(cause="restarted")
         self._announce("start")
-        self.forget_idle_trial()
+        self._idle_trial = IdleTrial(counted=cause != "automatic")
         self._named = max(datetime.now(timezone.utc), self._named + timedelta(milliseconds=1))
         if self._log is not None:
             self._named = self._log.reserve(self._named)

@@ -10,11 +10,9 @@ from rclpy.action import ActionClient
 from std_msgs.msg import String
 
 from tests.ros.peer import connected_camera, messages, start_frame, streaming
-from tests.scenes import clip, held
+from tests.scenes import clip
 
 pytestmark = pytest.mark.slow
-
-START = clip("success")[0][1]
 
 
 class Goals:
@@ -69,8 +67,7 @@ def test_a_goal_outlives_a_rules_retry_and_gets_its_result_at_a_signal(
     peer = launch(recovery=tmp_path / "rules.yaml")
     camera = connected_camera(peer)
     ended = Goals(peer, msgs).send().get_result_async()
-    peer.feed(camera, messages(held(START, 0, 3, rate=5)))
-    peer.until(lambda: peer.diagnostics["attempt"] == "2")
+    peer.until(lambda: "retry: rule 1" in peer.log, streaming(camera, lambda n: start_frame(3 * n)))
     peer.until_flag("stalled", False)
     assert not ended.done()
     # `ros2 launch` repeats the terminal's signal, and one may arrive at any moment.

@@ -37,7 +37,12 @@ class PlainTopics(SessionListener):
             self._publishers["outcome"].publish(String(data=event.detail))
         if event.kind == "recovery":
             self._publishers["recovery"].publish(String(data=text))
-        if event.kind == "recovery" and event.cause in ("failed", "escalating"):
+        if event.kind == "recovery" and event.cause in (
+            "failed",
+            "escalating",
+            "abandoned",
+            "skipped",
+        ):
             self._log.warning(f"{event.kind}: {text}")
         else:
             self._log.info(f"{event.kind}: {text}")
