@@ -43,10 +43,16 @@ class RecordingConfig:
     """Frames by which a LeRobot episode's offset in a joined video may have drifted."""
     max_frames: int = 10_000_000
     """Frames in one array: two days at 60 a second. A header may promise any number."""
-    max_episodes: int = 1_000_000
-    """Rows in one of LeRobot's lists of episodes or tasks. Each takes about 1 kB of memory."""
+    max_episodes: int = 200_000
+    """Episodes in one dataset, store or file, as in a sheet. Each takes 1 to 3 kB of memory."""
+    max_arrays: int = 1000
+    """The arrays and groups of one episode in HDF5, and the attributes of one group."""
+    spare_bytes: int = 256_000_000
+    """The memory that HDF5 may take for one read, beyond what the rows' declared size needs."""
+    read_seconds: float = 60.0
+    """The processor time that it may take for one read, which is of some megabytes."""
     list_bytes: int = 128_000_000
-    """Such a list in JSON Lines, which has about 100 bytes an episode."""
+    """One of LeRobot's lists in JSON Lines, which has about 100 bytes an episode."""
     read_bytes: int = 4 << 20
     """Bytes of an array that are read at a time, as each read has a fixed cost."""
     max_joints: int = 1000

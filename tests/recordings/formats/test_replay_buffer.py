@@ -141,7 +141,8 @@ def test_without_a_library_the_extra_is_named(headway, tmp_path, monkeypatch, li
 @pytest.mark.parametrize("name", ["blosc", "lz4", "zstd", "zlib", "gzip", "bz2", "lzma"])
 def test_a_chunk_that_is_cut_off_or_unpacks_to_too_much_is_refused(tmp_path, name):
     codec = numcodecs.get_codec({"id": name} | ({"preset": 0} if name == "lzma" else {}))
-    write_array(write_store(tmp_path) / "data/img", FRAMES, 3, (codec.get_config(), codec.encode))
+    # One chunk, since Python may crash if tracemalloc stops while another thread unpacks a second.
+    write_array(write_store(tmp_path) / "data/img", FRAMES, 4, (codec.get_config(), codec.encode))
     assert numbers_of(frames_of(tmp_path, selection="0")) == [0, 1, 2, 3]
     chunk, large = tmp_path / "data/img/0.0.0.0", codec.encode(bytes(6_000_000))
     chunk.write_bytes(chunk.read_bytes()[: chunk.stat().st_size // 2])

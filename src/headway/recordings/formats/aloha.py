@@ -10,7 +10,7 @@ import numpy as np
 
 from headway.core.arrays import Array
 from headway.errors import RecordingError
-from headway.recordings.containers import hdf5_file
+from headway.recordings.containers import hdf5_attributes, hdf5_file
 from headway.recordings.episode import Episode
 from headway.recordings.formats.arrays import ArrayReader, Arrays, column
 from headway.recordings.names import visible
@@ -29,42 +29,44 @@ class Aloha(ArrayReader):
         if not hdf5_file.is_hdf5(path):
             return False
         try:
-            with hdf5_file.open_hdf5(path) as file:
-                return "observations/images" in file or "observations/qpos" in file
+            return hdf5_file.read(path, _has_observations)
         except RecordingError:
             return True  # Reading it then says why it does not open.
 
     @classmethod
     def episodes(cls, path: Path) -> list[Episode]:
         try:
-            with hdf5_file.open_hdf5(path) as file:
-                about, rewards = hdf5_file.attributes(file), _rewards(file, path)
-                flag = column(hdf5_file.datasets(file), ("success", "is_success"), str(path))
-        except RecordingError:  # Reading the episode raises it again, and skips only this one.
-            return super().episodes(path)
-        flags, none = numbers_in([hdf5_file.stated_success(about), flag]), numbers_in([])
+            arrays = hdf5_file.datasets(path, "/")
+            about, rewards = hdf5_attributes.attributes(path, "/"), _rewards(arrays, path)
+            flag = column(arrays, ("success", "is_success"), str(path))
+        except RecordingError as error:
+            return cls._unreadable(path, error)
+        flags, none = numbers_in([hdf5_attributes.stated_success(about), flag]), numbers_in([])
         # Whether rewards are a verdict shows only in the whole set, which is the folder.
         folder = path.absolute().parent
         others = _rewards_in(folder, folder.stat().st_mtime_ns) if len(rewards) else none
         outcome, _ = outcomes_of([flags, none], [rewards, others])
-        source = cls(path, stated_rate=hdf5_file.stated_rate(about))
-        return [Episode(path.name, source, task=hdf5_file.stated_task(about), outcome=outcome)]
+        source = cls(path, stated_rate=hdf5_attributes.stated_rate(about))
+        task = hdf5_attributes.stated_task(about)
+        return [Episode(path.name, source, task=task, outcome=outcome)]
 
     def _check_written(self, arrays: Arrays, camera: str) -> None:
-        hdf5_file.refuse_unwritten(arrays[camera], self.path)
+        arrays[camera].refuse_unwritten()
 
     @contextmanager
     def _arrays(self) -> Iterator[Arrays]:
-        with hdf5_file.open_hdf5(self.path) as file:
-            yield {
-                **hdf5_file.datasets(file),
-                **hdf5_file.datasets(file.get("observations")),
-                **hdf5_file.datasets(file.get("observations/images"), hdf5_file.NESTING),
-            }
+        yield {
+            **hdf5_file.datasets(self.path, "/"),
+            **hdf5_file.datasets(self.path, "/observations"),
+            **hdf5_file.datasets(self.path, "/observations/images", hdf5_file.NESTING),
+        }
 
 
-def _rewards(file: Any, path: Path) -> Array:
-    arrays = hdf5_file.datasets(file)
+def _has_observations(file: Any) -> bool:
+    return "observations/images" in file or "observations/qpos" in file
+
+
+def _rewards(arrays: Arrays, path: Path) -> Array:
     return numbers_in([column(arrays, ("reward", "rewards"), str(path))])
 
 
@@ -73,8 +75,8 @@ def _rewards_in(folder: Path, modified: int) -> Array:
     """The distinct rewards in a folder's files, until there are too many for a verdict."""
     found = numbers_in([])
     for path in filter(hdf5_file.is_hdf5, visible(folder)):
-        with suppress(RecordingError), hdf5_file.open_hdf5(path) as file:
-            found = np.union1d(found, _rewards(file, path))
+        with suppress(RecordingError):
+            found = np.union1d(found, _rewards(hdf5_file.datasets(path, "/"), path))
         if len(found) > 2:
             break
     return found

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
+from pathlib import Path
 from typing import Any, ClassVar
 
 import cv2
@@ -23,7 +24,7 @@ from headway.recordings.names import natural
 
 log = logging.getLogger(__name__)
 Arrays = Mapping[str, Any]
-"""h5py's or zarr's arrays by name. They read nothing until they are sliced."""
+"""HDF5's or zarr's arrays by name. They read nothing until they are sliced."""
 
 NO_CAMERA = re.compile(r"depth|mask(?!ing)|segment|(^|_)seg(_|$)|point_?cloud|xyz", re.IGNORECASE)
 _COMMANDED = re.compile(r"action|target|command|cmd")
@@ -98,9 +99,16 @@ class ArrayReader(Counted):
     rows: tuple[int, int] | None = None
     """The first row and the one after the last, if episodes share their arrays."""
     stated_rate: float | None = None
+    fault: str = ""
+    """Why the recording's episodes or their labels cannot be read, if they cannot."""
 
     PICTURES_HOLD_RGB: ClassVar[bool] = False
     """Whether its recorder hands RGB to OpenCV's encoder, so that red and blue are swapped."""
+
+    @classmethod
+    def _unreadable(cls, path: Path, error: RecordingError) -> list[Episode]:
+        """One episode that raises `error` when it is read, so that only this file is skipped."""
+        return [Episode(path.name or path.resolve().name, cls(path, fault=str(error)))]
 
     @abstractmethod
     def _arrays(self) -> AbstractContextManager[Arrays]:
@@ -141,6 +149,8 @@ class ArrayReader(Counted):
     @cached_property
     def _lengths(self) -> dict[str, int]:
         """The number of the episode's frames in each camera's array."""
+        if self.fault:
+            raise RecordingError(self.fault)
         with self._arrays() as arrays:
             found = {
                 key: arrays[key].shape[0]
@@ -194,8 +204,9 @@ class ArrayReader(Counted):
         """The rows in `span` with their numbers. Each chunk is unpacked once."""
         refuse_outsized(array, origin)
         first = self.rows[0] if self.rows else 0
-        row_bytes = 1 << 20 if array.dtype.kind == "O" else _bytes(array, array.shape[1:])
-        chunk = array.chunks[0] if array.chunks else 1
+        ragged = array.dtype.kind == "O"  # Its chunks hold only where its rows are.
+        row_bytes = 1 << 20 if ragged else _bytes(array, array.shape[1:])
+        chunk = array.chunks[0] if array.chunks and not ragged else 1
         block = chunk * max(RECORDING.read_bytes // max(chunk * row_bytes, 1), 1)
         block = max(min(block, MAX_BYTES // max(row_bytes, 1)), 1)
         at, stop = first + span.start, min(first + span.stop, array.shape[0])

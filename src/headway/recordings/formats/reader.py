@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from headway.errors import RecordingError
+from headway.recordings.config import RECORDING
 from headway.recordings.episode import Episode, JointStream, Stream
 
 Item = TypeVar("Item")
@@ -63,6 +64,17 @@ class Reader(ABC):
     def at_rate(self, episode: Episode, fps: float) -> Episode:
         """One of its episodes, as taken at `fps` frames a second."""
         return replace(episode, fps=fps)
+
+
+class TooManyEpisodesError(RecordingError):
+    """Unlike damage, this refuses the whole set: no part of it is read instead."""
+
+
+def refuse_too_many(origin: Path, episodes: int) -> None:
+    if episodes > RECORDING.max_episodes:
+        raise TooManyEpisodesError(
+            f"{origin} is over the limit of {RECORDING.max_episodes:,} episodes. Split it."
+        )
 
 
 def without_unreadable(

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from headway.errors import RecordingError
 from headway.recordings.containers.zarr_store import ENDS, is_store, open_store
 from headway.recordings.episode import Episode, Stream
 from headway.recordings.formats.arrays import ArrayReader, Arrays, column
+from headway.recordings.formats.reader import TooManyEpisodesError, refuse_too_many
 from headway.recordings.formats.video import Video
 from headway.recordings.names import visible
 from headway.recordings.outcomes import numbers_in, outcomes_of
@@ -42,11 +44,14 @@ class ReplayBuffer(ArrayReader):
     def episodes(cls, path: Path) -> list[Episode]:
         try:
             with open_store(_store_at(path)) as store:
+                refuse_too_many(path, prod(store.ends.shape))
                 ends = column({ENDS: store.ends}, [ENDS], str(path))
                 flags = column(store.arrays, ("success", "is_success"), str(path))
                 rewards = column(store.arrays, ("reward", "rewards"), str(path))
-        except RecordingError:  # Reading the episode raises it again, and skips only this store.
-            return super().episodes(path)
+        except TooManyEpisodesError:
+            raise
+        except RecordingError as error:
+            return cls._unreadable(path, error)
         if ends is None or not len(ends) or (np.diff(ends.astype(float), prepend=0) < 0).any():
             raise RecordingError(
                 f"{path}: {ENDS} is empty or does not rise. Record or convert it again."

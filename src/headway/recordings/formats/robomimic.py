@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from headway.errors import RecordingError
-from headway.recordings.containers import hdf5_file
+from headway.recordings.config import RECORDING
+from headway.recordings.containers import hdf5_attributes, hdf5_file
 from headway.recordings.episode import Episode
 from headway.recordings.formats.arrays import ArrayReader, Arrays, column
+from headway.recordings.formats.reader import refuse_too_many
 from headway.recordings.names import natural
 from headway.recordings.outcomes import numbers_in, outcomes_of
 
@@ -28,38 +30,55 @@ class Robomimic(ArrayReader):
         if not hdf5_file.is_hdf5(path):
             return False
         try:
-            with hdf5_file.open_hdf5(path) as file:
-                return next(_demos(file), None) is not None
+            return hdf5_file.read(path, _has_demos)
         except RecordingError:
             return False
 
     @classmethod
     def episodes(cls, path: Path) -> list[Episode]:
         episodes, flags, rewards = [], [], []
-        with hdf5_file.open_hdf5(path) as file:
-            shared = hdf5_file.attributes(file["data"])
-            for name in sorted(_demos(file), key=natural):
-                group = file["data"][name]
-                about, arrays = shared | hdf5_file.attributes(group), hdf5_file.datasets(group)
-                flag = column(arrays, ("success", "is_success"), str(path))
-                flags.append(numbers_in([hdf5_file.stated_success(about), flag]))
-                rewards.append(numbers_in([column(arrays, ("rewards",), str(path))]))
-                source = cls(path, stated_rate=hdf5_file.stated_rate(about), demo=name)
-                episodes.append(Episode(name, source, task=hdf5_file.stated_task(about)))
+        refuse_too_many(path, hdf5_file.read(path, _count))
+        names = sorted(hdf5_file.read(path, _demo_names), key=natural)
+        shared, frames = hdf5_attributes.attributes(path, "/data"), 0
+        for name in names:
+            arrays = hdf5_file.datasets(path, f"/data/{name}")
+            about = shared | hdf5_attributes.attributes(path, f"/data/{name}")
+            flag = column(arrays, ("success", "is_success"), str(path))
+            reward = column(arrays, ("rewards",), str(path))
+            frames += max(0 if each is None else len(each) for each in (flag, reward))
+            if frames > RECORDING.max_frames:
+                raise RecordingError(
+                    f"{path} is over the limit of {RECORDING.max_frames:,} frames. Split it."
+                )
+            flags.append(numbers_in([hdf5_attributes.stated_success(about), flag]))
+            rewards.append(numbers_in([reward]))
+            source = cls(path, stated_rate=hdf5_attributes.stated_rate(about), demo=name)
+            episodes.append(Episode(name, source, task=hdf5_attributes.stated_task(about)))
         outcomes = outcomes_of(flags, rewards)
         return [replace(e, outcome=outcome) for e, outcome in zip(episodes, outcomes, strict=True)]
 
     def _check_written(self, arrays: Arrays, camera: str) -> None:
-        hdf5_file.refuse_unwritten(arrays[camera], self.path)
+        arrays[camera].refuse_unwritten()
 
     @contextmanager
     def _arrays(self) -> Iterator[Arrays]:
-        with hdf5_file.open_hdf5(self.path) as file:
-            yield hdf5_file.datasets(file["data"][self.demo].get("obs"), hdf5_file.NESTING)
+        yield hdf5_file.datasets(self.path, f"/data/{self.demo}/obs", hdf5_file.NESTING)
+
+
+def _has_demos(file: Any) -> bool:
+    """True also if there are too many groups to look through, which reading it then says."""
+    return _count(file) > RECORDING.max_episodes or any(_demos(file))
+
+
+def _demo_names(file: Any) -> list[str]:
+    return list(_demos(file))
+
+
+def _count(file: Any) -> int:
+    return len(data) if hasattr(data := file.get("data"), "items") else 0
 
 
 def _demos(file: Any) -> Iterator[str]:
-    data = file.get("data")
-    for name, group in data.items() if hasattr(data, "items") else ():
+    for name, group in hdf5_file.members(file.get("data"), RECORDING.max_episodes):
         if hasattr(group, "items") and ("obs" in group or "actions" in group):
             yield name

@@ -3,8 +3,8 @@
 import glob
 import logging
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import inf
 from pathlib import Path
 
@@ -14,12 +14,13 @@ from headway.files.config import LIMITS
 from headway.files.json_text import parse_json
 from headway.recordings.formats.lerobot.tables import (
     Row,
-    episodes_in,
+    index_of,
     listed_episodes,
     number,
     reading,
 )
 from headway.recordings.formats.lerobot.video_index import Claim, checked_claims
+from headway.recordings.formats.reader import TooManyEpisodesError, refuse_too_many
 from headway.recordings.names import natural
 
 log = logging.getLogger(__name__)
@@ -61,13 +62,20 @@ def locate(root: Path, info: Row, meta: Row, camera: str | None = None) -> Path:
     """The table, or a camera's video, that an episode's row names."""
     index, prefix = meta["episode_index"], f"videos/{camera}" if camera else "data"
     template: str = info["video_path" if camera else "data_path"]
-    return root / template.format(
+    name = template.format(
         episode_index=index,
         episode_chunk=index // info["chunks_size"],
         chunk_index=int(meta.get(f"{prefix}/chunk_index") or 0),
         file_index=int(meta.get(f"{prefix}/file_index") or 0),
         video_key=camera,
     )
+    return _path(root, name)
+
+
+@lru_cache(maxsize=64)
+def _path(root: Path, name: str) -> Path:
+    """Thousands of episodes share a joined file, and so its path, which saves time and memory."""
+    return root / name
 
 
 def list_episodes(root: Path, info: Row) -> list[Listed]:
@@ -120,10 +128,16 @@ def _in_tables(root: Path, info: Row, named: dict[int, Path]) -> dict[int, tuple
     """The table that holds each episode, and its rows there. Of two, the one named wins."""
     found: dict[int, tuple[Path, int]] = {}
     for table in _matching(root, info["data_path"]):
-        with suppress(RecordingError):  # Reading its episodes gives the cause.
-            for index, (_, length) in episodes_in(table).items():
-                if index not in found or named.get(index) == table:
-                    found[index] = table, length
+        try:
+            lengths = index_of(table).lengths
+        except TooManyEpisodesError:
+            raise
+        except RecordingError:  # Reading its episodes gives the cause.
+            continue
+        for index, length in lengths.items():
+            if index not in found or named.get(index) == table:
+                found[index] = table, length
+        refuse_too_many(root, len(found))
     return found
 
 

@@ -1,7 +1,7 @@
 """The frames, joints and labels of a LeRobot dataset's episodes."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,8 +20,9 @@ from headway.recordings.episode import Episode, JointStream, Stream
 from headway.recordings.formats.lerobot import labels, listing
 from headway.recordings.formats.lerobot.tables import (
     Row,
-    listed_episodes,
+    listed_by_length,
     reading,
+    rows_by_episode,
     rows_of,
     texts_by_index,
 )
@@ -35,6 +36,8 @@ log = logging.getLogger(__name__)
 _STATE, _REWARD = "observation.state", "next.reward"
 _SUCCESS = ("next.success", "success", "is_success")
 _SUBTASKS = ("subtask_index", "language_persistent")
+Labels = tuple[Episode, Array, Array]
+"""An episode without its outcome, and its distinct success flags and rewards."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +62,7 @@ class LeRobot(Reader):
         tasks, subtasks = texts_by_index(path, "task"), texts_by_index(path, "subtask")
         with reading(path / "meta"):
             sources = [cls(path, info, each) for each in listing.list_episodes(path, info)]
-            episodes, flags, rewards = zip(
-                *(s._labels(tasks, subtasks) for s in sources), strict=True
-            )
+            episodes, flags, rewards = zip(*_labels_of(sources, tasks, subtasks), strict=True)
         outcomes = outcomes_of(flags, rewards)
         return [replace(e, outcome=outcome) for e, outcome in zip(episodes, outcomes, strict=True)]
 
@@ -117,17 +118,20 @@ class LeRobot(Reader):
             for count, (n, t, row) in enumerate(chosen)
         ]
 
-    def _labels(self, tasks: dict[int, str], names: dict[int, str]) -> tuple[Episode, Array, Array]:
-        """The episode without its outcome, and its distinct success flags and rewards."""
+    @property
+    def _label_columns(self) -> set[str]:
+        """The table's columns that its labels need."""
         meta = self.listed.meta
-        columns = [c for c in (*_SUCCESS, _REWARD, *_SUBTASKS) if c in self.info["features"]]
-        columns += ["task_index"] if len(labels.listed_tasks(meta)) != 1 else []
-        annotated = any("subtask" in key for key in meta) or set(_SUBTASKS) & set(columns)
-        try:
-            rows = list(self._rows(*columns)) if columns else []
-            times = self._times if annotated else []
-        except RecordingError:  # Reading the episode raises it again, and skips only this one.
-            rows, times = [], []
+        columns = {c for c in (*_SUCCESS, _REWARD, *_SUBTASKS) if c in self.info["features"]}
+        if any("subtask" in key for key in meta) or columns & set(_SUBTASKS):
+            columns.add("timestamp")
+        return columns if len(labels.listed_tasks(meta)) == 1 else columns | {"task_index"}
+
+    def _labels(self, rows: list[Row], tasks: dict[int, str], names: dict[int, str]) -> Labels:
+        meta, times = self.listed.meta, []
+        if rows and "timestamp" in self._label_columns:
+            with suppress(RecordingError):  # Reading the episode raises it again.
+                times = self._times_of(rows)
         episode = Episode(
             name=str(meta["episode_index"]),
             source=self,
@@ -177,11 +181,8 @@ class LeRobot(Reader):
         """Refuse a video of one episode that is as long as another whose own video is wrong too."""
         if not (extra := video.frame_count - rows):
             return
-        for index, meta in listed_episodes(self.path, joined=False)[0].items():
-            if (
-                meta.get("length") == video.frame_count
-                and index != self.listed.meta["episode_index"]
-            ):
+        for meta in listed_by_length(self.path).get(video.frame_count, ()):
+            if (index := meta["episode_index"]) != self.listed.meta["episode_index"]:
                 theirs = None
                 with suppress(RecordingError):
                     file = listing.locate(self.path, self.info, meta, camera)
@@ -201,8 +202,11 @@ class LeRobot(Reader):
 
     @property
     def _times(self) -> list[float]:
+        return self._times_of(self._rows("timestamp"))
+
+    def _times_of(self, rows: Iterable[Row]) -> list[float]:
         with reading(self.listed.table):
-            times = np.array([row["timestamp"] for row in self._rows("timestamp")], float).ravel()
+            times = np.array([row["timestamp"] for row in rows], float).ravel()
         if not times.size:
             raise RecordingError(
                 f"{self.listed.table} has no rows of episode {self.listed.meta['episode_index']}, "
@@ -214,6 +218,26 @@ class LeRobot(Reader):
 
     def _rows(self, *columns: str) -> Iterator[Row]:
         return rows_of(self.listed.table, self.listed.meta["episode_index"], columns)
+
+
+def _labels_of(
+    sources: Sequence[LeRobot], tasks: dict[int, str], names: dict[int, str]
+) -> list[Labels]:
+    """Each table is read once, as a search for each episode would take their number squared."""
+    tables: dict[Path, dict[int, LeRobot]] = {}
+    for source in sources:
+        tables.setdefault(source.listed.table, {})[source.listed.meta["episode_index"]] = source
+    found: dict[int, Labels] = {}
+    for table, own in tables.items():
+        columns = sorted({name for source in own.values() for name in source._label_columns})
+        with suppress(RecordingError):  # Reading an episode raises it again, and skips only that.
+            for index, rows in rows_by_episode(table, columns) if columns else ():
+                if index in own:
+                    found[index] = own[index]._labels(rows, tasks, names)
+    return [
+        found.get(source.listed.meta["episode_index"]) or source._labels([], tasks, names)
+        for source in sources
+    ]
 
 
 def _flat(names: Any) -> list[str]:

@@ -2,13 +2,15 @@
 
 import json
 import logging
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from io import BytesIO, TextIOWrapper
+from itertools import islice
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,9 +20,11 @@ from headway.files.bounded import TooLargeError, read_bytes
 from headway.files.json_text import parse_json
 from headway.recordings.config import RECORDING
 from headway.recordings.containers.causes import head_of, unreadable
+from headway.recordings.formats.reader import TooManyEpisodesError, refuse_too_many
 
 log = logging.getLogger(__name__)
 Row = dict[str, Any]
+_LIST = "meta/episodes.jsonl"
 _SHORT_LINE = 500
 _FAULTS = (
     OSError,
@@ -56,58 +60,105 @@ def reading(path: Path) -> Iterator[None]:
         raise unreadable(path, cause) from e
 
 
+class TableIndex(NamedTuple):
+    """Where each episode is in a table of frames."""
+
+    footer: Any
+    groups: dict[int, list[int]]
+    lengths: dict[int, int]
+
+
 def rows_of(path: Path, episode: int, columns: Sequence[str], batch: int = 4096) -> Iterator[Row]:
     """One episode's rows in a table of frames, with those of `columns` that it has."""
-    with reading(path), pq.ParquetFile(path, buffer_size=1 << 20) as file:
-        wanted = [name for name in (*columns, "episode_index") if name in file.schema_arrow.names]
-        groups, _ = episodes_in(path).get(episode, ([], 0))
-        for rows in file.iter_batches(batch, groups, wanted) if groups else ():
-            yield from rows.filter(rows["episode_index"].to_numpy() == episode).to_pylist()
-
-
-def episodes_in(path: Path) -> dict[int, tuple[list[int], int]]:
-    """The row groups and the number of rows of each episode in a table of frames."""
+    index = index_of(path)
     with reading(path):
-        return _episodes_in(path.absolute(), path.stat().st_mtime_ns)
+        batches = _batches(path, index, index.groups.get(episode, []), columns, batch)
+        own = (rows.filter(rows["episode_index"].to_numpy() == episode) for rows in batches)
+        each = (row for rows in own for row in rows.to_pylist())
+        yield from islice(each, index.lengths.get(episode, 0))
+
+
+def rows_by_episode(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, list[Row]]]:
+    """Each episode's rows, in one pass. One with a damaged part is left out."""
+    index, begun = index_of(path), defaultdict[int, list[Row]](list)
+    for group in range(index.footer.num_row_groups):
+        with suppress(*_FAULTS):
+            for rows in _batches(path, index, [group], columns, 4096):
+                for row in rows.to_pylist():
+                    begun[episode := row["episode_index"]].append(row)
+                    if len(begun[episode]) == index.lengths[episode]:
+                        yield episode, begun.pop(episode)
+
+
+def index_of(path: Path) -> TableIndex:
+    with reading(path):
+        return _index_of(path.absolute(), path.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=4)
-def _episodes_in(path: Path, modified: int) -> dict[int, tuple[list[int], int]]:
-    """Cached, as a joined file holds thousands."""
-    found: dict[int, tuple[list[int], int]] = {}
+def _index_of(path: Path, modified: int) -> TableIndex:
+    """Cached, as a joined file holds thousands of episodes."""
     with pq.ParquetFile(path) as file:
         if file.metadata.num_rows > RECORDING.max_frames:
             raise RecordingError(
                 f"{path} has {file.metadata.num_rows:,} frames, and Headway takes up to "
                 f"{RECORDING.max_frames:,} in one table. Split it."
             )
+        index = TableIndex(file.metadata, {}, {})
         for group in range(file.num_row_groups):
-            indexes = file.read_row_group(group, ["episode_index"])["episode_index"]
-            for each in indexes.value_counts().to_pylist():
-                groups, count = found.get(each["values"], ([], 0))
-                found[each["values"]] = [*groups, group], count + each["counts"]
-    return found
+            counts = file.read_row_group(group, ["episode_index"])["episode_index"].value_counts()
+            refuse_too_many(path, len(counts))
+            for episode, count in zip(
+                *(each.to_pylist() for each in counts.flatten()), strict=True
+            ):
+                index.groups.setdefault(episode, []).append(group)
+                index.lengths[episode] = index.lengths.get(episode, 0) + count
+            refuse_too_many(path, len(index.lengths))
+    return index
+
+
+def _batches(
+    path: Path, index: TableIndex, groups: list[int], columns: Sequence[str], batch: int
+) -> Iterator[Any]:
+    with pq.ParquetFile(path, metadata=index.footer, buffer_size=1 << 20) as file:
+        wanted = [name for name in (*columns, "episode_index") if name in file.schema_arrow.names]
+        yield from file.iter_batches(batch, groups, wanted) if groups else ()
 
 
 def listed_episodes(root: Path, joined: bool) -> tuple[dict[int, Row], list[str]]:
     """The rows of the list of episodes by index, and why any part of the list is lost."""
     rows: dict[int, Row] = {}
     problems = []
-    if joined:
-        paths = sorted((root / "meta/episodes").rglob("[!.]*.parquet"))
-    else:
-        paths = [root / "meta/episodes.jsonl"]
+    paths = sorted((root / "meta/episodes").rglob("[!.]*.parquet")) if joined else [root / _LIST]
     for path in paths:
         try:
             with reading(path):
                 for row in _meta_rows(path):
                     index, length = int(row["episode_index"]), int(number(row.get("length")))
                     rows[index] = row | {"episode_index": index, "length": length}
+            refuse_too_many(root, len(rows))
+        except TooManyEpisodesError:
+            raise
         except RecordingError as error:
             problems.append(str(error))
     if not (rows or problems):
         problems.append(f"{root / 'meta'} lists no episodes. Download all of it.")
     return rows, problems
+
+
+def listed_by_length(root: Path) -> dict[int, list[Row]]:
+    """The rows of a v2 dataset's list of episodes, by their number of frames."""
+    with suppress(OSError):
+        return _listed_by_length(root.absolute(), (root / _LIST).stat().st_mtime_ns)
+    return {}
+
+
+@lru_cache(maxsize=1)
+def _listed_by_length(root: Path, modified: int) -> dict[int, list[Row]]:
+    found: dict[int, list[Row]] = {}
+    for row in listed_episodes(root, joined=False)[0].values():
+        found.setdefault(row["length"], []).append(row)
+    return found
 
 
 def texts_by_index(root: Path, noun: str) -> dict[int, str]:
@@ -152,7 +203,7 @@ def _json_lines(path: Path) -> Iterator[Row]:
 
 def _require_few(path: Path, rows: int) -> None:
     if rows > RECORDING.max_episodes:
-        raise RecordingError(
+        raise TooManyEpisodesError(
             f"{path} has {rows:,} rows, and Headway takes up to {RECORDING.max_episodes:,} in "
             "one list. Split the dataset."
         )
