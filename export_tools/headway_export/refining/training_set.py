@@ -83,8 +83,9 @@ def read_training_set(bundle: Bundle) -> TrainingSet:
     assert bundle.folder is not None
     if TRAINING_SET not in bundle.checksums:
         raise BundleError(
-            f"{bundle.folder} is too old to refine, or was made without {TRAINING_SET}. Run "
-            "`headway train` on its demonstrations again, and refine the new bundle."
+            f"{bundle.folder} has no {TRAINING_SET}: it is too old to refine, or is a copy from "
+            "`headway share`. Refine the original, or run `headway train` on its demonstrations "
+            "again and refine the new bundle."
         )
     try:
         data = Graphs(bundle.folder, bundle.checksums).read(TRAINING_SET)

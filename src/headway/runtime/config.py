@@ -64,6 +64,26 @@ class EngineConfig:
 
 
 @dataclass(frozen=True)
+class SyntheticVectorConfig:
+    """How a shared bundle's test vectors are searched for, once for each end of each score."""
+
+    frames: int = 3
+    """Those that a search yields, which makes as many in all as a trained bundle has."""
+    steps: int = 150
+    """The frames that a search tries."""
+    starts: int = 20
+    """The first of those, which are drawn anew. Each later one adds shapes to the best so far."""
+    free_error: float = 0.5
+    """The share of a tolerance that int8 may use up at no cost."""
+    error_cost: float = 0.7
+    """What each whole tolerance beyond that takes off the logarithm of a frame's score."""
+    shortlist: int = 8
+    """The best frames, which are tried again with noise."""
+    dithers: int = 4
+    """The noisy copies of each. Each is rounded in another way."""
+
+
+@dataclass(frozen=True)
 class ViewpointConfig:
     """How a knocked camera is told from a nudged one, and from a scene that has changed."""
 
@@ -101,6 +121,6 @@ class ViewpointConfig:
     """The seconds between two checks, which take a few milliseconds each."""
 
 
-ENGINE = EngineConfig()
+ENGINE, SYNTHETIC = EngineConfig(), SyntheticVectorConfig()
 FRAMES, BANK, REGISTRATION = FrameConfig(), MemoryBankConfig(), RegistrationConfig()
 VIEWPOINT = ViewpointConfig()

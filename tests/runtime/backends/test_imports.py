@@ -31,7 +31,7 @@ from unittest.mock import MagicMock
 class Ros:
     def find_spec(self, name, *_):
         top = name.split(".")[0]
-        if top.startswith(("rcl", "rosidl")) or top.endswith(("_msgs", "_srvs")):
+        if top.startswith(("launch", "rcl", "rosidl")) or top.endswith(("_msgs", "_srvs")):
             return ModuleSpec(name, self, is_package=True)
     def create_module(self, spec):
         return MagicMock(__path__=[], __spec__=spec)

@@ -29,7 +29,10 @@ class Graphs:
 
     def require(self, name: str) -> None:
         if name not in self.checksums:
-            raise MissingBackendError("The bundle is older than the GPU back ends. Train it again.")
+            raise MissingBackendError(
+                f"The bundle has no {name}: it is older than the GPU back ends, or `headway share` "
+                "left that out. Train it again, or use another back end."
+            )
 
     def read(self, name: str) -> bytes:
         self.require(name)

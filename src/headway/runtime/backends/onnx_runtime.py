@@ -1,8 +1,8 @@
 """ONNX Runtime, on one CPU thread or on its CUDA provider."""
 
 import re
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from io import StringIO
 
 import onnxruntime as ort
@@ -45,17 +45,24 @@ class OnnxNetwork(Network):
 
 
 def on_cpu(model: bytes) -> Network:
-    try:
+    with _loading():
         return OnnxNetwork(open_session(model))
-    except Exception as error:
-        raise BackendError(f"ONNX Runtime cannot load it: {_one_line(error)}") from error
 
 
 def as_written(model: bytes) -> Network:
     """A GPU's graph on the CPU. Fused, its int8 would overflow on some CPUs, as on no GPU."""
     options = _options()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return OnnxNetwork(ort.InferenceSession(model, options, providers=["CPUExecutionProvider"]))
+    with _loading():
+        return OnnxNetwork(ort.InferenceSession(model, options, providers=["CPUExecutionProvider"]))
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise BackendError(f"ONNX Runtime cannot load it: {_one_line(error)}") from error
 
 
 def require_cuda() -> None:

@@ -50,10 +50,9 @@ class ReferenceOutputs:
     @classmethod
     def of(cls, network: Network, frames: Sequence[Views]) -> "ReferenceOutputs":
         outputs = [network(views) for views in frames]
-        patches = np.array([output.patches for output in outputs], np.float16)
-        return cls(
-            np.array(frames), np.array([output_summary(output) for output in outputs]), patches
-        )
+        summaries = np.array([output_summary(output) for output in outputs])
+        patches = [output.patches for output in outputs if output.patches is not None]
+        return cls(np.array(frames), summaries, np.array(patches, np.float16) if patches else None)
 
     @classmethod
     def unpack(cls, data: bytes) -> "ReferenceOutputs":
@@ -64,8 +63,8 @@ class ReferenceOutputs:
             raise BackendError(f"Cannot read {TEST_VECTORS}: {error}. Train it again.") from error
 
     def pack(self) -> bytes:
-        assert self.patches is not None
-        return pack_arrays({"views": self.views, "answers": self.outputs, "patches": self.patches})
+        patches = {} if self.patches is None else {"patches": self.patches}
+        return pack_arrays({"views": self.views, "answers": self.outputs, **patches})
 
     def gaps(self, network: Network) -> Array:
         """A row of `OutputErrors` for each frame."""
