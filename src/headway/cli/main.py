@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stderr, redirect_stdout, suppress
 
 from headway import __version__
 from headway.cli.commands import (
@@ -25,10 +26,13 @@ from headway.cli.commands import (
     refine,
     review,
     score,
+    share,
     train,
     tune,
 )
+from headway.cli.streams import Stream
 from headway.errors import HeadwayError
+from headway.files.outputs import lack_of_room
 
 COMMANDS = {
     "demo": demo,
@@ -36,6 +40,7 @@ COMMANDS = {
     "train": train,
     "calibrate": calibrate,
     "refine": refine,
+    "share": share,
     "score": score,
     "eval": evaluate,
     "review": review,
@@ -94,18 +99,38 @@ class _WarningPrinter(logging.Handler):
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    split = words.index("--ros-args") if "--ros-args" in words else len(words)
-    given = argparse.Namespace(ros_args=words[split:])
-    arguments, extra = _parser().parse_known_args(words[:split], given)
-    if extra:
-        usage = node.USAGE if arguments.command == "node" else f"headway {arguments.command} --help"
-        hint = "Paths go together, before the options. " if os.path.lexists(extra[0]) else ""
-        return _print_error(
-            f"`headway {arguments.command}` does not take {' '.join(extra)}. {hint}Try: {usage}"
-        )
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Any name can be printed, in any locale, and a pipe gets each line as it comes.
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    out = Stream(sys.stdout, "standard output", essential=True)
+    err = Stream(sys.stderr, "standard error", essential=False)
+    with redirect_stdout(out), redirect_stderr(err):
+        try:
+            with suppress(BrokenPipeError):
+                _run(words)
+                out.flush()
+            if lost := out.error or err.error:
+                raise lost
+        except HeadwayError as error:
+            print(f"error: {error}", file=err, flush=True)
+            if err.error and "--json" not in words:
+                with suppress(HeadwayError, BrokenPipeError):
+                    print(f"error: {error}", flush=True)
+            return 2
+        except KeyboardInterrupt:
+            return 130
+    return 0
+
+
+def _run(words: list[str]) -> None:
+    split = words.index("--ros-args") if "--ros-args" in words else len(words)
+    given = argparse.Namespace(ros_args=words[split:])
+    arguments, extra = _parser().parse_known_args(words[:split], given)
+    command = f"headway {arguments.command}"
+    if extra:
+        usage = node.USAGE if arguments.command == "node" else f"{command} --help"
+        hint = "Paths go together, before the options. " if os.path.lexists(extra[0]) else ""
+        raise HeadwayError(f"`{command}` does not take {' '.join(extra)}. {hint}Try: {usage}")
     for package in ("headway", "headway_export"):
         logging.getLogger(package).handlers = [_WarningPrinter()]
         logging.getLogger(package).propagate = False
@@ -114,25 +139,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(stop, signal.default_int_handler)
     try:
         COMMANDS[arguments.command].run(arguments)
-        sys.stdout.flush()
-    except HeadwayError as error:
-        return _print_error(str(error))
     except ModuleNotFoundError as error:
         if error.name not in _REMEDIES:
             raise
-        return _print_error(
-            f"`headway {arguments.command}` needs {error.name}. {_REMEDIES[error.name]}"
-        )
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:  # The reader of our output, such as `head`, has closed it.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return 0
-
-
-def _print_error(message: str) -> int:
-    print(f"error: {message}", file=sys.stderr)
-    return 2
+        raise HeadwayError(f"`{command}` needs {error.name}. {_REMEDIES[error.name]}") from error
+    except Exception as error:
+        cause = lack_of_room(error)
+        if not cause or (isinstance(error, HeadwayError) and cause in str(error)):
+            raise
+        raise HeadwayError(
+            f"`{command}` cannot write a file: {cause}. Make room for its output, for temporary "
+            "files (TMPDIR), and for the caches (HEADWAY_CACHE and HF_HOME)."
+        ) from error
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from datetime import timedelta
 from threading import Event, Thread
 from typing import Any
@@ -94,8 +93,7 @@ class Bars(Progress):
 
     def _print_line(self, line: str) -> None:
         self._last_line = time.monotonic()
-        with suppress(OSError):  # The work is worth finishing though nobody reads of it.
-            print(f"{line}\n", end="", file=sys.stderr, flush=True)
+        print(f"{line}\n", end="", file=sys.stderr, flush=True)
 
 
 def _in_words(task: Task) -> str:

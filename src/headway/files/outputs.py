@@ -10,11 +10,21 @@ from pathlib import Path
 from headway.errors import HeadwayError
 from headway.files.staging import remove_stale, staging_folder
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+"""The errors of a full disk, a quota and a limit on a file's size."""
 _REMEDIES = {
     **dict.fromkeys((errno.EEXIST, errno.ENOTEMPTY, errno.EISDIR), "Choose another name."),
     errno.ENOTDIR: "A part of that path is a file. Choose another.",
     errno.ENAMETOOLONG: "Choose a shorter name.",
 }
+
+
+def lack_of_room(error: BaseException | None) -> str:
+    """The system's words for it, if that caused `error`. Libraries keep those, but not the type."""
+    if error is None:
+        return ""
+    said = (words for words in map(os.strerror, _NO_ROOM) if words in str(error))
+    return next(said, "") or lack_of_room(error.__cause__ or error.__context__)
 
 
 def refuse_existing(path: Path) -> None:

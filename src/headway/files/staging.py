@@ -25,7 +25,11 @@ def staging_folder(parent: Path) -> Iterator[Path]:
         folder = Path(mkdtemp(prefix=_PREFIX, dir=parent))
         # Until it is locked, another command may take the folder for stale and remove it.
         with suppress(FileNotFoundError):
-            lock = (folder / _LOCK).open("ab")
+            try:
+                lock = (folder / _LOCK).open("ab")
+            except OSError:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
             with suppress(OSError):  # Where nobody can lock, nobody removes it either.
                 fcntl.flock(lock, fcntl.LOCK_EX)
             if (folder / _LOCK).exists():

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import zstandard
 
-from headway.errors import RecordingError
+from headway.errors import HeadwayError, RecordingError
+from headway.files.outputs import lack_of_room
 from headway.files.pictures import MAX_BYTES
 from headway.recordings.containers import mcap_file, ros1_file, sqlite_file
 from headway.recordings.containers.causes import head_of, unreadable
@@ -93,7 +94,8 @@ def open_storage(file: Path, scratch: Callable[[], Path]) -> Storage:
             path = Path(shutil.copyfile(file, scratch() / file.name))
             shutil.copyfile(journal, scratch() / journal.name)
     except OSError as error:
-        raise RecordingError(
+        # The recording is sound, so skipping it would give figures of only a part of the data.
+        raise (HeadwayError if lack_of_room(error) else RecordingError)(
             f"Cannot make a working copy of {file}: {error.strerror}. "
             "Set TMPDIR to a folder that has room for it."
         ) from error
