@@ -9,15 +9,15 @@
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>ament_cmake_python</buildtool_depend>
 
-  <!-- The node also needs ONNX Runtime and charset-normalizer, which come from pip: see
-       docs/install.md. rosdep has no key for the second, and its key for the first would replace
-       Humble's NumPy. -->
+  <!-- The node also needs ONNX Runtime, which comes from pip: see docs/install.md. rosdep's key
+       for it would replace Humble's NumPy. -->
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>
+  <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pip</exec_depend>
