@@ -136,7 +136,9 @@ def test_joints_out_of_bounds_are_a_failure(start_node, bundle):
 
 
 @pytest.mark.parametrize("death", ["1 / 0", "__import__('time').sleep(600)"])
-def test_a_dead_worker_is_blind_and_takes_its_success_along(launch, death):
+def test_a_dead_worker_is_blind_and_takes_its_success_and_its_rule_along(launch, tmp_path, death):
+    (rules := tmp_path / "rules.yaml").write_text("- {when: success, steps: [{wait: 50}]}")
+
     def broken_node(log, namespace, /, bundle):
         code = (
             "import sys; from headway import Monitor; from headway.cli.main import main\n"
@@ -146,6 +148,7 @@ def test_a_dead_worker_is_blind_and_takes_its_success_along(launch, death):
             "sys.exit(main())"
         )
         arguments = ["node", "--ros-args", "-r", f"__ns:={namespace}", "-p", f"bundle:={bundle}"]
+        arguments += ["-p", f"recovery:={rules}"]
         return child_process([sys.executable, "-c", code, *arguments], log)
 
     peer = launch(broken_node)
@@ -158,6 +161,8 @@ def test_a_dead_worker_is_blind_and_takes_its_success_along(launch, death):
     )
     peer.until(lambda: peer.received["cause"][-1] == "monitor_error" and peer.received["blind"][-1])
     peer.until_flag("succeeded", False)
+    peer.until(lambda: "resume: recovery" in peer.log)
+    assert "abandoned: rule 1: inference has stopped; cancelled: wait 50 s" in peer.log
     assert "Restart the node" in peer.call("stop").message
     peer.process.terminate()
     assert peer.process.wait(30) == 0
