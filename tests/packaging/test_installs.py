@@ -118,12 +118,13 @@ def test_the_steps_for_a_robot_install_every_dependency():
     project = (ROOT / "pyproject.toml").read_text().split("dependencies = [")[1].split("]")[0]
     steps = (ROOT / "docs/install.md").read_text()
     lacking = [each for each in re.findall(r'"(.+)"', project) if f"'{each}'" not in steps]
-    # rosdep brings three, and ONNX Runtime may be NVIDIA's.
+    # rosdep brings four, and ONNX Runtime may be NVIDIA's.
     assert {each.split(">")[0] for each in lacking} == {
-        *("numpy", "opencv-python-headless", "pyyaml", "onnxruntime")
+        *("beautifulsoup4", "numpy", "opencv-python-headless", "pyyaml", "onnxruntime")
     }
     needed = {each.text for each in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
-    assert needed >= {"python3-numpy", "python3-opencv", "python3-yaml", "rosbag2_storage_mcap"}
+    assert needed >= {f"python3-{name}" for name in ("bs4", "numpy", "opencv", "yaml")}
+    assert "rosbag2_storage_mcap" in needed
 
 
 def test_the_launch_files_name_only_what_exists():
