@@ -39,11 +39,12 @@ def is_hdf5(path: Path) -> bool:
 
 def read(path: Path, function: Callable[..., Result], *arguments: Any, size: int = 0) -> Result:
     """Call `function` with the open file. `size` is the bytes that it may have to unpack."""
-    import_extra("h5py", "hdf5", path)
+    # The other process imports h5py as it receives this, before its limit applies.
+    opener = import_extra("h5py", "hdf5", path).File
     memory = RECORDING.spare_bytes + _COPIES * size
     try:
         result: Result = call_bounded(
-            _with_file, path.absolute(), function, arguments, memory=memory
+            _with_file, opener, path.absolute(), function, arguments, memory=memory
         )
     except _FAULTS as error:
         said = str(error) or "out of memory"
@@ -113,16 +114,19 @@ def require_few(group: Any, count: int, most: int, things: str) -> None:
         )
 
 
-def _with_file(path: Path, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+def _with_file(
+    opener: Any, path: Path, function: Callable[..., Result], arguments: tuple[Any, ...]
+) -> Result:
     status = path.stat()
-    return function(_open(path, status.st_ino, status.st_size, status.st_ctime_ns), *arguments)
+    file = _open(opener, path, status.st_ino, status.st_size, status.st_ctime_ns)
+    return function(file, *arguments)
 
 
 @lru_cache(maxsize=1)
-def _open(path: Path, *version: int) -> Any:
+def _open(opener: Any, path: Path, *version: int) -> Any:
     """Kept open, since a large group's names would be read again for each of its episodes."""
     _open.cache_clear()  # HDF5 would share the header of a file's older version, if that is open.
-    return import_extra("h5py", "hdf5", path).File(path, "r", locking=False)
+    return opener(path, "r", locking=False)
 
 
 def _datasets(file: Any, path: Path, top: str, depth: int) -> dict[str, Dataset]:
