@@ -79,7 +79,7 @@ def test_a_reader_that_has_gone_is_no_error(headway, redirect):
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize(
     "words",
-    [("inspect", CLIP), ("score", DEMO_BUNDLE, CLIP)],
+    [("inspect", CLIP), ("score", DEMO_BUNDLE, CLIP), ("review", DEMO_BUNDLE, CLIP)],
     ids=lambda words: words[0],
 )
 def test_an_output_with_no_room_is_named_and_absent(headway, tmp_path, words):

@@ -13,6 +13,7 @@ from onnx import TensorProto, numpy_helper
 from onnxruntime import quantization
 
 from headway.core.arrays import Views
+from headway.files.outputs import writing
 from headway.runtime.backends.network import INPUT
 from headway_export.export.onnx_graphs import FEATURES, quiet
 
@@ -67,7 +68,7 @@ def fp16(encoder: onnx.ModelProto) -> onnx.ModelProto:
 
 def _quantise(encoder: onnx.ModelProto, samples: Sequence[Views], **how: Any) -> onnx.ModelProto:
     inputs = ({INPUT: views} for views in samples)
-    with tempfile.TemporaryDirectory() as folder, quiet():
+    with writing(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory() as folder, quiet():
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         onnx.save(encoder, source)
         quantization.quantize_static(

@@ -74,7 +74,8 @@ def _check_views(
     folder: Path, bundle: Bundle, images: Sequence[Image], topics: Sequence[str], out: Path
 ) -> Iterator[Finding]:
     if not (folder / START).is_file():
-        yield Finding("viewpoint", "absent", f"The bundle has no {START}. Train it again for one.")
+        cause = f"The bundle has no {START}: it is old, or a shared copy. Adapt it to get one."
+        yield Finding("viewpoint", "absent", cause)
         return
     names, count = bundle.camera_names, len(images)
     picture = cv2.resize(read_picture(folder / START), (count * bundle.size, bundle.size))

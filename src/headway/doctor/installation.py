@@ -29,7 +29,7 @@ MIN_VERSIONS = {
     "numpy": (1, 21),
     "cv2": (4, 5),
     "yaml": (5, 4),
-    "charset_normalizer": (2, 0, 6),
+    "bs4": (4, 10),
     "onnxruntime": (1, 17),
     "tensorrt": (OLDEST,),
 }
@@ -56,8 +56,8 @@ def check_versions() -> Iterator[Finding]:
         except (ImportError, OSError, AttributeError) as error:
             if getattr(error, "name", None) != name:
                 yield Finding(name, "FAILED", f"It does not import: {error}. Install it again.")
-            elif name == "charset_normalizer":  # The back ends' own lines tell of their libraries.
-                remedy = "Plans and rules need it. Run `pip install charset-normalizer`."
+            elif name == "bs4":  # The back ends' own lines tell of their libraries.
+                remedy = "Plans and rules need it. Run `pip install beautifulsoup4`."
                 yield Finding(name, "FAILED", f"It is not installed. {remedy}")
             continue
         if tuple(map(int, re.findall(r"\d+", version))) < oldest:

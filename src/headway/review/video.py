@@ -1,7 +1,7 @@
 """An episode's video for the page: small, quick to seek, and true to its frames' times."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from fractions import Fraction
 from itertools import pairwise
 from math import inf
@@ -49,7 +49,12 @@ class Video:
                     written, waiting = frame.t, None
                 elif self._sizes and frame.t - written > 2 * _TICK:
                     waiting = frame
-                yield frame
+                try:
+                    yield frame
+                except GeneratorExit:  # Nobody could catch an error now, as on a full disk.
+                    with suppress(OSError):
+                        stack.close()
+                    raise
             if waiting:
                 self._write(waiting)
             if self._sizes:

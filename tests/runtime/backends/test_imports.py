@@ -44,7 +44,10 @@ import headway.cli.main, headway.ros
 for module in pkgutil.walk_packages(headway.ros.__path__, "headway.ros."):
     if not module.name.startswith("headway.ros.tools."):
         import_module(module.name)
+from headway.doctor.installation import check_versions
+print(*check_versions())
 headway.Monitor.load({str(DEMO_BUNDLE.parents[1] / "launch/monitor.yaml")!r})
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "pip install beautifulsoup4" in done.stdout, done.stderr
     assert "pip install beautifulsoup4" in done.stderr.splitlines()[-1]
