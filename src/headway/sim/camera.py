@@ -8,8 +8,8 @@ import mujoco
 import numpy as np
 
 from headway.core.arrays import Image
+from headway.sim.arm import Arm
 from headway.sim.config import SIM
-from headway.sim.world import World
 
 WIDTH, HEIGHT = 320, 240
 
@@ -17,7 +17,7 @@ WIDTH, HEIGHT = 320, 240
 class NoisyCamera:
     """Renders the world from the front, at a brightness that is drawn once an episode."""
 
-    def __init__(self, world: World, rng: np.random.Generator) -> None:
+    def __init__(self, world: Arm, rng: np.random.Generator) -> None:
         self._world = world
         self._rng = rng
         self._light = rng.uniform(*SIM.light_range)

@@ -1,32 +1,40 @@
 """A scripted expert that varies like an operator. After a slip or a miss, it goes on unaware."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 import numpy as np
 
+from headway.sim.arm import TICK, Arm
 from headway.sim.config import SIM
 from headway.sim.scripts import Move, Script
 from headway.sim.skills import Press, Skill
 from headway.sim.take import Take, faults_of
 from headway.sim.tasks import TASKS, Task
-from headway.sim.world import HOME, TICK, World
+from headway.sim.world import HOME, World
 
 
 def perform(
     world: World, rng: np.random.Generator, take: Take, done: Collection[str] = ()
 ) -> Iterator[None]:
     """Do the take's task, but for the steps that are named as `done`. Yield after each tick."""
-    pace, start = take.pace * rng.uniform(*SIM.pace_range), world.state.hand
-    for move in _moves(world, rng, take, done):
+    yield from execute(world, rng, _moves(world, rng, take, done), take.pace)
+
+
+def execute(
+    arm: Arm, rng: np.random.Generator, moves: Iterable[Move], usual_pace: float
+) -> Iterator[None]:
+    """Make the moves with an operator's uneven pace and pauses. Yield after each tick."""
+    pace, start = usual_pace * rng.uniform(*SIM.pace_range), arm.hand
+    for move in moves:
         ticks = max(round(move.seconds * rng.uniform(0.9, 1.1) / pace / TICK), 1)
         shares = np.linspace(0, 1, ticks + 1)[1:]
         if rng.random() < SIM.pause_chance:
-            pause = rng.uniform(*SIM.pause_range) / take.pace
+            pause = rng.uniform(*SIM.pause_range) / usual_pace
             shares = np.append(shares, np.ones(round(pause / TICK)))
         for share in shares:
             eased = share**2 * (3 - 2 * share)
-            world.command(start + eased * (move.to - start), closed=move.closed)
+            arm.command(start + eased * (move.to - start), closed=move.closed)
             yield
         start = move.to
 

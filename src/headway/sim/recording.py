@@ -1,7 +1,7 @@
 """Records simulated episodes as videos, with their ground truth."""
 
 import csv
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +9,14 @@ import numpy as np
 from headway.core.arrays import Image
 from headway.files.staging import staging_folder
 from headway.recordings.formats.video import write_video
+from headway.sim.arm import TICK
 from headway.sim.camera import NoisyCamera
 from headway.sim.expert import perform
 from headway.sim.ground_truth import Truth, ground_truth
 from headway.sim.state import State
 from headway.sim.take import Take
 from headway.sim.tasks import TASKS
-from headway.sim.world import TICK, World
+from headway.sim.world import World
 
 RATE = 10
 """Frames a second."""
@@ -28,9 +29,13 @@ def simulate(take: Take) -> Iterator[World]:
     if take.clutter:
         world.add_clutter(np.random.default_rng([take.seed, 2]))
     yield world
-    for tick, _ in enumerate(perform(world, rng, take), start=1):
-        if tick % round(1 / RATE / TICK) == 0:
-            yield world
+    for _ in each_frame(perform(world, rng, take)):
+        yield world
+
+
+def each_frame(ticks: Iterator[None]) -> Iterator[None]:
+    """Run the ticks, and yield after those that end a frame."""
+    return (None for tick, _ in enumerate(ticks, start=1) if tick % round(1 / RATE / TICK) == 0)
 
 
 def render_video(path: Path, take: Take) -> tuple[list[State], Truth]:
@@ -68,6 +73,10 @@ def _write(folder: Path, takes: Mapping[str, Take]) -> None:
             "task": TASKS[take.task].instruction,
         }
         rows.append(row | {f"subgoal:{name}": f"{t:.2f}" for name, t in truth.subgoals.items()})
+    write_sheet(folder, rows)
+
+
+def write_sheet(folder: Path, rows: Sequence[Mapping[str, str]]) -> None:
     with (folder / "episodes.csv").open("w", newline="", encoding="utf-8") as file:
         columns = list({column: None for row in rows for column in row})
         sheet = csv.DictWriter(file, columns, lineterminator="\n")

@@ -1,8 +1,4 @@
-<!-- $franka is the folder of the Panda model that Gymnasium-Robotics ships. -->
-<mujoco model="table">
-  <include file="$franka/assets.xml"/>
-  <compiler meshdir="$franka/meshes"/>
-  <option noslip_iterations="2" integrator="implicitfast" cone="elliptic" impratio="10"/>
+<mujocoinclude>
   <visual>
     <quality offsamples="0" shadowsize="0" numslices="12" numstacks="6" numquads="1"/>
     <headlight ambient=".4 .4 .4" diffuse=".3 .3 .3" specular="0 0 0"/>
@@ -16,21 +12,11 @@
     <default class="tray">
       <geom type="box" rgba=".15 .35 .8 1"/>
     </default>
-    <default class="show">
-      <geom contype="0" conaffinity="0" mass="0"/>
-    </default>
-    <default class="arm">
-      <position kp="9000" forcerange="-400 400"/>
-    </default>
-    <default class="finger">
-      <position kp="1500" forcerange="-70 70"/>
-    </default>
   </default>
   <worldbody>
     <light pos="1 -.6 2" dir="-.3 .3 -1" directional="true" diffuse=".5 .5 .5" castshadow="false"/>
     <camera name="front" pos="1.2 0 .58" xyaxes="0 1 0 -.46 0 .888" fovy="46"/>
     <geom type="box" pos=".4 0 -.05" size=".6 .8 .05" material="table"/>
-    <include file="$franka/chain.xml"/>
     <body name="red">
       <freejoint name="red"/>
       <geom type="box" size=".022 .022 .022" mass=".06" rgba=".85 .12 .1 1"/>
@@ -71,15 +57,4 @@
       <geom class="tray" size=".004 .079 .012" pos="-.075 0 .012"/>
     </body>
   </worldbody>
-  <actuator>
-    <position class="arm" joint="robot:panda0_joint1"/>
-    <position class="arm" joint="robot:panda0_joint2"/>
-    <position class="arm" joint="robot:panda0_joint3"/>
-    <position class="arm" joint="robot:panda0_joint4"/>
-    <position class="arm" joint="robot:panda0_joint5" kp="1500"/>
-    <position class="arm" joint="robot:panda0_joint6" kp="1500"/>
-    <position class="arm" joint="robot:panda0_joint7" kp="1500"/>
-    <position class="finger" joint="robot:panda0_finger_joint1"/>
-    <position class="finger" joint="robot:panda0_finger_joint2"/>
-  </actuator>
-</mujoco>
+</mujocoinclude>

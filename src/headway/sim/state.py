@@ -9,7 +9,7 @@ from headway.core.arrays import Array
 
 
 @dataclass(frozen=True)
-class State:
+class ArmState:
     """The positions of the arm and the objects at one time, in metres and radians."""
 
     t: float
@@ -17,10 +17,6 @@ class State:
     joints: Array
     """The arm's seven angles, then one finger's distance from the middle."""
     places: Mapping[str, Array]
-    """Where the cubes, the handle, the button, the tray and the red cube's first spot are."""
-    drawer: float
-    """How far the drawer is open, from 0 to 1."""
-    pressed: bool
 
     @property
     def empty_fist(self) -> bool:
@@ -32,3 +28,12 @@ class State:
 
     def holds(self, thing: str) -> bool:
         return self.reach(thing) < 0.05 and not self.empty_fist and bool(self.joints[-1] < 0.03)
+
+
+@dataclass(frozen=True)
+class State(ArmState):
+    """The suite's table. Its places: the cubes, handle, button, tray and red cube's first spot."""
+
+    drawer: float
+    """How far the drawer is open, from 0 to 1."""
+    pressed: bool
