@@ -13,9 +13,11 @@ from headway.recordings.episode import Episode
 from headway_export.config import TrainingConfig
 
 WITH_FAILURES = ("peg", "mint", "book", "cube")
+"""The sets that have enough failures for a figure, and are pooled."""
+_OTHERS = ("broccoli", "dishwasher", "laundry", "rope", "rope_wrist")
 # The folder and episodes to train on, then those to judge on.
 SPLITS = {
-    **{name: ((f"{name}/demos", "*"), (f"{name}/runs", "*")) for name in WITH_FAILURES},
+    **{name: ((f"{name}/demos", "*"), (f"{name}/runs", "*")) for name in WITH_FAILURES + _OTHERS},
     "g1-can": (("g1-can", "10-35"), ("g1-can", "36-43")),
     "cr5-banana": (("cr5-banana", "0-13"), ("cr5-banana", "14-19")),
 }

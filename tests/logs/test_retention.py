@@ -48,6 +48,21 @@ def test_a_log_stays_if_its_row_holds_anything_of_a_persons(monitor, tmp_path, c
     assert (name in stems(tmp_path)) == kept
 
 
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_labelled_log_stays_after_its_sheet_is_moved_away(monitor, tmp_path, restarted):
+    with Session(monitor, log=tmp_path, log_budget=SMALL) as session:
+        name = episode(session)
+        (tmp_path / "episodes.csv").write_text(f"episode,outcome\n{name},success\n")
+        episode(session)
+        written(session)
+        (tmp_path / "episodes.csv").unlink()
+        for _ in range(0 if restarted else 14):
+            episode(session)
+    if restarted:
+        fill(monitor, tmp_path)
+    assert name in stems(tmp_path)
+
+
 def test_a_log_stays_if_it_holds_a_persons_word_or_may(monitor, tmp_path):
     with Session(log=tmp_path, log_rate=0) as session:
         episode(session)

@@ -89,13 +89,23 @@ def test_an_alarm_that_is_marked_false_finds_no_failure(headway, label, bundle, 
 def test_calibrate_counts_the_falsely_alarmed_runs_and_no_retried_one(headway, label, bundle):
     good = [f"{name},success" for name in GOOD]
     result = headway("calibrate", bundle, label(*good))
-    assert "does not cover the 1 run(s) that only the monitor has called a failure" in result.out
+    assert "does not cover the 2 run(s) that only the monitor has judged" in result.out
     clean = read_bundle(bundle)
     assert "needed a recovery" in headway("calibrate", bundle, label(*good, "retried,ok")).err
     assert read_bundle(bundle).profile == clean.profile
     headway("calibrate", bundle, label(*good, "stall,success"))
     assert (clean.calibration.episodes, read_bundle(bundle).calibration.episodes) == (5, 6)
     assert read_bundle(bundle).profile.thresholds.alarm > clean.profile.thresholds.alarm
+
+
+def test_a_marked_false_alarm_widens_the_limits_but_is_not_counted(headway, label, bundle, alarm):
+    rows = [f"{name},success,," for name in GOOD] + [f"stall,success,monitor,{alarm} s"]
+    sheet = label() / "episodes.csv"
+    sheet.write_text("\n".join(["episode,outcome,labelled_by,false_alarms", *rows]))
+    headway("calibrate", bundle, sheet.parent)
+    new = read_bundle(bundle)
+    assert (len(new.profile.peaks), new.calibration.episodes) == (6, 5)
+    assert json.loads(headway("eval", bundle, sheet.parent, "--json").out)["episodes"] == 5
 
 
 def test_a_retry_after_a_false_alarm_counts_up_to_that_retry(label, alarm):

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from headway.logs.retention import is_kept
 from headway.review.server import ReviewServer
 from tests.review.browsing import audit, correct, labelled, press, row
 
@@ -47,9 +48,10 @@ def ask(address, name="", body=None, **headers):
     return response
 
 
-def edit(address, labels, number=2, *, name=None, reverts="", **headers):
+def edit(address, labels, number=2, *, name=None, reverts="", seen=None, **headers):
     """Edits stall.mcap. The response `said` why it was not saved, or nothing."""
     body = {"id": name or next(_ids), "changes": {number: labels}, "reverts": reverts}
+    body["seen"] = {number: seen or {}}
     response = ask(address, "state", body, **headers)
     if response.getheader("Content-Type") == "application/json":
         answer = json.loads(response.body)
@@ -123,6 +125,15 @@ def test_two_servers_keep_every_edit_that_they_answered_as_saved(address, logs):
         times = [range(10, 70, 2), range(11, 70, 2)]
         first, second = pool.map(mark, [address(), address()], times)
     assert sorted(first + second) == [*range(10, 70)] == [*labelled(logs)["stall"].false_alarms]
+
+
+def test_a_label_that_the_tab_had_not_shown_is_not_replaced(address, logs):
+    first, second = address(), address()
+    edit(first, SUCCESS)
+    assert "changed elsewhere" in edit(second, {"outcome": "failure"}, seen={"outcome": ""}).said
+    assert labelled(logs)["stall"].outcome == "success"
+    assert not edit(second, {"outcome": "failure"}, seen=SUCCESS).said
+    assert (is_kept(logs / "stall.mcap"), is_kept(logs / "drop.mcap")) == (True, False)
 
 
 def test_a_save_waits_for_a_program_that_is_writing_the_sheet(address, logs):

@@ -10,15 +10,16 @@ from headway_export.card import PICTURE, as_text, markdown_table
 from headway_export.refining.comparison import HEADER, NOTE, Comparison
 
 
-def write_refined_card(folder: Path, old: Path, bundle: Bundle, comparison: Comparison) -> None:
+def write_refined_card(
+    folder: Path, old: Path, bundle: Bundle, comparison: Comparison, successes: int, failures: int
+) -> None:
     """The sections on the subgoals and the network are those of the `old` bundle's card."""
-    failures = sum(episode.demo.failed for episode in comparison.after)
     kept = read_text(old / CARD).replace("\r\n", "\n") if (old / CARD).is_file() else ""
     text = f"""\
 # {as_text(bundle.task)}
 
 A Headway bundle, refined from another with {comparison.corrected} corrected episode(s). In all, \
-it has learned from {len(comparison.after) - failures} success(es) and {failures} failure(s).
+it has learned from {successes} success(es) and {failures} failure(s).
 
 {card_section(bundle)}
 ## Cross-validated figures

@@ -122,7 +122,8 @@ def refine(
         (folder / name).write_bytes(content)
     save_heads(folder, [fold.weights for fold in folds], encoder_digest)
     bundle.save_manifest(folder)
-    write_refined_card(folder, old.folder, bundle, comparison)
+    counts = len(successes), len(demos) - len(successes)
+    write_refined_card(folder, old.folder, bundle, comparison, *counts)
     return bundle, comparison
 
 

@@ -79,6 +79,7 @@ def replace_unchanged(path: Path, old: bytes | None, new: bytes) -> None:
         with suppress(OSError):
             os.utime(ours, (time.time(), time.time() - QUIET))  # It is whole, so nobody need wait.
             shutil.copymode(target, ours)
+            os.chown(ours, target.stat().st_uid, target.stat().st_gid)
         if content_of(target) != old:
             raise BusyError(path)
         with suppress(OSError):  # There may be no file yet, and FAT has no links.

@@ -17,7 +17,7 @@ from headway.errors import HeadwayError
 from headway.logs.config import LOG
 from headway.logs.crash_safe_mcap import hidden
 from headway.logs.log_format import EPISODE_NAME, episode_name
-from headway.logs.retention import is_monitors_own, labelled_episodes
+from headway.logs.retention import is_kept, is_monitors_own, keep, labelled_episodes
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +50,8 @@ class LogFolder:
         self.largest = min(LOG.largest_file, gigabytes * 1e9 / 8)
         self._sequences: dict[tuple[str, int], int] = {}
         self._deletable: dict[_File, bool] = {}
+        self._labelled: set[str] = set()
+        """Every episode that a sheet here has labelled, though that may since have been moved."""
         self._last = 0
         self._warned = False
 
@@ -73,6 +75,8 @@ class LogFolder:
         """Delete logs until a new file fits the budget, and give that file's sequence number."""
         self.path.mkdir(parents=True, exist_ok=True)
         files = self._files()
+        with suppress(HeadwayError):  # That matters only once a log must go.
+            self._note_labels(files)
         # A file is closed just after it has passed its size, and then gets its index.
         self._delete(files, spare=2 * self.largest)
         self._last = max([self._last, *(file.sequence for file in files)]) + 1
@@ -103,7 +107,7 @@ class LogFolder:
         chosen, candidates = [], (file for file in self._may_go(files) if file.name != keeping)
         while excess > 0:
             if (file := next(candidates, None)) is None:
-                raise self._full("Only demonstrations and logs with a person's labels are left")
+                raise self._full("Demonstrations and labelled logs leave no room for another")
             chosen.append(file)
             excess -= file.size
         for file in chosen:
@@ -119,18 +123,26 @@ class LogFolder:
     def _may_go(self, files: list[_File]) -> Iterator[_File]:
         """The logs that hold nothing of a person's, in any of their episode's files."""
         try:
-            labelled = labelled_episodes(self.path)
+            self._note_labels(files)
         except HeadwayError as error:
             raise self._full(f"None is deleted while its labels cannot be read. {error}") from error
         self._deletable = {file: self._deletable[file] for file in self._deletable.keys() & files}
         parts: dict[str, list[_File]] = {}
         for file in files:
             parts.setdefault(file.episode, []).append(file)
-        for file in (each for each in files if each.episode not in labelled):
+        for file in (each for each in files if each.episode not in self._labelled):
             for part in (each for each in parts[file.episode] if each not in self._deletable):
                 self._deletable[part] = is_monitors_own(self.path / part.name)
-            if all(self._deletable[part] for part in parts[file.episode]):
+            if all(
+                self._deletable[p] and not is_kept(self.path / p.name) for p in parts[file.episode]
+            ):
                 yield file
+
+    def _note_labels(self, files: list[_File]) -> None:
+        new = labelled_episodes(self.path) - self._labelled
+        self._labelled |= new
+        for file in (each for each in files if each.episode in new):
+            keep(self.path / file.name)
 
     def _full(self, why: str) -> BudgetError:
         return BudgetError(

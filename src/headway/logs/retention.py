@@ -1,7 +1,9 @@
 """Which logs may be deleted to make room: those that hold nothing of a person's."""
 
 import json
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from mcap.reader import make_reader
@@ -11,6 +13,21 @@ from headway.files.shared_file import require_finished
 from headway.logs.log_format import ABOUT, EPISODE_NAME, EVENTS
 from headway.sheet.rows import SheetRow, read_sheet
 from headway.sheet.table import NAME, find_sheet
+
+_KEPT = "user.headway.labelled"
+"""An extended attribute, which outlasts the sheet that labelled the log."""
+
+
+def keep(path: Path) -> None:
+    """Note on the log itself that a person has labelled it, where its file system allows that."""
+    with suppress(AttributeError, OSError):
+        os.setxattr(path, _KEPT, b"1")
+
+
+def is_kept(path: Path) -> bool:
+    with suppress(AttributeError, OSError):
+        return _KEPT in os.listxattr(path)
+    return False
 
 
 def is_monitors_own(path: Path) -> bool:

@@ -36,6 +36,14 @@ def true_outcome(episode: Episode) -> Outcome | None:
     return None if is_monitors_word(episode) else episode.outcome
 
 
+def has_false_alarm(episode: Episode) -> bool:
+    """Whether it is a success in which a person dismissed an alarm, whoever gave its outcome.
+
+    That is enough to learn from, and to widen the limits for, though not for a figure.
+    """
+    return episode.outcome == "success" and bool(episode.false_alarms)
+
+
 def was_retried(episode: Episode) -> bool:
     """Whether it is a success that needed a retry, or a recovery from an alarm."""
     return _first_recovery(episode) is not None
@@ -53,19 +61,22 @@ def dismissed_alarms(alarms: Sequence[float], false_alarms: Sequence[float]) -> 
     return {alarm for alarm, t in nearest if abs(alarm - t) <= RECORDING.same_alarm}
 
 
-def judgeable(episodes: Sequence[Episode]) -> list[Episode]:
-    """The episodes that a figure or a rate may rest on. One with no outcome is a success."""
+def judgeable(episodes: Sequence[Episode], *, for_limits: bool = False) -> list[Episode]:
+    """The episodes that a figure or a rate may rest on. One with no outcome is a success.
+
+    `for_limits` adds every success that is known to have a false alarm.
+    """
     known = _without_unknown(episodes)
-    kept = [each for each in known if not is_monitors_word(each)]
+    kept = [e for e in known if not is_monitors_word(e) or (for_limits and has_false_alarm(e))]
     if not known:
         raise HeadwayError("Every outcome is unknown. Mark successes and failures in episodes.csv.")
-    if not kept:
+    if all(map(is_monitors_word, known)):
         raise HeadwayError(
             f"The outcomes of all {len(known)} episode(s), such as {known[0].source.path}, are a "
             f"monitor's own, and so cannot test a monitor. {JUDGE_THEM}"
         )
     _warn(
-        [each for each in known if is_monitors_word(each)],
+        _without(known, kept),
         f"Leaving out %d episode(s) whose outcome is a monitor's own, such as %s. {JUDGE_THEM}",
     )
     # An alarm that was acted on is true unless a person says otherwise.

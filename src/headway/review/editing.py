@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from headway.errors import HeadwayError
 from headway.files.shared_file import BusyError, content_of, locked, require_finished
+from headway.logs.retention import keep
+from headway.recordings.formats.log import Log
 from headway.review.report import Review
 from headway.review.sheets import Cells, EditError, EpisodeRows, Labels, Sheet, sheet_path
 from headway.runtime.backends.graphs import checksum
@@ -22,6 +24,8 @@ class Edit(NamedTuple):
     id: str
     changes: Mapping[int, Labels]
     """The labels that it sets, by episode."""
+    seen: Mapping[int, Labels]
+    """What the page showed in those fields."""
     reverts: str = ""
     """The id of the edit that it takes back, if it is an undo or a redo."""
 
@@ -61,10 +65,19 @@ class LiveReview:
                     sheet.grid.save()
                     self._existed.add(path)
                     saved |= {number: changes[number] for number in own}
+                    for source in (rows[number].episode.source for number in own):
+                        if isinstance(source, Log):
+                            keep(source.path)
 
     def _cells(self, edit: Edit, number: int, rows: EpisodeRows) -> Cells:
         if not edit.reverts:
-            return rows.cells_for(edit.changes[number])
+            now, new = rows.labels, edit.changes[number]
+            seen = edit.seen.get(number, {})
+            if any(now.get(field, "") not in (seen[field], new[field], "") for field in seen):
+                raise EditError(
+                    f"{rows.episode.name} has just been changed elsewhere. Look at it again."
+                )
+            return rows.cells_for(new)
         if (change := self._saved.get(edit.reverts, {}).get(number)) is None:
             raise EditError("That edit was not saved by this review, so it cannot be taken back.")
         now = rows.cells(list(change.after))

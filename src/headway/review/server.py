@@ -88,8 +88,11 @@ class _Handler(BaseHTTPRequestHandler):
             if not 0 <= size <= REVIEW.largest_request:
                 raise ValueError("it is too large")
             request = parse_json(self.rfile.read(size))
-            changes = {int(number): labels for number, labels in request["changes"].items()}
-            self._send_state(Edit(str(request["id"]), changes, str(request.get("reverts", ""))))
+            changes, seen = (
+                {int(number): labels for number, labels in request[key].items()}
+                for key in ("changes", "seen")
+            )
+            self._send_state(Edit(str(request["id"]), changes, seen, request.get("reverts", "")))
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             self._send_json(HTTPStatus.BAD_REQUEST, {"refused": f"That is no edit: {error}."})
 

@@ -113,7 +113,7 @@ SERVICES = {
     ),
     "~/pause": _trigger(
         "Holds progress, the stall clock and the time limit. It abandons a running recovery, and "
-        "no rule acts until `~/resume`"
+        "no rule acts until `~/resume` or the episode's end"
     ),
     "~/resume": _trigger("Ends the pause that `~/pause` began"),
     "~/retry": _trigger("Clears the alarms, and goes on from the last subgoal that still holds"),

@@ -57,7 +57,7 @@ def _calibrate(arguments: argparse.Namespace) -> None:
 
     old, network = open_bundle(arguments.bundle, arguments.backend)
     given = of_task(options.episodes(arguments), old.task)
-    episodes = [truth.first_attempt(each) for each in truth.judgeable(given)]
+    episodes = [truth.first_attempt(each) for each in truth.judgeable(given, for_limits=True)]
     if any(each.outcome for each in given):
         truth.warn_of_no_outcome(episodes)
     rate = arguments.false_alarm_rate or old.calibration.requested_rate
@@ -71,10 +71,12 @@ def _calibrate(arguments: argparse.Namespace) -> None:
     kept = save_calibration(arguments.bundle, new)
 
     print(f"Before: {limits_in_words(old)}\nNow:    {limits_in_words(new)}\n{rate_in_words(new)}\n")
-    if doubtful := [e.name for e in given if truth.is_monitors_word(e) and e.outcome == "failure"]:
+    if doubtful := [
+        e.name for e in given if truth.is_monitors_word(e) and not truth.has_false_alarm(e)
+    ]:
         print(
-            f"That does not cover the {len(doubtful)} run(s) that only the monitor has called a "
-            f"failure, such as {doubtful[0]}: false alarms may hide among them.",
+            f"That does not cover the {len(doubtful)} run(s) that only the monitor has judged, "
+            f"such as {doubtful[0]}: false alarms may hide among them.",
             f"{truth.JUDGE_THEM}\n",
         )
     print_table(rates.HEADER, rows)

@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.recordings.tasks import of_task
     from headway.runtime.bundle import read_bundle
     from headway_export.refining.comparison import HEADER, NOTE
-    from headway_export.refining.selection import corrected
+    from headway_export.refining.selection import corrected, warn_of_withdrawn
     from headway_export.refining.training_set import read_training_set
 
     refuse_existing(arguments.out)
@@ -35,7 +35,9 @@ def run(arguments: argparse.Namespace) -> None:
             f"{arguments.out} is inside the old bundle. Give --out a place beside it."
         )
     known = read_training_set(old)
-    episodes = corrected(of_task(options.episodes(arguments), old.task), arguments.data)
+    given = of_task(options.episodes(arguments), old.task)
+    episodes = corrected(given, arguments.data)
+    warn_of_withdrawn(given, old, known)
 
     from headway_export.refining.pipeline import refine
 

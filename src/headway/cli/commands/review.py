@@ -73,5 +73,10 @@ def run(arguments: argparse.Namespace) -> None:
             return
         with suppress(KeyboardInterrupt):
             print(f"Serving {what}. Open {server.address} in a browser.")
+            if scorer and (unjudged := sum(each.outcome is None for each, _ in review.read)):
+                print(
+                    f"{unjudged} episode(s) have no outcome. Your first edit saves the monitor's "
+                    "for them, so that they no longer count as successes until you judge them."
+                )
             print(f"Edits go to {', '.join(map(str, review.paths))}. Ctrl-C stops.", flush=True)
             server.serve(review, out)

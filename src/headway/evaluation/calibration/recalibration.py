@@ -8,7 +8,7 @@ from headway.core.calibration import fit_thresholds
 from headway.errors import HeadwayError
 from headway.evaluation.calibration.false_alarm_rate import require_enough, supported_calibration
 from headway.evaluation.replay import Observed, follow, versions
-from headway.recordings.truth import was_retried
+from headway.recordings.truth import is_monitors_word, was_retried
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle
 
@@ -28,7 +28,8 @@ def recalibrate(
         )
     if stale := len(observed) - len(traces):
         log.warning("Leaving out %d episode(s) that are copies or were trained on.", stale)
-    require_enough(len(traces), where)
+    judged = sum(not is_monitors_word(each.episode) for each in fresh)
+    require_enough(judged, where)
 
     runs = [follow(bundle.profile, trace) for trace in traces]
     blind = [sum(reading.blind for reading in run) / len(run) for run in runs]
@@ -48,5 +49,5 @@ def recalibrate(
             "failures among them would loosen the alarms.",
             *(len(uncalled), len(runs), ", ".join(uncalled)),
         )
-    calibration = supported_calibration(rate, len(traces), cross_validated=False)
+    calibration = supported_calibration(rate, judged, cross_validated=False)
     return replace(bundle, profile=profile, calibration=calibration)

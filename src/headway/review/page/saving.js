@@ -40,8 +40,9 @@ async function sync() {
 }
 
 async function exchange(edit) {
-  const changes = edit && Object.fromEntries(Object.entries(edit.after).map(([key, labels]) => [byKey.get(key).id, labels]));
-  const post = edit && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ id: edit.id, reverts: edit.reverts, changes }) };
+  const numbered = (labels) => Object.fromEntries(Object.entries(labels).map(([key, own]) => [byKey.get(key).id, own]));
+  const request = edit && { id: edit.id, reverts: edit.reverts, changes: numbered(edit.after), seen: numbered(edit.before) };
+  const post = edit && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) };
   const response = await fetch(`state?version=${review.version}`, post);
   const { error, refused, state } = await response.json().catch(() => Promise.reject(new TypeError()));
   if (error) throw new Error(error);
