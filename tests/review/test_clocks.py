@@ -54,7 +54,8 @@ def test_times_count_from_each_rows_start(headway, tmp_path, bundle, late_log, n
 
 def test_a_row_within_a_pause_has_no_verdict(headway, tmp_path):
     log, _ = log_late(tmp_path, paused=True, frames=True)
-    (tmp_path / "episodes.csv").write_text(f"file,start,end\n{log.name},2,8\n{log.name},5,16\n")
+    rows = f"{log.name},2,8,ok\n{log.name},5,16,ok\n"
+    (tmp_path / "episodes.csv").write_text(f"file,start,end,outcome\n{rows}")
     scored, judged = (headway(verb, DEMO_BUNDLE, tmp_path, "--json") for verb in ("score", "eval"))
     assert json.loads(scored.out)["outcome"] == "success"
     assert [each["outcome"] for each in json.loads(judged.out)["verdicts"]] == ["success"]

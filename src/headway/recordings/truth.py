@@ -7,6 +7,7 @@ no figure and no false-alarm rate rests on it.
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf
 
 from headway.core.reading import Outcome
 from headway.errors import HeadwayError
@@ -114,7 +115,8 @@ def warn_of_no_outcome(episodes: Sequence[Episode]) -> None:
 def _first_recovery(episode: Episode) -> Recovery | None:
     if not isinstance(episode.source, Log) or episode.outcome in ("failure", "unknown"):
         return None
-    return next((r for r in episode.source.recoveries if episode.start < r.t < episode.end), None)
+    since = episode.start or -inf  # A row that begins at a retry is the new attempt alone.
+    return next((each for each in episode.source.recoveries if since < each.t < episode.end), None)
 
 
 def _was_falsely_alarmed(episode: Episode) -> bool:

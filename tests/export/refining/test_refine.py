@@ -97,8 +97,9 @@ def test_corrections_alone_teach_a_new_bundle_and_leave_the_old_one_untouched(
 
     # A second round knows its episodes again, and a changed label replaces the old one.
     monkeypatch.setattr("headway_export.refining.heads.REFINING", replace(REFINING, steps=10))
-    (data / "episodes.csv").write_text("episode,outcome\ntake20,failure\ntake22,failure")
-    assert headway("refine", new.folder, data, "--out", tmp_path / "newer").code == 0
+    (data / "episodes.csv").write_text("episode,outcome\ntake20,failure\ntake22,failure\ntake23,?")
+    result = headway("refine", new.folder, data, "--out", tmp_path / "newer")
+    assert (result.code, result.err.count("has learned take23.mp4")) == (0, 1)
     newer = read_bundle(tmp_path / "newer")
     episodes = read_training_set(newer).episodes
     assert (len(episodes), newer.calibration.episodes) == (11, 6)

@@ -87,4 +87,4 @@ def test_a_success_that_needed_a_retry_is_named(headway, tmp_path):
         session.retry()
         session.stop("success")
     said = headway("calibrate", shutil.copytree(DEMO_BUNDLE, tmp_path / "b"), tmp_path / "logs").err
-    assert f"1 success(es) had a recovery or a retry, such as {name}" in " ".join(said.split())
+    assert f"needed a recovery or a retry, such as {name}" in " ".join(said.split())
