@@ -41,6 +41,6 @@ if __name__ == "__main__":
     refuse_existing(out)
     logging.disable(logging.WARNING)
     episodes = [Episode(str(n), ShiftedVideo(DEMO_CLIPS / "success.mp4", n)) for n in range(5)]
-    config = TrainingConfig(CAMERAS, examples=600, fewest_steps=20)
+    config = TrainingConfig(CAMERAS, segmenter="", examples=600, fewest_steps=20)
     with staged(out) as folder:
         train(PseudoLabels(episodes), "three", folder, config)

@@ -5,6 +5,7 @@ import shutil
 import sys
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -35,15 +36,18 @@ def main() -> None:
     parser.add_argument("--seeds", choices=get_args(Seeds), default="reporting")
     parser.add_argument("--seed", type=int, default=TrainingConfig.seed, help="of the training")
     parser.add_argument("--tasks", nargs="+", choices=LAB_TASKS, default=list(LAB_TASKS))
+    parser.add_argument("--no-teacher", action="store_true", help="outline no object")
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     parser.add_argument("--render-only", action="store_true", help="train and judge nothing")
     arguments = parser.parse_args()
+    config = TrainingConfig(seed=arguments.seed)
+    config = replace(config, segmenter="") if arguments.no_teacher else config
     for task in arguments.tasks:
         folder = arguments.cache / "lab" / f"{task}-{arguments.seeds}"
         version = render(folder, task, arguments.seeds)
         print(f"The videos of {task} are in {folder}.", flush=True)
         if not arguments.render_only:
-            print(evaluate(folder, version, arguments.cache, TrainingConfig(seed=arguments.seed)))
+            print(evaluate(folder, version, arguments.cache, config))
 
 
 def takes(task: str, seeds: Seeds, part: str) -> Iterator[tuple[str, LabTake]]:

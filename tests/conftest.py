@@ -133,6 +133,7 @@ def hasty(monkeypatch, shared_folder):
 
     @dataclass(frozen=True)
     class Hasty(TrainingConfig):
+        segmenter: str = ""
         size: int = 64
         folds: int = 2
         examples: int = 400

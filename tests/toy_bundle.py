@@ -19,6 +19,7 @@ TASK = "Put <b>it</b> in | the tray"
 class Accurate(TrainingConfig):
     """Just enough training to be accurate on the toy task."""
 
+    segmenter: str = ""
     size: int = 80
     folds: int = 2
     examples: int = 1200

@@ -2,10 +2,11 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks.real.evaluation import evaluate_set
+from benchmarks.real.evaluation import SetResult, evaluate_set
 from benchmarks.real.figures import HEADER, cells
 from benchmarks.real.sets import SPLITS, WITH_FAILURES, RealSet, is_even
 from benchmarks.suite.tables import table
@@ -13,6 +14,7 @@ from benchmarks.suite.workers import worker_pool
 from headway.errors import HeadwayError
 from headway.evaluation.metrics import Verdict
 from headway.evaluation.report import rows
+from headway.runtime.bundle import read_bundle
 from headway_export.config import TrainingConfig
 
 
@@ -25,6 +27,7 @@ def main() -> None:
     parser.add_argument("--demos", type=int, help="train on only so many demonstrations")
     parser.add_argument("--failures", type=int, default=0, help="train on so many even failures")
     parser.add_argument("--network", choices=("student", "large"), default=TrainingConfig.network)
+    parser.add_argument("--no-teacher", action="store_true", help="outline no object")
     parser.add_argument("--seed", type=int, default=TrainingConfig.seed)
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     arguments = parser.parse_args()
@@ -32,10 +35,11 @@ def main() -> None:
         RealSet(name, tuple(arguments.data), arguments.demos, arguments.failures)
         for name in arguments.sets
     ]
+    config = TrainingConfig(network=arguments.network, seed=arguments.seed)
     evaluate = partial(
         evaluate_set,
         cache=arguments.cache,
-        config=TrainingConfig(network=arguments.network, seed=arguments.seed),
+        config=replace(config, segmenter="") if arguments.no_teacher else config,
         tuning=arguments.tuning,
         alone=arguments.alone,
     )
@@ -50,6 +54,7 @@ def main() -> None:
     if mixed := [result.verdicts for name, result in results.items() if name in WITH_FAILURES]:
         pooled = {monitor: [v for each in mixed for v in each[monitor]] for monitor in mixed[0]}
         print(_monitors("The sets with failures, together", pooled), end="")
+    print(table("The stated false-alarm rate", _RATES, map(_rates, results.items())), end="")
     splits = [
         [name, f"{each.promised:.1%}", f"{each.alarmed.hits / each.alarmed.of:.1%}"]
         for name, each in results.items()
@@ -57,6 +62,17 @@ def main() -> None:
     ]
     print(table("Calibrated on half of the successes", ["", "Promised", "Alarmed"], splits))
     print(f"The alarms are drawn in {arguments.cache / 'alarms'}.")
+
+
+_RATES = ["", "Stated", "Successes with a stall or failure", "Successes that went blind"]
+
+
+def _rates(named: tuple[str, SetResult]) -> list[str]:
+    name, result = named
+    good = [each for each in result.verdicts["Headway"] if each.truth == "success"]
+    counts = sum(v.alarm_at is not None for v in good), sum(v.ever_blind for v in good)
+    stated = read_bundle(result.bundle).calibration.false_alarm_rate
+    return [name, f"{stated:.1%}", *(f"{count}/{len(good)}" for count in counts)]
 
 
 def _monitors(title: str, verdicts: dict[str, list[Verdict]]) -> str:

@@ -13,7 +13,7 @@ import onnx
 from benchmarks.suite.cache import SOURCES, StageCache, cached, digest, load, of_sources, save
 from benchmarks.suite.changes import changed
 from headway.core.arrays import Array, Views
-from headway.core.calibration import Trace
+from headway.core.calibration import Trace, Versions
 from headway.core.observation import Evidence
 from headway.evaluation.controls import held_frames
 from headway.evaluation.replay import observe
@@ -23,6 +23,7 @@ from headway.runtime.backends.graphs import MODEL
 from headway.runtime.backends.network import INPUT, OUTPUTS, Network, NetworkOutput
 from headway.runtime.backends.onnx_runtime import open_session
 from headway.runtime.bundle import Bundle, read_bundle
+from headway_export.calibration.held_out import HeldOut
 from headway_export.config import TrainingConfig
 from headway_export.export.onnx_graphs import FEATURES, encoder_of
 from headway_export.labelling.pseudo_labels import PseudoLabels
@@ -89,9 +90,17 @@ class CachedBundle:
     def train(self) -> None:
         if not self.folder.exists():
             pseudo_labels = replace(self.pseudo_labels, episodes=self.demos)
-            stages = StageCache(self.root / "stages" / self.name, self.inputs)
             with staged(self.folder) as folder:
-                train(pseudo_labels, self.name, folder, self.config, stage=stages)
+                train(pseudo_labels, self.name, folder, self.config, stage=self._stages)
+
+    def held_out(self) -> list[Versions]:
+        """The traces that training fitted the alarms to."""
+        held = self._stages("calibration", list[HeldOut], list)
+        return [each.versions for each in held if each.versions]
+
+    @property
+    def _stages(self) -> StageCache:
+        return StageCache(self.root / "stages" / self.name, self.inputs)
 
     def observe(self, episode: Episode, change: str = "") -> EpisodeOutputs:
         """Run the network on an episode, with an image `change`, or "held" to stop it at half.

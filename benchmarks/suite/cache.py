@@ -17,11 +17,12 @@ Result = TypeVar("Result")
 _TRAINING = "export_tools/headway_export"
 _PREPARING = ("src/headway/runtime/config.py", "src/headway/runtime/images.py")
 _DATA = (*_PREPARING, *(f"{_TRAINING}/{part}" for part in ("config.py", "data", "labelling")))
-_ENCODING = ("augmentation.py", "features", "models/encoder.py", "export")
+_ENCODING = ("augmentation.py", "objects", "features", "models/encoder.py", "export")
 _FEATURES = (*_DATA, *(f"{_TRAINING}/{part}" for part in _ENCODING))
 _HEADS = (*_FEATURES, f"{_TRAINING}/models", f"{_TRAINING}/heads")
 STAGE_SOURCES = {
     "data": _DATA,
+    "objects": (*_DATA, f"{_TRAINING}/objects"),
     "features": _FEATURES,
     "heads": _HEADS,
     "calibration": (*_HEADS, f"{_TRAINING}/calibration", "src/headway/runtime"),

@@ -17,6 +17,7 @@ from headway_export.graph_files import Fidelity
 from headway_export.labelling.audit import audit_table
 from headway_export.labelling.pseudo_labels import PseudoLabels, calls_in_words
 from headway_export.validation import ValidationReport
+from headway_export.verdict import verdict_on
 
 PICTURE = "subgoals.png"
 OUTPUT_TITLES = ("Progress", "Success", "Goal state", "Anomaly", "Novelty", "Patches")
@@ -28,7 +29,7 @@ def write_card(
     report: ValidationReport,
     demos: Sequence[Demonstration],
     subgoals_from: str,
-    network: str,
+    last_sections: str,
     config: TrainingConfig,
     pseudo_labels: PseudoLabels,
 ) -> None:
@@ -41,6 +42,8 @@ def write_card(
 
 A Headway bundle, {made} {len(demos)} successful demonstrations that typically take \
 {profile.duration:.1f} s. {_false_success(report.judged)}
+
+{verdict_on(bundle.calibration, report)}
 
 {report.result_check}
 
@@ -62,7 +65,7 @@ sees it.
 ![The start and each subgoal, in three demonstrations]({PICTURE})
 
 {markdown_table(["Subgoal", "Done at progress", "Judged by"], subgoals)}
-{network}"""
+{last_sections}"""
     (folder / CARD).write_text(text, "utf-8")
     _draw_subgoals(folder / PICTURE, profile.subgoals, demos)
 

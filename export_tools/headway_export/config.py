@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from headway.recordings.clicks import Click
+
 ENCODER_KINDS = "a ResNet-18 or -34"
 """What `models/encoder.py` can load, in words for the command's help."""
 
@@ -20,12 +22,16 @@ class TrainingConfig:
     """Whether to use the joints' positions, where every demonstration has them."""
     subgoals: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     """The subgoals' names in order, each with its example images or none."""
+    clicks: Sequence[Click] = ()
+    """The points that the user has marked on the objects and the robot."""
     base: Path | None = None
     """The bundle to adapt."""
     false_alarm_rate: float = 0.05
     """The share of successful episodes that may raise an alarm."""
     encoder: str = "timm/resnet18.a1_in1k"
     """The pretrained encoder: a name on huggingface.co, or a folder."""
+    segmenter: str = "facebook/sam2.1-hiera-tiny"
+    """The SAM 2 that outlines the objects: a name on huggingface.co, a folder, or "" for none."""
     network: str = "auto"
     """student, large, or auto: the student, or whichever the adapted bundle has."""
     seed: int = 0
@@ -54,7 +60,7 @@ class TrainingConfig:
 
     @property
     def input_size(self) -> int:
-        return self.size or (160 if self.network == "large" else 96)
+        return self.size or (160 if self.network == "large" else 128)
 
 
 @dataclass(frozen=True)
@@ -162,6 +168,56 @@ class SyntheticFailureConfig:
     """The side of the spliced square, as a share of the view."""
     visible_change: float = 4.0
     """The mean grey levels by which a square must change for a splice there to be a failure."""
+
+
+@dataclass(frozen=True)
+class ObjectConfig:
+    """How the task's objects are found and outlined, and moved to make failures."""
+
+    model_size: int = 512
+    """The side of the segmenter's input. At 256, it often outlines only a part of a thing."""
+    size: int = 256
+    """The side of the views that are outlined."""
+    frames: int = 48
+    """The frames of a demonstration in which changes are looked for."""
+    change: tuple[float, float] = (6, 22)
+    """The grey levels of difference that are noise, and those that are plainly a change."""
+    areas: tuple[float, float] = (0.0003, 0.15)
+    """The smallest and the largest object, as shares of the view."""
+    rest: float = 0.1
+    """The share of a demonstration for which an object lies still after the robot has set off."""
+    probes: int = 5
+    """The demonstrations that must agree on the object."""
+    points: int = 24
+    """The points that are tried in each."""
+    proposals: int = 6
+    """The best of their outlines, which are looked for in all the probes."""
+    whole_share: float = 0.6
+    """The share of its best part's score at which a larger outline is taken instead."""
+    least_departure: float = 0.3
+    """The mean score under which what they agree on is more likely a shadow than an object."""
+    usual_share: float = 0.4
+    """An outline with under this share of the median score has caught something else."""
+    most_outlined: int = 60
+    """The most demonstrations that are outlined, at over a second each."""
+    pixel_change: int = 20
+    """The grey levels by which a pixel of a view must differ to show something else."""
+    misplaced: float = 0.4
+    """The share of the examples after the grasp in which the object is put elsewhere."""
+    erased: float = 0.75
+    """The share of those in which it is also erased from the hand or the goal."""
+    swapped: float = 0.15
+    """The share in which the one there is given another colour instead."""
+    doubtful: float = 0.15
+    """The share of the remaining work in which a hand that has missed looks like one that comes."""
+    rearranged: float = 0.3
+    """The share of the early examples in which the object begins elsewhere."""
+    distracted: float = 0.4
+    """The share of all the examples that get a look-alike."""
+    result_slack: float = 1.4
+    """The factor on the result check's limit. Heads that know the object need less of its help."""
+    tint: tuple[float, float] = (70, 160)
+    """The range of a look-alike's distance from the object's colour."""
 
 
 @dataclass(frozen=True)
@@ -274,6 +330,10 @@ class CheckConfig:
     """The frames that the network sees of an episode that is stopped half way."""
     most_false_successes: float = 0.25
     """The share of the synthetic failures that may be called a success without a warning."""
+    least_share: float = 0.8
+    """A bundle that follows fewer of its held-out demonstrations than this may stop no robot."""
+    highest_rate: float = 0.1
+    """Nor may one whose false-alarm rate is higher than this."""
     kept_views: int = 16
     """The examples of each episode whose images are kept, to check the exported graphs with."""
     reference_frames: int = 24
@@ -414,6 +474,7 @@ class TeacherConfig:
 DATA = DataConfig()
 AUGMENTATION = AugmentationConfig()
 SYNTHETIC = SyntheticFailureConfig()
+OBJECTS = ObjectConfig()
 LOOKS = LookConfig()
 HEADS = HeadConfig()
 CHECKS = CheckConfig()

@@ -29,6 +29,8 @@ from headway_export.heads.subgoal_looks import learn_looks
 from headway_export.labelling.pseudo_labels import PseudoLabels
 from headway_export.models.encoder import load_encoder
 from headway_export.models.finetune import open_base_bundle, save_heads
+from headway_export.objects.card import write_objects_section
+from headway_export.objects.teacher import Outline, outline_objects
 from headway_export.refining.training_set import Judgement, StoredEpisode, TrainingSet, sparse
 from headway_export.validation import ValidationReport
 
@@ -62,7 +64,12 @@ def train(
     encoder, base_heads = load_encoder(config.encoder, config.stages), base.heads if base else ()
 
     data = stage("data", Dataset, lambda: load_dataset(pseudo_labels, task, base, config, bar))
-    cache = stage("features", FeatureCache, lambda: extract_features(data, encoder, config, bar))
+    outlines = stage(
+        "objects", list[Outline], lambda: outline_objects(data, pseudo_labels.episodes, config, bar)
+    )
+    cache = stage(
+        "features", FeatureCache, lambda: extract_features(data, outlines, encoder, config, bar)
+    )
     model = stage(
         "heads", Model, lambda: train_model(data, cache, encoder.widths, base_heads, config, bar)
     )
@@ -82,6 +89,7 @@ def train(
             [each.versions for each in held_out if each.versions],
             config.false_alarm_rate,
             base,
+            outlined=bool(outlines),
         ),
         trained_on=(
             *data.bundle.trained_on,
@@ -104,6 +112,7 @@ def train(
         bundle = replace(bundle, profile=replace(bundle.profile, subgoals=subgoals), looks=looks)
         files |= {LOOKS_FILE: pack_looks(looks)} if looks else {}
     report = ValidationReport.of(bundle.profile, held_out, model.outliers)
+    report = replace(report, lacks_objects=bool(config.segmenter) and not outlines)
     if report.atypical:
         log.warning(
             "These demonstrations are unlike the rest, and may make the alarms less sensitive: %s. "
@@ -122,7 +131,8 @@ def train(
         (folder / name).write_bytes(content)
     save_heads(folder, [fold.weights for fold in model.folds], encoder.fingerprint)
     bundle.save_manifest(folder)
-    write_card(folder, bundle, report, demos, source, network, config, pseudo_labels)
+    sections = write_objects_section(folder, outlines, data) + network
+    write_card(folder, bundle, report, demos, source, sections, config, pseudo_labels)
     return bundle, report
 
 

@@ -24,6 +24,8 @@ class ValidationReport:
     """The synthetic failures that were called a success, of those made from a called success."""
     outliers: dict[str, str]
     """The names of the episodes that were left out, each with the reason."""
+    lacks_objects: bool = False
+    """Whether the teacher looked for the task's objects, and found none."""
 
     @classmethod
     def of(

@@ -86,6 +86,7 @@ def short_training(monkeypatch):
 
     @dataclass(frozen=True)
     class ShortTraining(TrainingConfig):
+        segmenter: str = ""
         folds: int = 2
         examples: int = 1500
         fewest_steps: int = 200

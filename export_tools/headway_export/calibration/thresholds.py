@@ -8,11 +8,17 @@ from headway.core.calibration import Versions, fit_band, fit_result, fit_scales,
 from headway.core.profile import JUMP_RATE
 from headway.evaluation.calibration.false_alarm_rate import supported_calibration
 from headway.runtime.bundle import Bundle
+from headway_export.config import OBJECTS
 from headway_export.models.finetune import BaseBundle
 
 
 def calibrate(
-    bundle: Bundle, runs: Sequence[Versions], rate: float, base: BaseBundle | None
+    bundle: Bundle,
+    runs: Sequence[Versions],
+    rate: float,
+    base: BaseBundle | None,
+    *,
+    outlined: bool,
 ) -> Bundle:
     profile = replace(
         bundle.profile,
@@ -20,7 +26,7 @@ def calibrate(
         # A long task gives more frames in which a later stage that looks alike can win by chance.
         jump_rate=JUMP_RATE ** (bundle.profile.progress_scale**-0.5),
     )
-    profile = fit_scales(fit_result(profile, runs), runs)
+    profile = fit_scales(fit_result(profile, runs, OBJECTS.result_slack if outlined else 1), runs)
     if base:
         profile = base.no_stricter(fit_thresholds(base.with_scales(profile), runs, rate))
     else:

@@ -36,6 +36,8 @@ class Recording:
     name: str
     cameras: tuple[str, ...]
     fingerprint: str
+    work: tuple[float, float]
+    """The seconds from when things begin to move until its last frame."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,13 @@ def load_dataset(
             config.base,
         )
     recordings = [
-        Recording(pseudo_labels.episodes.index(s.episode), s.episode.name, s.cameras, s.fingerprint)
+        Recording(
+            pseudo_labels.episodes.index(s.episode),
+            s.episode.name,
+            s.cameras,
+            s.fingerprint,
+            (s.begins, s.length),
+        )
         for s in stats
     ]
     return Dataset(bundle, demos, recordings, place_subgoals(demos, episodes, pseudo_labels))

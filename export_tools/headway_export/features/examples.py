@@ -5,31 +5,46 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from headway_export.augmentation import clutter, occlude, relight, warp
-from headway_export.config import AUGMENTATION, SYNTHETIC
+from headway_export.config import AUGMENTATION, OBJECTS, SYNTHETIC
 from headway_export.features.counterfactuals import CounterfactualMaker, Example
+from headway_export.features.object_edits import ObjectEditor
 from headway_export.features.splices import Splicer
 from headway_export.features.targets import Targets
 
 
 def draw_examples(
-    targets: Targets, count: int, rng: np.random.Generator, spares: Sequence[int] = ()
+    targets: Targets,
+    count: int,
+    rng: np.random.Generator,
+    spares: Sequence[int] = (),
+    editors: Sequence[ObjectEditor] = (),
 ) -> Iterator[Example]:
     """`count` augmented examples of one episode. `spares` are the cameras that may be lost."""
     demo, maker = targets.demo, CounterfactualMaker(targets, rng)
     splicer = Splicer(demo)
     things = [(c.before if c.removes else c.after)[c.place] for c in targets.changes]
     colours = [np.median(pixels, axis=0) for pixels in things]
+    colours += [each.track.start[each.track.core].mean(axis=0) for each in editors]
     for index in np.resize(rng.permutation(len(demo.views)), count).tolist():
         labels = targets.progress[index], targets.success[index], targets.goal_state[index]
         anomaly = 0.0 if demo.anomaly is None else demo.anomaly[index]
         example = Example(demo.views[index], *labels, anomaly, real=True)
-        if targets.changes and rng.random() < SYNTHETIC.counterfactual:
+        editor = editors[rng.integers(len(editors))] if editors else None
+        if editor and index >= editor.track.gone_from and rng.random() < OBJECTS.misplaced:
+            example = editor.misplace(index, example, rng)
+        elif (
+            editor and index < 0.4 * editor.track.rests_until and rng.random() < OBJECTS.rearranged
+        ):
+            example = example._replace(views=editor.rearrange(example.views, rng), real=False)
+        elif targets.changes and rng.random() < SYNTHETIC.counterfactual:
             example = maker.contradict(index, example)
         elif not targets.changes and splicer.usable and example.progress >= SYNTHETIC.spliced_from:
             example = example if demo.failed else _spliced(example, splicer, rng)
         elif rng.random() < SYNTHETIC.retouched:
             example = example._replace(views=maker.retouch(index, example.views))
         views = example.views.copy()
+        if editor and rng.random() < OBJECTS.distracted:
+            views = editor.distract(views, rng)
         if rng.random() < AUGMENTATION.cluttered:
             for view in views:
                 clutter(view, colours, rng)

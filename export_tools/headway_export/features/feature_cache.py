@@ -19,8 +19,10 @@ from headway_export.export.onnx_graphs import export_encoder
 from headway_export.export.precisions import cpu_int8
 from headway_export.features.counterfactuals import Example
 from headway_export.features.examples import draw_examples
+from headway_export.features.object_edits import object_editors
 from headway_export.features.targets import make_targets
 from headway_export.models.encoder import Encoder
+from headway_export.objects.teacher import Outline
 from headway_export.parallel import run_all
 
 
@@ -69,7 +71,11 @@ def encode(encoder: InferenceSession, views: Views) -> Array:
 
 
 def extract_features(
-    data: Dataset, encoder: Encoder, config: TrainingConfig, bar: Progress
+    data: Dataset,
+    outlines: Sequence[Outline],
+    encoder: Encoder,
+    config: TrainingConfig,
+    bar: Progress,
 ) -> FeatureCache:
     """Encode equally many examples of every demonstration, and half as many of every failure."""
     demos, rng = data.demos, np.random.default_rng(config.seed)
@@ -87,14 +93,14 @@ def extract_features(
     each = max(total // sum(not demo.failed for demo in demos), 1)
     counts = [max(each // 2, 1) if demo.failed else each for demo in demos]
     spares = [number for number, camera in enumerate(data.bundle.cameras) if camera.spare]
-    targets = make_targets(demos, bar)
+    targets, editors = make_targets(demos, bar), object_editors(outlines, demos)
     values = np.empty((sum(counts), cameras, *grid, channels), np.float16)
     labels = np.empty((sum(counts), 10), np.float32)
     kept = {}
 
     def fill(episode: int) -> None:
         rng, first = np.random.default_rng([config.seed, episode]), sum(counts[:episode])
-        examples = draw_examples(targets[episode], counts[episode], rng, spares)
+        examples = draw_examples(targets[episode], counts[episode], rng, spares, editors[episode])
         for row, example in enumerate(examples, first):
             values[row] = encode(session, example.views)
             labels[row] = label_row(example, demos[episode].failed, episode)

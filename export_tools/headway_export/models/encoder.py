@@ -22,8 +22,8 @@ from headway_export.export.onnx_graphs import export_encoder
 WEIGHTS = "model.safetensors"
 EXPOSURE = 0.45
 """Every view is scaled to this mean brightness, so that a dimmer room is the same scene."""
-_IMAGENET_MEAN = (0.485, 0.456, 0.406)
-_IMAGENET_STD = (0.229, 0.224, 0.225)
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
 class Block(nn.Module):
@@ -57,8 +57,8 @@ class Encoder(nn.Module):
 
     def __init__(self, depths: list[int]) -> None:
         super().__init__()
-        self.mean = torch.tensor(_IMAGENET_MEAN)
-        self.gain = 1 / torch.tensor(_IMAGENET_STD)
+        self.mean = torch.tensor(IMAGENET_MEAN)
+        self.gain = 1 / torch.tensor(IMAGENET_STD)
         self.conv1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False)
         self.bn1 = nn.BatchNorm2d(64)
         self.stages = nn.ModuleList()

@@ -8,6 +8,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 from torch import Tensor
 
+from headway.core.alarms.anomaly_level import AnomalyLevel
+from headway.core.alarms.anomaly_odds import AnomalyOdds
 from headway.core.alarms.patch_anomaly import PatchAnomaly
 from headway.core.alarms.signals import SIGNALS
 from headway.core.alarms.stepped_wait import SteppedWait
@@ -37,6 +39,8 @@ _STORED_KEYS = {"mean": "mean", "gain": "gain"} | {
     for part in ("weight", "bias")
 }
 """For each key of a `Head`'s state, its key in heads.safetensors."""
+_REPLACES = {Wait.name: SteppedWait.name, AnomalyOdds.name: AnomalyLevel.name}
+"""The signal that an older bundle has in the place of each of these."""
 _OWN_KEYS = {stored: key for key, stored in _STORED_KEYS.items()}
 
 
@@ -70,7 +74,7 @@ class BaseBundle:
         fitted = {
             signal.name: profile.scales[signal.name]
             for signal in SIGNALS
-            if signal.name not in old and not (signal is Wait and SteppedWait.name in old)
+            if signal.name not in old and _REPLACES.get(signal.name) not in old
         }
         return replace(profile, scales=old | fitted)
 

@@ -7,13 +7,14 @@ from headway.evaluation.calibration.false_alarm_rate import card_section
 from headway.files.text import read_text
 from headway.runtime.bundle import CARD, Bundle
 from headway_export.card import PICTURE, as_text, markdown_table
+from headway_export.objects import card as objects
 from headway_export.refining.comparison import HEADER, NOTE, Comparison
 
 
 def write_refined_card(
     folder: Path, old: Path, bundle: Bundle, comparison: Comparison, successes: int, failures: int
 ) -> None:
-    """The sections on the subgoals and the network are those of the `old` bundle's card."""
+    """The sections on the subgoals, objects and network are those of the `old` bundle's card."""
     kept = read_text(old / CARD).replace("\r\n", "\n") if (old / CARD).is_file() else ""
     text = f"""\
 # {as_text(bundle.task)}
@@ -29,5 +30,6 @@ it has learned from {successes} success(es) and {failures} failure(s).
 {markdown_table(HEADER, comparison.rows)}
 {"".join(kept.partition("## Subgoals")[1:])}"""
     (folder / CARD).write_text(text, "utf-8")
-    if (old / PICTURE).is_file():
-        shutil.copyfile(old / PICTURE, folder / PICTURE)
+    for name in (PICTURE, objects.PICTURE):
+        if (old / name).is_file():
+            shutil.copyfile(old / name, folder / name)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from headway.core.alarms.anomaly_level import AnomalyLevel
+from headway.core.alarms.anomaly_odds import AnomalyOdds
 from headway.core.alarms.learned_anomaly import LearnedAnomaly
 from headway.core.calibration import Versions, fit_result, fit_scales, fit_thresholds
 from headway.evaluation.calibration.false_alarm_rate import supported_calibration
 from headway.runtime.bundle import Bundle
 
-_RELEARNED = (AnomalyLevel.name, LearnedAnomaly.name)
+_RELEARNED = (AnomalyOdds.name, AnomalyLevel.name, LearnedAnomaly.name)
 """The signals whose meaning the new heads change."""
 
 

@@ -54,7 +54,7 @@ def fit_scales(profile: Profile, episodes: Sequence[Versions]) -> Profile:
     return replace(profile, scales=scales)
 
 
-def fit_result(profile: Profile, episodes: Sequence[Versions]) -> Profile:
+def fit_result(profile: Profile, episodes: Sequence[Versions], slack: float = 1) -> Profile:
     """Learn how near to the other demonstrations' ends a success comes."""
     nearest = [
         min(each.success.result_distance for each in _replayed(profile, [trace]))
@@ -64,9 +64,8 @@ def fit_result(profile: Profile, episodes: Sequence[Versions]) -> Profile:
     limit = float(np.quantile(reached, CALIBRATION.result_quantile)) * (
         1 + CALIBRATION.result_margin / len(reached)
     )
-    return replace(
-        profile, thresholds=replace(profile.thresholds, result=max(limit, CALIBRATION.least_result))
-    )
+    result = slack * max(limit, CALIBRATION.least_result)
+    return replace(profile, thresholds=replace(profile.thresholds, result=result))
 
 
 def fit_thresholds(profile: Profile, episodes: Sequence[Versions], rate: float) -> Profile:
@@ -117,9 +116,7 @@ def _usual(signal: AlarmSignal, runs: Sequence[Array]) -> tuple[float, ...]:
     steps = np.linspace(0, 1, round(CALIBRATION.stages / progress_scale) + 1)
     peaks = [
         [
-            values[np.abs(stages - step) <= CALIBRATION.stage_window * progress_scale].max(
-                initial=0
-            )
+            values[np.abs(stages - step) <= signal.stage_window * progress_scale].max(initial=0)
             for step in steps
         ]
         for stages, values in runs

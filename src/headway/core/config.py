@@ -173,8 +173,6 @@ class CalibrationConfig:
     """The most that a signal scores in the episodes that set its scale."""
     stages: int = 20
     """The steps of progress at which a scale that depends on the stage is stored."""
-    stage_window: float = 0.2
-    """The distance in progress from which values count towards a step."""
 
 
 BELIEF, SUCCESS, SUBGOALS, PATCHES = BeliefConfig(), SuccessConfig(), SubgoalConfig(), PatchConfig()

@@ -32,7 +32,7 @@ from headway.runtime.packed_views import BANK_FRAMES, unpack_views
 from headway.runtime.registration import START, unpack_start
 from headway.runtime.subgoal_looks import LOOKS_FILE, Look, unpack_looks
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MANIFEST = "bundle.json"
 HEADS = "heads.safetensors"
 CARD = "card.md"

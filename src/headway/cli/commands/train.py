@@ -64,6 +64,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"{ENCODER_KINDS} on huggingface.co or in a folder (default: %(default)s)",
     )
     parser.add_argument(
+        "--segmenter",
+        default=TrainingConfig.segmenter or "none",
+        metavar="NAME",
+        help="a SAM 2 on huggingface.co or in a folder, which outlines the task's objects, or none "
+        "(default: %(default)s)",
+    )
+    parser.add_argument(
         "--network",
         choices=("auto", "student", "large"),
         default=TrainingConfig.network,
@@ -78,6 +85,7 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars, print_table
     from headway.evaluation.calibration.false_alarm_rate import limits_in_words, rate_in_words
     from headway.evaluation.report import rows
+    from headway.recordings.clicks import read_clicks
     from headway_export.jobs import Job, plan_bundles
     from headway_export.labelling.audit import audit_table
     from headway_export.labelling.labeller import with_unique_names
@@ -94,6 +102,7 @@ def run(arguments: argparse.Namespace) -> None:
         base=arguments.base,
         false_alarm_rate=arguments.false_alarm_rate or TrainingConfig.false_alarm_rate,
         encoder=arguments.encoder,
+        segmenter="" if arguments.segmenter.lower() == "none" else arguments.segmenter,
         network=arguments.network,
         seed=arguments.seed % 2**32,
         frozen_after=arguments.frozen_after,
@@ -110,11 +119,13 @@ def run(arguments: argparse.Namespace) -> None:
     jobs = plan_bundles(
         episodes, arguments.data, arguments.task, config, has_teachers=bool(teachers)
     )
+    clicks = [read_clicks(job.episodes, episodes) for job in jobs]
     if pictures and (len(jobs) > 1 or not teachers):
         raise HeadwayError("A --goal-image is for a --teacher of one task. Give both, and --task.")
     if teachers:  # The two bundles that are compared know their episodes by name.
         jobs = [job._replace(episodes=with_unique_names(job.episodes)) for job in jobs]
     from headway_export.ablation import HEADER, train_and_compare
+    from headway_export.verdict import verdict_on
 
     def label(job: Job) -> PseudoLabels:
         if not teachers:
@@ -128,8 +139,10 @@ def run(arguments: argparse.Namespace) -> None:
     with staged(arguments.out) as out, Bars(stages=True) as bars:
         all_labels = [label(job) for job in jobs]
         results = [
-            train_and_compare(job.episodes, pseudo_labels, job.task, out / job.folder, config, bars)
-            for job, pseudo_labels in zip(jobs, all_labels, strict=True)
+            train_and_compare(
+                job.episodes, labels, job.task, out / job.folder, replace(config, clicks=own), bars
+            )
+            for job, labels, own in zip(jobs, all_labels, clicks, strict=True)
         ]
     for job, pseudo_labels, (bundle, report, ablation) in zip(
         jobs, all_labels, results, strict=True
@@ -149,6 +162,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"\n{limits_in_words(bundle)}\n{rate_in_words(bundle)}")
         if report.sees_the_result:
             print(report.result_check)
+        print(f"\n{verdict_on(bundle.calibration, report)}")
 
 
 def _subgoals(words: list[str]) -> dict[str, list[Path]]:

@@ -35,6 +35,8 @@ class AlarmSignal(ABC):
     kind: ClassVar[Literal["stall", "failure"]] = "failure"
     by_stage: ClassVar[bool] = False
     """Whether its usual size depends on `stage`. It is then `floor` above the stage's mean."""
+    stage_window: ClassVar[float] = 0.2
+    """The progress on each side of a stage over which its usual size is learned."""
     clears_at: ClassVar[float] = 0.5
     """The share of its limit under which a failure has gone."""
     waits_for_fetching: ClassVar[bool] = False

@@ -1,6 +1,7 @@
 """Every alarm signal. A new one is a file beside this one, and an entry in `SIGNALS`."""
 
 from headway.core.alarms.anomaly_level import AnomalyLevel
+from headway.core.alarms.anomaly_odds import AnomalyOdds
 from headway.core.alarms.joint_deviation import JointDeviation
 from headway.core.alarms.learned_anomaly import LearnedAnomaly
 from headway.core.alarms.patch_anomaly import PatchAnomaly
@@ -14,15 +15,17 @@ from headway.core.profile import Profile
 
 SIGNALS: tuple[type[AlarmSignal], ...] = (
     Wait,
-    LearnedAnomaly,
+    AnomalyOdds,
     PatchAnomaly,
-    AnomalyLevel,
     JointDeviation,
     SkippedSubgoal,
     Setback,
 )
 """The signals that training fits. Of those that rise in one frame, the first gives the cause."""
-KNOWN: tuple[type[AlarmSignal], ...] = (SteppedWait, *SIGNALS)
+KNOWN: tuple[type[AlarmSignal], ...] = (
+    *(SteppedWait, Wait, LearnedAnomaly, AnomalyOdds, PatchAnomaly, AnomalyLevel),
+    *(JointDeviation, SkippedSubgoal, Setback),
+)
 """Also the signals that only older bundles have."""
 
 

@@ -3,7 +3,6 @@
 import logging
 import re
 
-from headway.core.alarms.learned_anomaly import LearnedAnomaly
 from headway.core.alarms.setback import Setback
 from headway.core.alarms.signals import stall_limits
 from headway.core.calibration import episodes_needed, supported_rate
@@ -59,11 +58,9 @@ def rate_in_words(bundle: Bundle) -> str:
 def limits_in_words(bundle: Bundle) -> str:
     profile, waits = bundle.profile, stall_limits(bundle.profile)
     wait = " to ".join(dict.fromkeys(f"{seconds:.1f}" for seconds in (min(waits), max(waits))))
-    unlike = ", or an object that is out of place for its stage" if bundle.memory_bank else ""
     return (
         f"A stall is {wait} s without headway. A failure is a loss of "
-        f"{Setback(profile).limit(0):.2f} in progress, or {LearnedAnomaly(profile).limit(0):.1f} s "
-        f"of an unexpected scene{unlike}."
+        f"{Setback(profile).limit(0):.2f} in progress, or something out of place for its stage."
     )
 
 

@@ -1,0 +1,151 @@
+"""Counterfactuals made with an object's outline: left behind, dropped, tipped or swapped."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from headway.core.arrays import Array, Image, Views
+from headway_export.config import OBJECTS
+from headway_export.data.demonstration import Demonstration
+from headway_export.features.counterfactuals import Example
+from headway_export.features.object_track import ObjectColours, ObjectTrack
+from headway_export.objects.footage import dilate, distance
+from headway_export.objects.teacher import Outline
+
+
+def object_editors(
+    outlines: Sequence[Outline], demos: Sequence[Demonstration]
+) -> list[list["ObjectEditor"]]:
+    """For each demonstration, an editor for each object that is outlined in it."""
+    editors: list[list[ObjectEditor]] = [[] for _ in demos]
+    for key in dict.fromkeys((each.name, each.camera) for each in outlines):
+        tracks = [ObjectTrack(o, demos[o.episode]) for o in outlines if (o.name, o.camera) == key]
+        colours = ObjectColours(tracks)
+        for track in tracks:
+            editors[track.outline.episode].append(ObjectEditor(track, tracks, colours))
+    return editors
+
+
+class ObjectEditor:
+    """Moves one object about in one demonstration's frames. `others` show it in every layout."""
+
+    def __init__(
+        self, track: ObjectTrack, others: Sequence[ObjectTrack], colours: ObjectColours
+    ) -> None:
+        self.track, self._others, self._colours = track, others, colours
+        self._camera = track.outline.camera
+        self._starts = np.array([each.centre for each in others])
+
+    def misplace(self, index: int, real: Example, rng: np.random.Generator) -> Example:
+        """The arm goes on as it did, and the object lies elsewhere. If that is hidden, `real`."""
+        track, view = self.track, real.views[self._camera]
+        held, arm = self._colours.mask(track, index), track.foreground(view)
+        chance = rng.random()
+        if chance < OBJECTS.erased:
+            view, arm = self._erase(view, held, rng), arm & ~held
+        elif chance < OBJECTS.erased + OBJECTS.swapped:
+            own = (held & self._colours.pixels(view))[..., None]
+            view = (view + own * _tint(rng)).clip(0, 255).astype(np.uint8)
+        hand = np.argwhere(held).mean(axis=0)[::-1] / len(view) if held.any() else None
+        spot, angle = self._wrong_place(hand, rng)
+        if track.moves and hand is not None and np.linalg.norm(spot - hand) < track.size:
+            return real
+        source = track if rng.random() < 0.6 else self._other(rng)
+        front = arm if track.moves or rng.random() < 0.4 else None
+        pasted, seen = _paste(view, source, spot, angle, rng.uniform(0.9, 1.15), front)
+        if seen < 0.4 or distance(pasted, view).max() < OBJECTS.pixel_change:
+            return real
+        # The work has to be taken up again from before the grasp.
+        progress, views = track.demo.progress, self._with(real.views, pasted)
+        rested, gone = progress[track.rests_until], progress[track.gone_from]
+        again = max(0.6 * rested, rested - 1 / track.demo.seconds)
+        if progress[index] <= gone + OBJECTS.doubtful * (1 - gone):
+            return Example(views, again, 0.0, 0.0, np.nan)
+        return Example(views, again, 0.0, 0.0, 1.0, (self._camera, *spot))
+
+    def rearrange(self, views: Views, rng: np.random.Generator) -> Views:
+        """An early frame, with the object where another demonstration might have had it."""
+        track, view, source = self.track, views[self._camera], self._other(rng)
+        arm = distance(view, track.start) > OBJECTS.pixel_change
+        view = np.where((dilate(track.place, 1) & ~arm)[..., None], track.background, view)
+        spot = source.centre + rng.normal(0, 0.5, 2) * self._starts.std(axis=0)
+        return self._with(views, _paste(view, source, spot, rng.normal(0, 5), 1, arm)[0])
+
+    def distract(self, views: Views, rng: np.random.Generator) -> Views:
+        """Add a look-alike of another colour and an erased patch, so that neither is a fault."""
+        track, view = self.track, views[self._camera]
+        front = (distance(view, track.background) > OBJECTS.pixel_change) | track.place
+        spot = self._anywhere(rng) + rng.normal(0, 0.08, 2)
+        view, _ = _paste(view, self._other(rng), spot, rng.uniform(0, 360), 1, front, _tint(rng))
+        if rng.random() < 0.5:
+            patch = np.roll(track.place, tuple(rng.integers(0, len(view), 2)), (0, 1))
+            view = self._erase(view, patch & ~dilate(self._colours.pixels(view), 2), rng)
+        return self._with(views, view)
+
+    def _wrong_place(self, hand: Array | None, rng: np.random.Generator) -> tuple[Array, float]:
+        """A place and a turn: left behind, knocked aside, fallen from the hand, or anywhere."""
+        centre, size, chance = self.track.centre, self.track.size, rng.random()
+        angle = rng.uniform(0, 360)
+        if chance < 0.45:
+            spot, angle = centre + rng.normal(0, size / 4, 2), rng.normal(0, 12)
+        elif chance < 0.6:
+            spot = centre + rng.normal(0, size + 0.03, 2)
+        elif chance < 0.8 and hand is not None:
+            down, reach = (
+                rng.uniform(-0.3, np.pi + 0.3),
+                rng.uniform(1.2 * size + 0.03, 2 * size + 0.2),
+            )
+            spot = hand + reach * np.array([np.cos(down), np.sin(down)])
+        else:
+            spot, angle = self._anywhere(rng), angle * (rng.random() < 0.5)
+        return spot.clip(0.03, 0.97), angle
+
+    def _anywhere(self, rng: np.random.Generator) -> Array:
+        """A place among those where the object begins, and so on the table."""
+        one, other = self._starts[rng.integers(len(self._starts), size=2)]
+        spot = one + (other - one) * rng.uniform(-0.3, 1.3) + rng.normal(0, 0.05, 2)
+        return np.asarray(spot.clip(0.04, 0.96))
+
+    def _other(self, rng: np.random.Generator) -> ObjectTrack:
+        return self._others[rng.integers(len(self._others))]
+
+    def _erase(self, view: Image, mask: Array, rng: np.random.Generator) -> Image:
+        """By inpainting or with the background, so that the trace of neither becomes a sign."""
+        if rng.random() < 0.5:
+            return cv2.inpaint(view, mask.astype(np.uint8), 2, cv2.INPAINT_TELEA)
+        opacity = cv2.GaussianBlur(mask.astype(np.float32), (3, 3), 0.6)
+        return cv2.blendLinear(self.track.background, view, opacity, 1 - opacity)
+
+    def _with(self, views: Views, view: Image) -> Views:
+        views = views.copy()
+        views[self._camera] = view
+        return views
+
+
+def _paste(
+    view: Image,
+    source: ObjectTrack,
+    spot: Array,
+    angle: float,
+    scale: float,
+    front: Array | None,
+    tint: Array | float = 0.0,
+) -> tuple[Image, float]:
+    """The view with the object at `spot`, behind `front`, and the share of it that shows."""
+    image, mask = source.outline.image, source.outline.mask[..., None]
+    move = cv2.getRotationMatrix2D(tuple(source.centre * len(image)), angle, scale)
+    move[:, 2] += (spot - source.centre) * len(image)
+    cutout = (np.dstack([(image + tint).clip(0, 255), mask]) * mask).astype(np.float32)
+    moved = cv2.warpAffine(cutout, move, image.shape[:2])
+    layer = cv2.resize(moved, view.shape[:2], interpolation=cv2.INTER_AREA)
+    whole = max(float(layer[..., 3].sum()), 1e-6)
+    if front is not None:
+        layer = layer * cv2.GaussianBlur(1 - front.astype(np.float32), (3, 3), 0.5)[..., None]
+    pasted = view * (1 - layer[..., 3:]) + layer[..., :3]
+    return pasted.clip(0, 255).astype(np.uint8), float(layer[..., 3].sum()) / whole
+
+
+def _tint(rng: np.random.Generator) -> Array:
+    direction = rng.normal(size=3)
+    return np.asarray(direction / np.linalg.norm(direction) * rng.uniform(*OBJECTS.tint))

@@ -1,0 +1,1 @@
+"""The teacher that finds the task's objects in the demonstrations, and outlines them."""

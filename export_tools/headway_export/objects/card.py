@@ -1,0 +1,48 @@
+"""The card's section on the objects, with a picture of their outlines."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from headway.core.arrays import Image
+from headway_export.card import as_text
+from headway_export.data.dataset import Dataset
+from headway_export.objects.teacher import Outline
+
+PICTURE = "objects.png"
+_SHOWN, _SIDE, _GREEN = 8, 160, (0, 255, 0)
+
+
+def write_objects_section(folder: Path, outlines: Sequence[Outline], data: Dataset) -> str:
+    """Draw the outlines into `folder`, and return the section that shows them."""
+    clicks = "To choose the objects yourself, point at them in `objects.csv` beside the recordings."
+    if not outlines:
+        return f"## Objects\n\nNo object was outlined. {clicks}\n\n"
+    groups: dict[tuple[str, int], list[Outline]] = {}
+    for each in outlines:
+        groups.setdefault((each.name, each.camera), []).append(each)
+    rows = [
+        np.hstack([_drawn(own[n]) for n in np.linspace(0, len(own) - 1, _SHOWN).astype(int)])
+        for own in groups.values()
+    ]
+    (folder / PICTURE).write_bytes(cv2.imencode(".png", np.vstack(rows)[..., ::-1])[1].tobytes())
+    lines = "".join(
+        f"- {as_text(name)}, in {len(own)} demonstration(s), from "
+        f"{as_text(data.bundle.camera_names[camera])}\n"
+        for (name, camera), own in groups.items()
+    )
+    return (
+        "## Objects\n\nThese outlines are model-labelled. Training moved them about to make "
+        f"failures, so check that each row shows the right thing. {clicks}\n\n{lines}\n"
+        f"![Each object, where some demonstrations begin]({PICTURE})\n\n"
+    )
+
+
+def _drawn(outline: Outline) -> Image:
+    edges, _ = cv2.findContours(
+        outline.mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )
+    drawn = cv2.drawContours(outline.image.copy(), edges, -1, _GREEN, 2)
+    return cv2.resize(drawn, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)

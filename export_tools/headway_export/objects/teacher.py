@@ -1,0 +1,169 @@
+"""Outlines the task's objects where each demonstration begins."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from rich.progress import Progress
+
+from headway.core.arrays import Array, Image
+from headway.errors import HeadwayError
+from headway.evaluation.replay import match_cameras
+from headway.recordings.clicks import NAME, ROBOT, Click
+from headway.recordings.episode import Episode
+from headway.runtime.bundle import Bundle
+from headway.runtime.images import prepare
+from headway_export.config import OBJECTS, TrainingConfig
+from headway_export.data.dataset import Dataset
+from headway_export.objects.discovery import Reference, discover, whole_thing
+from headway_export.objects.footage import Footage, read_footage
+from headway_export.objects.segmenter import Segmenter, SegmenterError
+
+log = logging.getLogger(__name__)
+
+FOUND = "the object"
+"""The name of an object that the teacher has found by itself."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """An object as it lies in one camera's view, when one demonstration's work begins."""
+
+    name: str
+    camera: int
+    episode: int
+    """The demonstration's number among those that training reads."""
+    begins: float
+    image: Image
+    mask: Array
+
+
+def outline_objects(
+    data: Dataset,
+    episodes: Sequence[Episode],
+    config: TrainingConfig,
+    bar: Progress,
+) -> list[Outline]:
+    """The outlines of the objects that the demonstrations move or change. There may be none."""
+    if not config.segmenter:
+        return []
+    try:
+        return _outlines(data, episodes, config.clicks, Segmenter(config.segmenter), bar)
+    except SegmenterError as error:
+        if config.clicks or config.segmenter != TrainingConfig.segmenter:
+            raise
+        log.warning("%s Training goes on without outlines, and will find fewer failures.", error)
+        return []
+
+
+def _outlines(
+    data: Dataset,
+    episodes: Sequence[Episode],
+    clicks: Sequence[Click],
+    segmenter: Segmenter,
+    bar: Progress,
+) -> list[Outline]:
+    bundle, recordings = data.bundle, data.recordings
+    successes = [number for number, demo in enumerate(data.demos) if not demo.failed]
+
+    def footage_of(number: int) -> list[Footage]:
+        return read_footage(episodes[recordings[number].index], recordings[number], bundle)
+
+    numbers = _spread(successes, OBJECTS.most_outlined)
+    job = bar.add_task("Finding the objects", total=len(bundle.cameras) + 1)
+    probes = {n: footage_of(n) for n in _spread(numbers, OBJECTS.probes)}
+    references: dict[tuple[str, int], Reference] = {}
+    for camera in range(len(bundle.cameras)):
+        bar.advance(job)
+        own = [footage[camera] for footage in probes.values()]
+        named = dict(_clicked(clicks, bundle, camera, segmenter))
+        robot = named.pop(ROBOT, None)
+        if not named and _is_fixed(own) and (found := discover(own, segmenter, robot)):
+            named[FOUND] = found
+        references |= {(name, camera): each for name, each in named.items()}
+    bar.advance(job)
+
+    scored: dict[tuple[str, int], list[tuple[float, Outline]]] = {key: [] for key in references}
+    for number in bar.track(numbers, description="Outlining") if references else ():
+        cameras = probes.get(number) or footage_of(number)
+        for (name, camera), reference in references.items():
+            start = cameras[camera].start
+            mask = segmenter.find_again(*reference, start)
+            outline = Outline(name, camera, number, recordings[number].work[0], start, mask)
+            scored[name, camera].append((cameras[camera].departure(mask), outline))
+    return [outline for each in scored.values() for outline in _moved(each)]
+
+
+def _moved(scored: Sequence[tuple[float, Outline]]) -> list[Outline]:
+    """The outlines of a thing that is moved, less those that have caught something else."""
+    usual = np.median([score for score, _ in scored])
+    if usual < OBJECTS.least_departure / 2:
+        if (name := scored[0][1].name) != FOUND:
+            log.warning(
+                "The demonstrations are not seen to move or change '%s' of %s, so training makes "
+                "no use of it. If they do, point at it where it lies in plain view.",
+                *(name, NAME),
+            )
+        return []
+    return [outline for score, outline in scored if score > OBJECTS.usual_share * usual]
+
+
+def _clicked(
+    clicks: Sequence[Click],
+    bundle: Bundle,
+    camera: int,
+    segmenter: Segmenter,
+) -> Iterator[tuple[str, Reference]]:
+    """Each thing that was clicked in this camera, outlined in the first frame that it has."""
+    own = [click for click in clicks if _camera_of(click, bundle.camera_names) == camera]
+    left, top, right, bottom = bundle.cameras[camera].crop
+    for name in dict.fromkeys(click.name for click in own):
+        first, *_ = group = [click for click in own if click.name == name]
+        same = [each for each in group if (each.episode, each.t) == (first.episode, first.t)]
+        points = [((c.x - left) / (right - left), (c.y - top) / (bottom - top)) for c in same]
+        if not (points := [point for point in points if 0 <= min(point) <= max(point) <= 1]):
+            log.warning("%s: nothing moves near that point, so it is ignored.", first.place)
+            continue
+        image = _view_at(first, bundle)[camera]
+        masks, quality = segmenter.at_points(image, [points])
+        small = masks.mean(axis=(1, 2)) < (1 if name == ROBOT else OBJECTS.areas[1])
+        yield name, Reference(image, masks[whole_thing(masks, quality**4 * small + 1e-9)])
+
+
+def _camera_of(click: Click, cameras: tuple[str, ...]) -> int:
+    if not click.camera:
+        return 0
+    matches = [n for n, name in enumerate(cameras) if click.camera.lower() in name.lower()]
+    if click.camera not in cameras and len(matches) != 1:
+        raise HeadwayError(
+            f"{click.place}: '{click.camera}' is not one of the cameras to train on. "
+            f"Write one of {', '.join(cameras)}."
+        )
+    return cameras.index(click.camera) if click.camera in cameras else matches[0]
+
+
+def _view_at(click: Click, bundle: Bundle) -> Array:
+    cameras, last = match_cameras(click.episode, bundle.camera_names), None
+    for last in (each for each in click.episode.frames(cameras) if each.whole):
+        if last.t >= click.t - 1e-3:
+            break
+    if last is None or last.t < click.t - 0.5:
+        raise HeadwayError(
+            f"{click.place}: {click.episode.name} ends before {click.t:g} s. "
+            "Give the seconds from the episode's start."
+        )
+    return prepare(last.images, bundle.cameras, OBJECTS.size)
+
+
+def _is_fixed(probes: Sequence[Footage]) -> bool:
+    """Whether most of the view stays as it began, unlike that of a camera on the wrist."""
+    return bool(
+        np.median([each.changes[:, ::4, ::4].mean(dtype=np.float32) for each in probes]) < 0.5
+    )
+
+
+def _spread(numbers: Sequence[int], most: int) -> list[int]:
+    return [
+        numbers[n] for n in np.unique(np.linspace(0, len(numbers) - 1, most).round().astype(int))
+    ]

@@ -1,0 +1,85 @@
+"""Reads objects.csv, in which a user points at the task's objects and at the robot."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from headway.errors import HeadwayError
+from headway.files.table import find_table, fold_cell, read_seconds, title_key, unescape_formula
+from headway.recordings.episode import Episode
+from headway.sheet.names import keys_of, name_key
+from headway.sheet.table import find_sheet
+
+NAME, ROBOT = "objects.csv", "robot"
+_COLUMNS = ("object", "episode", "time", "x", "y")
+
+
+class Click(NamedTuple):
+    """A point on a thing, in one frame of one episode."""
+
+    place: str
+    """The file and the line, for messages."""
+    name: str
+    episode: Episode
+    t: float
+    x: float
+    y: float
+    """`x` and `y` are shares of the whole image's width and height, from its top left."""
+    camera: str
+
+
+def read_clicks(episodes: Sequence[Episode], given: Sequence[Episode]) -> list[Click]:
+    """The clicks beside these episodes. Those in other `given` ones are for another task."""
+    paths = {each.source.path for each in episodes}
+    folders = {path.parent for path in paths} | {path for path in paths if path.is_dir()}
+    files = (find_sheet(folder / NAME) for folder in sorted(folders))
+    clicks = [click for file in files if file.is_file() for click in _read(file, given)]
+    own = {(each.source.path, each.name) for each in episodes}
+    return [each for each in clicks if (each.episode.source.path, each.episode.name) in own]
+
+
+def _read(path: Path, episodes: Sequence[Episode]) -> list[Click]:
+    table = find_table(path, lambda cells: set(_COLUMNS) <= set(map(title_key, cells)))
+    if table is None:
+        raise HeadwayError(f"{path} has no header row. Give it the columns {','.join(_COLUMNS)}.")
+    beside = [
+        each for each in episodes if path.parent in (each.source.path, each.source.path.parent)
+    ]
+    clicks = []
+    for line, cells in table.rows:
+        place = f"{path}, line {line}"
+        row = dict(zip(map(title_key, table.titles), map(unescape_formula, cells), strict=False))
+        if any(cells[len(table.titles) :]):
+            raise HeadwayError(f"{place} has more cells than the header. Write decimals as 0.5.")
+        if missing := [column for column in _COLUMNS if not row.get(column)]:
+            raise HeadwayError(f"{place} has nothing under {missing[0]}. Fill it in.")
+        name = ROBOT if fold_cell(row["object"]) == ROBOT else row["object"]
+        episode, t = _episode(place, row["episode"], beside), read_seconds(place, row["time"])
+        x, y = (_share(place, row[axis]) for axis in "xy")
+        clicks.append(Click(place, name, episode, t, x, y, row.get("camera", "")))
+    return clicks
+
+
+def _episode(place: str, written: str, episodes: Sequence[Episode]) -> Episode:
+    exact = [each for each in episodes if each.name == written]
+    found = exact or [each for each in episodes if name_key(written) in keys_of(each.name)]
+    if len(found) != 1:
+        raise HeadwayError(
+            f"{place}: '{written}' is not one of the episodes to train on. Write a name that "
+            "`headway inspect` lists for them, or remove the row."
+        )
+    return found[0]
+
+
+def _share(place: str, cell: str) -> float:
+    text = fold_cell(cell).replace(",", ".")
+    try:
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise HeadwayError(
+            f"{place}: '{cell:.40}' is no share of the image. Write 0 to 1: pixels divided by "
+            "the image's width for x, and by its height for y."
+        )
+    return share
