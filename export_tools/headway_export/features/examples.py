@@ -29,7 +29,7 @@ def draw_examples(
         labels = targets.progress[index], targets.success[index], targets.goal_state[index]
         anomaly = 0.0 if demo.anomaly is None else demo.anomaly[index]
         example = Example(demo.views[index], *labels, anomaly, real=True)
-        editor = editors[rng.integers(len(editors))] if editors else None
+        editor = editors[int(rng.integers(len(editors)))] if editors else None
         if editor and index >= editor.track.gone_from and rng.random() < OBJECTS.misplaced:
             example = editor.misplace(index, example, rng)
         elif (

@@ -62,7 +62,7 @@ class ObjectEditor:
         again = max(0.6 * rested, rested - 1 / track.demo.seconds)
         if progress[index] <= gone + OBJECTS.doubtful * (1 - gone):
             return Example(views, again, 0.0, 0.0, np.nan)
-        return Example(views, again, 0.0, 0.0, 1.0, (self._camera, *spot))
+        return Example(views, again, 0.0, 0.0, 1.0, (self._camera, spot[0], spot[1]))
 
     def rearrange(self, views: Views, rng: np.random.Generator) -> Views:
         """An early frame, with the object where another demonstration might have had it."""
@@ -108,7 +108,7 @@ class ObjectEditor:
         return np.asarray(spot.clip(0.04, 0.96))
 
     def _other(self, rng: np.random.Generator) -> ObjectTrack:
-        return self._others[rng.integers(len(self._others))]
+        return self._others[int(rng.integers(len(self._others)))]
 
     def _erase(self, view: Image, mask: Array, rng: np.random.Generator) -> Image:
         """By inpainting or with the background, so that the trace of neither becomes a sign."""

@@ -61,7 +61,7 @@ def _proposals(
     if robot:
         arm = segmenter.find_again(*robot, footage.start)
         scores *= (masks & arm).sum(axis=(1, 2)) < masks.sum(axis=(1, 2)) / 2
-    found = []
+    found: list[tuple[float, Array]] = []
     while scores.max() > OBJECTS.least_departure / 2 and len(found) < 2:
         found.append((float(scores.max()), mask := masks[whole_thing(masks, scores)]))
         scores[(masks & mask).sum(axis=(1, 2)) > masks.sum(axis=(1, 2)) / 2] = 0

@@ -131,7 +131,7 @@ def _pixels(image: Image) -> Tensor:
 
 
 def _without_specks(mask: Array) -> Array:
-    _, parts = cv2.connectedComponents(mask.astype(np.uint8))
+    parts: Array = cv2.connectedComponents(mask.astype(np.uint8))[1]
     sizes = np.bincount(parts[mask], minlength=1)
     return np.asarray(mask & (sizes[parts] >= sizes.max() / 4))
 
