@@ -10,7 +10,8 @@ import numpy as np
 from headway import Session
 from headway.recordings.discovery import find_episodes
 from headway.recordings.formats.video import write_video
-from headway.shipped import DEMO_CLIPS
+from headway.runtime.legacy.bank_search import BANK_ARRAYS, unpack_bank
+from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 
 
 @cache
@@ -18,6 +19,10 @@ def clip(name, folder=DEMO_CLIPS):
     """A demo clip as (t, image) pairs."""
     [episode] = find_episodes([folder / f"{name}.mp4"])
     return [(t, images[0]) for t, images, _ in episode.frames(["camera"])]
+
+
+def demo_bank():
+    return unpack_bank((DEMO_BUNDLE / BANK_ARRAYS).read_bytes())
 
 
 def noisy(image, seed):

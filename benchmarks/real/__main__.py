@@ -26,7 +26,6 @@ def main() -> None:
     parser.add_argument("--alone", action="store_true", help="no baselines, and no controls")
     parser.add_argument("--demos", type=int, help="train on only so many demonstrations")
     parser.add_argument("--failures", type=int, default=0, help="train on so many even failures")
-    parser.add_argument("--network", choices=("student", "large"), default=TrainingConfig.network)
     parser.add_argument("--no-teacher", action="store_true", help="outline no object")
     parser.add_argument("--seed", type=int, default=TrainingConfig.seed)
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
@@ -35,7 +34,7 @@ def main() -> None:
         RealSet(name, tuple(arguments.data), arguments.demos, arguments.failures)
         for name in arguments.sets
     ]
-    config = TrainingConfig(network=arguments.network, seed=arguments.seed)
+    config = TrainingConfig(seed=arguments.seed)
     evaluate = partial(
         evaluate_set,
         cache=arguments.cache,

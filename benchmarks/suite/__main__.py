@@ -27,12 +27,11 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="one small task, and no real set")
     parser.add_argument("--seeds", choices=("reporting", "tuning"), default="reporting")
     parser.add_argument("--tasks", nargs="+", choices=TASKS, help="only these, with their skills")
-    parser.add_argument("--network", choices=("auto", "student", "large"), default="auto")
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     arguments = parser.parse_args()
     # A quick run is for trying changes, so it must not look at the reporting seeds.
     seeds: Seeds = "tuning" if arguments.quick else arguments.seeds
-    config = TrainingConfig(network=arguments.network)
+    config = TrainingConfig()
     suite = Suite(arguments.cache, seeds, arguments.quick, config, arguments.tasks or ())
     names = OTHER_ROBOTS if arguments.data and not arguments.quick else ()
     if missing := [name for name in names if not (arguments.data / name).is_dir()]:

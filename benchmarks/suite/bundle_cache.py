@@ -19,7 +19,7 @@ from headway.evaluation.controls import held_frames
 from headway.evaluation.replay import observe
 from headway.files.outputs import staged
 from headway.recordings.episode import Episode, Frame
-from headway.runtime.backends.graphs import MODEL
+from headway.runtime.backends.graphs import MODEL, Graphs
 from headway.runtime.backends.network import INPUT, OUTPUTS, Network, NetworkOutput
 from headway.runtime.backends.onnx_runtime import open_session
 from headway.runtime.bundle import Bundle, read_bundle
@@ -131,7 +131,7 @@ class _CachedEncoder(Network):
     def __init__(self, model: bytes) -> None:
         parts = onnx.utils.Extractor(onnx.shape_inference.infer_shapes(model))
         encoder = encoder_of(model)
-        heads = parts.extract_model([FEATURES], list(OUTPUTS)).SerializeToString()
+        heads = parts.extract_model([FEATURES, INPUT], list(OUTPUTS)).SerializeToString()
         self._encoder, self._heads = open_session(encoder), open_session(heads)
         self.identity = digest(encoder)
         self.known: dict[str, Array] = {}
@@ -143,7 +143,7 @@ class _CachedEncoder(Network):
             self.known[key] = self._encoder.run(None, {INPUT: views})[0].astype(np.float16)
         features = self.known[key].astype(np.float32)
         self.pooled.append(np.append(features.mean(axis=(2, 3)), features.max(axis=(2, 3))))
-        outputs = self._heads.run(OUTPUTS, {FEATURES: features})
+        outputs = self._heads.run(OUTPUTS, {FEATURES: features, INPUT: views})
         return NetworkOutput.of(dict(zip(OUTPUTS, outputs, strict=True)))
 
     def close(self) -> None:
@@ -152,7 +152,8 @@ class _CachedEncoder(Network):
 
 @cache
 def _opened(folder: Path) -> tuple[Bundle, _CachedEncoder]:
-    return read_bundle(folder), _CachedEncoder((folder / MODEL).read_bytes())
+    bundle = read_bundle(folder)
+    return bundle, _CachedEncoder(Graphs(folder, bundle.checksums).whole(MODEL))
 
 
 def without_joints(trace: Trace) -> Trace:

@@ -16,11 +16,12 @@ from headway_export.data.demonstration import Demonstration
 from headway_export.graph_files import Fidelity
 from headway_export.labelling.audit import audit_table
 from headway_export.labelling.pseudo_labels import PseudoLabels, calls_in_words
+from headway_export.models.encoder import STAGES
 from headway_export.validation import ValidationReport
 from headway_export.verdict import verdict_on
 
 PICTURE = "subgoals.png"
-OUTPUT_TITLES = ("Progress", "Success", "Goal state", "Anomaly", "Novelty", "Patches")
+OUTPUT_TITLES = ("Progress", "Success", "Goal state", "Anomaly", "Novelty", "Patches", "Distances")
 
 
 def write_card(
@@ -110,14 +111,13 @@ def network_section(
     ]
     # A folder's path says more about the trainer's machine than about the encoder.
     encoder = Path(config.encoder).name if Path(config.encoder).is_dir() else config.encoder
-    network = "large network" if config.network == "large" else "student (the small, fast network)"
     return f"""\
 ## Network
 
 {markdown_table(["Camera", "Crop (left, top, right, bottom)", "May be lost"], cameras)}
 Joints watched: {joints}.
 
-The bundle has the {network}: the first {config.stages} stages of {as_text(encoder)}, in int8, at \
+The student has the first {STAGES} stages of {as_text(encoder)}, in int8, at \
 {bundle.size} px. The seed is {config.seed}. {counterfactuals} demonstration(s) showed a change \
 clear enough to make synthetic failures from, by moving objects in the images.
 
@@ -125,7 +125,7 @@ The bundle has the network in three precisions, a file each. The table gives eac
 difference from full precision on the bundle's test frames, as a CPU runs it. The columns are the \
 network's outputs. Goal state is whether the objects are as the task leaves them. Anomaly is \
 whether something is out of place. Novelty is how unfamiliar the whole scene is. Patches are what \
-is compared with the memory bank.
+is compared with the memory bank, and distances are the result.
 
 {markdown_table(["File", *OUTPUT_TITLES, "Close enough"], errors)}"""
 

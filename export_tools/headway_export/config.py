@@ -32,14 +32,12 @@ class TrainingConfig:
     """The pretrained encoder: a name on huggingface.co, or a folder."""
     segmenter: str = "facebook/sam2.1-hiera-tiny"
     """The SAM 2 that outlines the objects: a name on huggingface.co, a folder, or "" for none."""
-    network: str = "auto"
-    """student, large, or auto: the student, or whichever the adapted bundle has."""
     seed: int = 0
     """The seed of every random draw. The same seed and data give the same bundle."""
     frozen_after: float | None = None
     """The seconds of identical pixels that mean a frozen camera. None leaves it to the data."""
-    size: int | None = None
-    """The side of the network's input, in pixels. None leaves it to `network`."""
+    size: int = 128
+    """The side of the network's input, in pixels. At 96, a small object is too few of them."""
     folds: int = 5
     """The number of heads. Each is trained without one share of the episodes."""
     frames: int = 4000
@@ -52,15 +50,6 @@ class TrainingConfig:
     """The fewest training steps of a head, so that a small data set is learned too."""
     memory_frames: int = 500
     """About how many frames the memory bank holds."""
-
-    @property
-    def stages(self) -> int:
-        """How many of the pretrained encoder's stages are kept."""
-        return 3 if self.network == "large" else 2
-
-    @property
-    def input_size(self) -> int:
-        return self.size or (160 if self.network == "large" else 128)
 
 
 @dataclass(frozen=True)
@@ -194,7 +183,7 @@ class ObjectConfig:
     """The best of their outlines, which are looked for in all the probes."""
     whole_share: float = 0.6
     """The share of its best part's score at which a larger outline is taken instead."""
-    least_departure: float = 0.3
+    least_departure: float = 0.25
     """The mean score under which what they agree on is more likely a shadow than an object."""
     usual_share: float = 0.4
     """An outline with under this share of the median score has caught something else."""

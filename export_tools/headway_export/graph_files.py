@@ -15,6 +15,7 @@ from headway_export.config import CHECKS
 from headway_export.export.onnx_graphs import attach_head
 from headway_export.export.precisions import fp16, gpu_int8
 from headway_export.features.feature_cache import FeatureCache
+from headway_export.heads.memory_bank import bank_files
 from headway_export.heads.model import Model
 
 
@@ -29,14 +30,13 @@ def graph_files(model: Model, cache: FeatureCache) -> dict[str, bytes]:
     frames = [cache.views[row] for row in np.concatenate([*rare, rows])[: CHECKS.reference_frames]]
     samples = [cache.views[row] for row in rows[-CHECKS.quantisation_samples :]]
     exact, heads = onnx.load_from_string(cache.float_encoder), model.heads
-    return {
+    files = bank_files(model.memory_bank, frames[0].shape[1])
+    reference = on_cpu(attach_head(cache.float_encoder, heads) + files[MEMORY_BANK])
+    return files | {
         MODEL: attach_head(model.encoder, heads),
         FP16: attach_head(fp16(exact).SerializeToString(), heads),
         INT8: attach_head(gpu_int8(exact, samples).SerializeToString(), heads),
-        TEST_VECTORS: ReferenceOutputs.of(
-            on_cpu(attach_head(cache.float_encoder, heads)), frames
-        ).pack(),
-        MEMORY_BANK: model.memory_bank.pack(),
+        TEST_VECTORS: ReferenceOutputs.of(reference, frames).pack(),
     }
 
 
@@ -51,7 +51,10 @@ class Fidelity(NamedTuple):
 def check_fidelity(files: Mapping[str, bytes]) -> dict[str, Fidelity]:
     """Measure each graph, and refuse a poor CPU graph. The GPU's run on the CPU, as written."""
     reference = ReferenceOutputs.unpack(files[TEST_VECTORS])
-    networks = {MODEL: on_cpu(files[MODEL]), **{n: as_written(files[n]) for n in (FP16, INT8)}}
+    networks = {
+        name: load(files[name] + files[MEMORY_BANK])
+        for name, load in ((MODEL, on_cpu), (FP16, as_written), (INT8, as_written))
+    }
     errors = {
         name: OutputErrors(*reference.gaps(each).mean(axis=0)) for name, each in networks.items()
     }

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 from rich.progress import Progress
 
-from headway.runtime.backends.graphs import MODEL, checksum
+from headway.runtime.backends.graphs import MEMORY_BANK, MODEL, checksum
 from headway.runtime.backends.onnx_runtime import on_cpu
 from headway.runtime.bundle import Bundle
 from headway.runtime.packed_views import BANK_FRAMES, TRAINING_SET
@@ -29,8 +29,8 @@ from headway_export.heads.subgoal_looks import learn_looks
 from headway_export.labelling.pseudo_labels import PseudoLabels
 from headway_export.models.encoder import load_encoder
 from headway_export.models.finetune import open_base_bundle, save_heads
-from headway_export.objects.card import write_objects_section
 from headway_export.objects.teacher import Outline, outline_objects
+from headway_export.objects_card import write_objects_section
 from headway_export.refining.training_set import Judgement, StoredEpisode, TrainingSet, sparse
 from headway_export.validation import ValidationReport
 
@@ -61,7 +61,7 @@ def train(
     bar = Progress(disable=True) if bar is None else bar
     base = open_base_bundle(config.base, config) if config.base else None
     config = base.config if base else config
-    encoder, base_heads = load_encoder(config.encoder, config.stages), base.heads if base else ()
+    encoder, base_heads = load_encoder(config.encoder), base.heads if base else ()
 
     data = stage("data", Dataset, lambda: load_dataset(pseudo_labels, task, base, config, bar))
     outlines = stage(
@@ -96,14 +96,13 @@ def train(
             *(data.recordings[n].fingerprint for n in model.episodes),
         ),
         joints=data.bundle.joints if base else joints_of(demos),
-        memory_bank=model.memory_bank,
         start_view=start,
     )
     if any(each.monitors_word and each.versions for each in held_out):
         bundle = replace(bundle, calibration=replace(bundle.calibration, episodes=0))
-    shipped = on_cpu(files[MODEL])
+    shipped = on_cpu(files[MODEL] + files[MEMORY_BANK])
     subgoals, source = choose_subgoals(
-        bundle, shipped, config, pseudo_labels.subgoals, data.teacher_subgoals
+        bundle, shipped, model.memory_bank, config, pseudo_labels.subgoals, data.teacher_subgoals
     )
     bundle = replace(bundle, profile=replace(bundle.profile, subgoals=subgoals))
     marks = bundle.profile.checkpoints

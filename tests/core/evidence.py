@@ -11,9 +11,8 @@ PROFILE = Profile(
     subgoals=(Subgoal("grasp", 0.3), Subgoal("carry", 0.7), Subgoal("place", 1.0)),
     scales={
         "wait": (2.0 / Wait.margin,),
-        "learned_anomaly": (0.3,),
         "patch_anomaly": (0.1,),
-        "anomaly_level": (0.9,),
+        "anomaly_odds": (1.5,),
         "joint_deviation": (0.3,),
         "skipped_subgoal": (1.0,),
         "setback": (0.25,),

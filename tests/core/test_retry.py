@@ -8,7 +8,7 @@ from headway.core.tracker import Tracker
 from tests.core.evidence import PROFILE, events, moving, seeing
 
 FALL = moving(0, 0.8, 4.8) + [seeing(0.35, scene=n) for n in range(20)]
-SENSITIVE = replace(PROFILE, scales={**PROFILE.scales, "anomaly_level": (0.2,)})
+SENSITIVE = replace(PROFILE, scales={**PROFILE.scales, "anomaly_odds": (0.7,)})
 STALL = moving(0, 0.5, 3) + [seeing(0.5)] * 80
 
 

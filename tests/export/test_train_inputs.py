@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from headway import HeadwayError, Monitor
+from headway.core.alarms.signals import SIGNALS
 from headway.runtime.bundle import open_bundle
 from tests.recordings.writers import joint_state, raw, write_bag
 from tests.scenes import toy_episode, write_toy
@@ -65,11 +66,10 @@ def test_three_demonstrations_train_and_a_result_out_of_sight_is_warned_of(headw
 
 
 @pytest.mark.usefixtures("hastiest")
-def test_a_bundle_of_format_3_is_adapted_and_keeps_its_rules(headway, demos, tmp_path):
+def test_adapting_a_bundle_of_format_3_gives_a_student_of_today(headway, demos, tmp_path):
     old = Path(__file__).parents[1] / "runtime/format3"
     result = headway("train", demos, "--episodes", "0-2", "--from", old, "--out", tmp_path / "new")
     assert result.code == 0, result.err
-    before, after = (open_bundle(folder)[0] for folder in (old, tmp_path / "new"))
-    assert before.profile.scales.items() < after.profile.scales.items()
-    assert (after.size, "wait" in after.profile.scales) == (before.size, False)
-    assert "has the large network" in (tmp_path / "new/card.md").read_text()
+    before, after = (open_bundle(folder)[0].profile for folder in (old, tmp_path / "new"))
+    assert after.scales.keys() == {signal.name for signal in SIGNALS}
+    assert (after.subgoals, after.scales["setback"]) == (before.subgoals, before.scales["setback"])

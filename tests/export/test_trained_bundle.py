@@ -1,12 +1,14 @@
 import json
 import re
+import shutil
 
 import cv2
 import onnx
 import pytest
 
-from headway import Monitor
-from headway.runtime.bundle import open_bundle
+from headway import HeadwayError, Monitor
+from headway.runtime.backends.graphs import MEMORY_BANK, Graphs
+from headway.runtime.bundle import open_bundle, read_bundle
 from tests.scenes import clip, toy_episode, write_toy
 from tests.toy_bundle import TASK
 
@@ -53,7 +55,7 @@ def test_the_card_has_figures_and_a_picture_and_keeps_text_as_text(trained):
     card = (trained[0] / "card.md").read_text()
     assert "| Successes called | 6 of 6 |" in card
     assert "false successes is unmeasured" in card
-    assert "has the student" in card
+    assert "The student has" in card
     assert "erased from 6 held-out demonstration(s)" in card
     assert "cannot always tell" not in card + trained[1]
     assert "<b>" not in card
@@ -102,7 +104,15 @@ def test_both_gpu_graphs_build_and_the_default_one_is_close_to_float(trained):
     card = (trained[0] / "card.md").read_text()
     assert re.search(r"\| model.fp16.onnx .* yes \|", card)
     for name in rtx.GPU_GRAPHS:
-        assert rtx.build((trained[0] / name).read_bytes())
+        assert rtx.build(Graphs(trained[0], read_bundle(trained[0]).checksums).whole(name))
+
+
+@pytest.mark.parametrize("name", [MEMORY_BANK, "variation.npz"])
+def test_a_damaged_file_is_named(trained, tmp_path, name):
+    copy = shutil.copytree(trained[0], tmp_path / "copy")
+    (copy / name).write_bytes((copy / name).read_bytes()[:100])
+    with pytest.raises(HeadwayError, match=f"damaged: {name}"):
+        Monitor.load(copy)
 
 
 def test_another_scene_is_unknown(trained):

@@ -27,7 +27,7 @@ from headway.runtime.bundle import Bundle, read_bundle
 from headway.runtime.packed_views import BANK_FRAMES, pack_views
 from headway.shipped import DEMO_BUNDLE
 from tests.logs.reading import topics_in, wait_for
-from tests.scenes import clip, log_clips, number_of, numbered, toy_episode
+from tests.scenes import clip, demo_bank, log_clips, number_of, numbered, toy_episode
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +35,7 @@ def dropped(tmp_path_factory):
     """The log of a failure, with its monitor and what that said at each step."""
     folder, copy = tmp_path_factory.mktemp("logs"), tmp_path_factory.mktemp("bundle")
     bundle = read_bundle(shutil.copytree(DEMO_BUNDLE, copy, dirs_exist_ok=True))
-    shades = (
-        np.full((1, 8, 8, 3), n % 25 * 10, np.uint8) for n in range(len(bundle.memory_bank.episode))
-    )
+    shades = (np.full((1, 8, 8, 3), n % 25 * 10, np.uint8) for n in range(len(demo_bank().episode)))
     np.savez(copy / BANK_FRAMES, **pack_views(shades, ".png", []))
     pictures = {BANK_FRAMES: checksum((copy / BANK_FRAMES).read_bytes())}
     deaf = replace(bundle.profile, thresholds=replace(bundle.profile.thresholds, alarm=99))

@@ -8,9 +8,9 @@ import pytest
 
 from headway import HeadwayError, Monitor
 from headway.core.alarms.setback import Setback
-from headway.core.alarms.signals import KNOWN
 from headway.runtime.backends.graphs import MODEL, checksum
 from headway.runtime.bundle import open_bundle
+from headway.runtime.legacy.signals import OLD_SIGNALS
 from headway.shipped import DEMO_BUNDLE
 from tests.scenes import clip
 
@@ -73,7 +73,7 @@ def test_a_bundle_opens_though_it_is_older_than_a_signal_and_its_cause(bundle, m
     class Newer(Setback):
         name = cause = "newer"
 
-    monkeypatch.setattr("headway.runtime.bundle.KNOWN", (*KNOWN, Newer))
+    monkeypatch.setattr("headway.runtime.bundle.OLD_SIGNALS", (*OLD_SIGNALS, Newer))
     assert Monitor.load(bundle).subgoals
 
 

@@ -12,7 +12,7 @@ from headway.runtime.bundle import read_bundle
 from headway.runtime.packed_views import BANK_FRAMES, pack_views
 from headway.shipped import DEMO_BUNDLE
 from tests.runtime.test_released import BUNDLES, HERE
-from tests.scenes import clip
+from tests.scenes import clip, demo_bank
 
 
 def until_alarm(monitor, frames):
@@ -44,7 +44,7 @@ def test_an_alarm_is_explained_for_as_long_as_the_monitor_sees(monitor):
 def test_the_nearest_demonstration_is_at_the_same_stage(bundle):
     stored = read_bundle(bundle)
     # Each stored frame's picture is a shade of grey that tells its progress.
-    shades = (np.full((1, 8, 8, 3), 250 * each, np.uint8) for each in stored.memory_bank.progress)
+    shades = (np.full((1, 8, 8, 3), 250 * each, np.uint8) for each in demo_bank().progress)
     np.savez(bundle / BANK_FRAMES, **pack_views(shades, ".png", ()))
     digest = checksum((bundle / BANK_FRAMES).read_bytes())
     replace(stored, checksums={**stored.checksums, BANK_FRAMES: digest}).save_manifest(bundle)

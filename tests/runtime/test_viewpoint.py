@@ -13,7 +13,7 @@ from headway.runtime.bundle import read_bundle
 from headway.runtime.viewpoint import KnockDetector, Viewpoint
 from headway.shipped import DEMO_BUNDLE
 from tests.runtime.test_registration import NUDGES, nudged
-from tests.scenes import clip, noisy
+from tests.scenes import clip, demo_bank, noisy
 
 START = clip("success")[0][1]
 KNOCKED = nudged(START, 32, 0, 0)
@@ -63,15 +63,15 @@ def test_a_camera_that_shows_no_fixtures_keeps_its_verdict(demo, unseen):
 
 
 def test_a_camera_that_moved_in_the_demonstrations_is_not_checked(demo):
-    bank, rng = demo.memory_bank, np.random.default_rng(0)
+    bank, rng = demo_bank(), np.random.default_rng(0)
     carried = np.array([np.roll(each, rng.integers(4, size=2), (1, 2)) for each in bank.patches])
-    assert not moved(replace(demo, memory_bank=replace(bank, patches=carried)), KNOCKED)
+    assert not moved(replace(demo, variation=replace(bank, patches=carried).variation), KNOCKED)
     assert not moved(replace(demo, start_view=None), KNOCKED)
 
 
 def test_the_monitor_says_which_cameras_it_checks(monitor, monkeypatch):
     assert monitor.fork().fixed_cameras == monitor.cameras
-    monkeypatch.setattr("headway.runtime.viewpoint._fixtures", lambda _: np.zeros((4, 4), "f"))
+    monkeypatch.setitem(vars(monitor.bundles[0]), "variation", np.ones((1, 4, 4)))
     assert monitor.fork().fixed_cameras == ()
 
 

@@ -45,11 +45,11 @@ def replay_held_out(
 
     def replay(number: int) -> HeldOut:
         demo, recording = data.demos[number], data.recordings[number]
-        network, bank = model.held_out(number)
+        network = model.held_out(number, data.bundle.size)
         others = [data.demos[n] for n in numbers if n != number]
         joints = data.bundle.joints if adapted else joints_of(others)
         start = median_view([other.views[0] for other in others if not other.failed])
-        bundle = replace(data.bundle, joints=joints, memory_bank=bank, start_view=start)
+        bundle = replace(data.bundle, joints=joints, start_view=start)
         episode = episodes[recording.index]
         observed = observe_episode(episode, recording.cameras, bundle, network)
         if demo.failed:

@@ -23,6 +23,7 @@ def calibrate(
     profile = replace(
         bundle.profile,
         scales={signal.name: (1.0,) for signal in SIGNALS},
+        signals=(),
         # A long task gives more frames in which a later stage that looks alike can win by chance.
         jump_rate=JUMP_RATE ** (bundle.profile.progress_scale**-0.5),
     )

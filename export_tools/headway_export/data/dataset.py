@@ -127,7 +127,7 @@ def task_spec(
     return Bundle(
         task=task,
         cameras=base.cameras(cameras) if base else cameras,
-        size=config.input_size,
+        size=config.size,
         frozen_after=_frozen_after(successes, config),
         profile=base.bundle.profile if base else profile,
         calibration=Calibration(1.0, config.false_alarm_rate, 0, cross_validated=True),

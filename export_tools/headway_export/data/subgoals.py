@@ -11,6 +11,7 @@ from headway.core.arrays import Array
 from headway.core.profile import Subgoal
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle
+from headway.runtime.memory_bank import MemoryBank
 from headway.runtime.plans.example_images import pictured_subgoals
 from headway_export.config import DATA, TrainingConfig
 from headway_export.data.episode_stats import EpisodeStats
@@ -55,6 +56,7 @@ def spaced_subgoals(names: Sequence[str], shares: Array) -> tuple[Subgoal, ...]:
 def choose_subgoals(
     bundle: Bundle,
     network: Network,
+    bank: MemoryBank,
     config: TrainingConfig,
     proposed: Sequence[str] = (),
     placed: tuple[Subgoal, ...] = (),
@@ -64,9 +66,7 @@ def choose_subgoals(
     The user's come first, then the data's, a teacher's, and last those that the network finds.
     A teacher may have `proposed` names, and `placed` them too.
     """
-    assert bundle.memory_bank is not None
-    frames = bundle.memory_bank.patches
-    scenes = frames.reshape(len(frames), -1), bundle.memory_bank.progress
+    scenes = bank.patches.reshape(len(bank.patches), -1), bank.progress
     wanted, found = config.subgoals, bundle.profile.subgoals
     if proposed and not wanted and not found:
         if placed:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from headway.core.arrays import Array, Views
-from headway.runtime.backends.network import INPUT, OUTPUTS
+from headway.runtime.backends.network import HEAD_OUTPUTS, INPUT
 
 FEATURES = "features"
 OPSET = 18
@@ -24,11 +24,11 @@ def export_encoder(encoder: nn.Module, views: Views) -> onnx.ModelProto:
 
 
 def export_head(head: nn.Module, features: Tensor) -> bytes:
-    """The graph of a head that gives one tensor for each of `OUTPUTS`.
+    """The graph of a head that gives one tensor for each of `HEAD_OUTPUTS`.
 
     It computes in float32, but its large weights are stored in float16, as a bundle has 3 copies.
     """
-    model = _export(head, features.contiguous(), FEATURES, OUTPUTS)
+    model = _export(head, features.contiguous(), FEATURES, HEAD_OUTPUTS)
     for tensor in model.graph.initializer:
         if tensor.data_type == onnx.TensorProto.FLOAT and prod(tensor.dims) > LARGE_TENSOR:
             name, values = tensor.name, onnx.numpy_helper.to_array(tensor).astype("float16")

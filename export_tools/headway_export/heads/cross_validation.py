@@ -55,7 +55,7 @@ def train_folds(
         rows = cache.rows_of([episode for episode in episodes if episode not in left_out])
         head = new_head(some(rows, 512), levels)
         if base_heads:
-            head.start_from(base_heads[number % len(base_heads)])
+            head.load_state_dict(base_heads[number % len(base_heads)])
         heads.append(train_head(head, cache, rows, steps, HEADS.schedule, rng, advance))
         weights = {name: tensor.numpy() for name, tensor in head.state_dict().items()}
         folds.append(Fold(left_out, weights, scene_vectors(some(rows, HEADS.known_scenes)).numpy()))

@@ -6,13 +6,16 @@ import cv2
 import numpy as np
 from rich.progress import Progress
 
-from headway.core.arrays import Array
+from headway.core.arrays import Array, Image
 from headway.files.arrays import pack_arrays
+from headway.runtime.backends.graphs import MEMORY_BANK
 from headway.runtime.backends.network import Network
-from headway.runtime.memory_bank import SCALE, MemoryBank, colour_counts
+from headway.runtime.memory_bank import SCALE, SHADES, MemoryBank, colour_codes, layout
 from headway.runtime.packed_views import pack_views
+from headway.runtime.registration import VARIATION
 from headway_export.config import HEADS, REFINING
 from headway_export.data.demonstration import Demonstration
+from headway_export.export.bank_graph import bank_graph
 from headway_export.parallel import run_all
 
 
@@ -36,12 +39,16 @@ def fill_memory_bank(
         chosen = np.unique(np.concatenate([[0], shares * len(demo.views), ends]).astype(int))
         patches = np.array([network(views).patches for views in demo.views[chosen]])
         codes = np.rint(SCALE * patches).astype(np.int8)
-        counts = sum(np.array([colour_counts(view) for view in views]) for views in demo.views)
+        counts = sum(np.array([_colour_counts(view) for view in views]) for views in demo.views)
         palette = np.asarray(counts)[None] >= HEADS.fewest_pixels
         return codes, demo.progress[chosen], done[chosen], np.full(len(chosen), number), palette
 
     parts = run_all(embed, good, bar, "Filling the memory bank")
     return MemoryBank(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def _colour_counts(view: Image) -> Array:
+    return np.bincount(colour_codes(view).ravel(), minlength=SHADES**3)
 
 
 def bank_frames(bank: MemoryBank, demos: Mapping[int, Demonstration]) -> bytes:
@@ -54,17 +61,22 @@ def bank_frames(bank: MemoryBank, demos: Mapping[int, Demonstration]) -> bytes:
     return pack_arrays(pack_views(frames, ".webp", quality), compress=False)
 
 
-def held_out_bank(bank: MemoryBank, episode: int) -> MemoryBank:
-    """The bank, had this episode and its look-alikes not been recorded."""
-    return bank.without([episode, *look_alikes(bank, episode)])
+def bank_files(bank: MemoryBank, size: int) -> dict[str, bytes]:
+    variation = pack_arrays({"variation": bank.variation})
+    return {MEMORY_BANK: bank_graph(bank, size), VARIATION: variation}
+
+
+def held_out_bank(bank: MemoryBank, episode: int, size: int) -> bytes:
+    """The bank's graph, had this episode and its look-alikes not been recorded."""
+    return bank_graph(bank.without([episode, *look_alikes(bank, episode)]), size)
 
 
 def look_alikes(bank: MemoryBank, episode: int) -> list[int]:
     """The episodes that come nearest to this one from start to end, as a repeated layout does."""
     others = [number for number in np.unique(bank.episode).tolist() if number != episode]
-    own = bank.patches[bank.episode == episode]
+    own = np.array([layout(frame) for frame in bank.patches[bank.episode == episode]])
     if not len(own):
         return []
-    likeness = np.array([sum(bank.likeness(*each) for each in enumerate(frame)) for frame in own])
+    likeness = np.einsum("ocd,cfd->of", own, bank.layouts)
     others.sort(key=lambda number: -likeness[:, bank.episode == number].max(axis=1).mean())
     return others[: int(HEADS.look_alikes * len(others))]

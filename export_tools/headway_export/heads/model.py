@@ -39,12 +39,13 @@ class Model:
     def episodes(self) -> list[int]:
         return sorted(episode for fold in self.folds for episode in fold.episodes)
 
-    def held_out(self, episode: int) -> tuple[Network, MemoryBank]:
+    def held_out(self, episode: int, size: int) -> Network:
         """What would judge this episode, had it and its look-alikes not been recorded."""
         own = [episode in fold.episodes for fold in self.folds]
         scenes = self.folds[own.index(True)].scenes
         heads = with_values(self.heads, shares=np.array([own], np.float32), scenes=scenes)
-        return on_cpu(attach_head(self.encoder, heads)), held_out_bank(self.memory_bank, episode)
+        bank = held_out_bank(self.memory_bank, episode, size)
+        return on_cpu(attach_head(self.encoder, heads) + bank)
 
 
 def train_model(

@@ -1,7 +1,7 @@
 """Finds outlier episodes, each by the network and the memory bank that never saw it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from rich.progress import Progress
@@ -10,7 +10,6 @@ from headway.core.estimation.heat_map import worst_patches
 from headway.evaluation.metrics import order
 from headway.runtime.backends.network import Network
 from headway.runtime.images import thumbnail
-from headway.runtime.memory_bank import MemoryBank
 from headway.runtime.observer import evidence_of
 from headway_export.config import CHECKS
 from headway_export.data.dataset import Dataset
@@ -31,15 +30,17 @@ class _Scores:
 
 
 def find_outliers(
-    data: Dataset, held_out: Callable[[int], tuple[Network, MemoryBank]], bar: Progress
+    data: Dataset, held_out: Callable[[int, int], Network], bar: Progress
 ) -> dict[int, str]:
     """The outliers' numbers, each with the reason in words.
 
     Only plain cases count: leaving out successes that are merely hard would make the stated
     false-alarm rate too low.
     """
-    demos = data.demos
-    scores = run_all(lambda n: _scores(data, n, *held_out(n)), range(len(demos)), bar, "Comparing")
+    demos, size = data.demos, data.bundle.size
+    scores = run_all(
+        lambda n: _scores(data, n, held_out(n, size)), range(len(demos)), bar, "Comparing"
+    )
     good = [own for own, demo in zip(scores, demos, strict=True) if not demo.failed]
     usual = _Scores(
         order=float(np.quantile([each.order for each in good], CHECKS.most_outliers)),
@@ -66,15 +67,15 @@ def find_outliers(
     return outliers if len(outliers) <= CHECKS.most_outliers * len(demos) else {}
 
 
-def _scores(data: Dataset, number: int, network: Network, bank: MemoryBank) -> _Scores:
+def _scores(data: Dataset, number: int, network: Network) -> _Scores:
     """Score one episode from single frames, so that no filter smooths an anomaly away."""
-    frames, bundle = data.demos[number].views, replace(data.bundle, memory_bank=bank)
+    frames, bundle = data.demos[number].views, data.bundle
     chosen = np.unique(np.linspace(0, len(frames) - 1, CHECKS.compared_frames).astype(int))
     seen = [evidence_of(network(v), v, thumbnail(v), bundle) for v in frames[chosen]]
     ending = [network(views) for views in frames[-max(len(frames) // 20, 1) :]]
-    assert ending[-1].patches is not None
+    assert ending[-1].to_goal is not None
     return _Scores(
-        result=worst_patches(bank.distances(ending[-1].patches, finished=True)),
+        result=worst_patches(ending[-1].to_goal),
         order=order([float(each.progress.argmax()) for each in seen]),
         ending=float(np.median([max(output.success, output.goal_state) for output in ending])),
         novelty=float(np.median([each.novelty for each in seen])),

@@ -20,6 +20,8 @@ from headway.files.config import LIMITS
 from headway_export.export.onnx_graphs import export_encoder
 
 WEIGHTS = "model.safetensors"
+STAGES = 2
+"""The stages of the ResNet that are kept. A third finds fewer failures."""
 EXPOSURE = 0.45
 """Every view is scaled to this mean brightness, so that a dimmer room is the same scene."""
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
@@ -93,14 +95,14 @@ class Encoder(nn.Module):
         return layers
 
 
-def load_encoder(name: str, stages: int) -> Encoder:
+def load_encoder(name: str) -> Encoder:
     """Load a ResNet-18 or -34 with timm's weight names, from the Hugging Face Hub or a folder."""
     try:
         check_safetensors(path := Path(_locate(name)), LIMITS.bundle_file_bytes)
         weights = load_file(path)
         depths = [
             len({key.split(".")[1] for key in weights if key.startswith(f"layer{stage}.")})
-            for stage in range(1, stages + 1)
+            for stage in range(1, STAGES + 1)
         ]
         encoder = Encoder(depths)
         named = {

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 import torch
 from torch import Tensor, nn
 
-from headway.runtime.backends.network import OUTPUTS
+from headway.runtime.backends.network import HEAD_OUTPUTS
 from headway_export.config import HEADS
 from headway_export.models.head import Head, scene_vectors
 
@@ -58,7 +58,7 @@ class HeadEnsemble(nn.Module):
             "oddity": anomaly.reshape(1, cameras, rows, columns),
             "patches": self.embedding(features)[None],
         }
-        return tuple(outputs[name] for name in OUTPUTS)
+        return tuple(outputs[name] for name in HEAD_OUTPUTS)
 
 
 def _layer(head: Head, name: str) -> tuple[Tensor, Tensor]:

@@ -8,12 +8,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 from torch import Tensor
 
-from headway.core.alarms.anomaly_level import AnomalyLevel
-from headway.core.alarms.anomaly_odds import AnomalyOdds
 from headway.core.alarms.patch_anomaly import PatchAnomaly
-from headway.core.alarms.signals import SIGNALS
-from headway.core.alarms.stepped_wait import SteppedWait
-from headway.core.alarms.wait import Wait
 from headway.core.arrays import Array
 from headway.core.camera import Camera
 from headway.core.profile import Profile
@@ -39,8 +34,6 @@ _STORED_KEYS = {"mean": "mean", "gain": "gain"} | {
     for part in ("weight", "bias")
 }
 """For each key of a `Head`'s state, its key in heads.safetensors."""
-_REPLACES = {Wait.name: SteppedWait.name, AnomalyOdds.name: AnomalyLevel.name}
-"""The signal that an older bundle has in the place of each of these."""
 _OWN_KEYS = {stored: key for key, stored in _STORED_KEYS.items()}
 
 
@@ -51,7 +44,7 @@ class BaseBundle:
     bundle: Bundle
     heads: list[Weights]
     config: TrainingConfig
-    """The run's config, with the network and the size that the heads were trained on."""
+    """The run's config, with the size that the heads were trained on."""
 
     def cameras(self, found: Sequence[Camera]) -> tuple[Camera, ...]:
         """The new cameras, with the old crops in view, as a few episodes cover too little."""
@@ -71,12 +64,7 @@ class BaseBundle:
         Only the new memory bank, and signals that the old bundle lacks, get new scales.
         """
         old = {n: s for n, s in self.bundle.profile.scales.items() if n != PatchAnomaly.name}
-        fitted = {
-            signal.name: profile.scales[signal.name]
-            for signal in SIGNALS
-            if signal.name not in old and _REPLACES.get(signal.name) not in old
-        }
-        return replace(profile, scales=old | fitted)
+        return replace(profile, scales={n: old.get(n, s) for n, s in profile.scales.items()})
 
     def no_stricter(self, profile: Profile) -> Profile:
         """The profile with no threshold below the old bundle's.
@@ -117,17 +105,14 @@ def read_heads(folder: Path) -> tuple[list[Weights], str]:
 
 def open_base_bundle(folder: Path, config: TrainingConfig) -> BaseBundle:
     bundle, (weights, digest) = read_bundle(folder), read_heads(folder)
-    encoder = load_encoder(config.encoder, TrainingConfig().stages)
+    encoder = load_encoder(config.encoder)
     if digest != encoder.fingerprint:
         raise HeadwayError(
             f"{folder} was trained with another encoder. Give --encoder the one in its card."
         )
-    # The heads of older formats read the large network's features, whichever network shipped.
-    student = bundle.memory_bank is not None and len(weights[0]["mean"]) == sum(encoder.widths)
-    network = "student" if student else "large"
-    if config.network in ("auto", network):
-        return BaseBundle(bundle, weights, replace(config, network=network, size=bundle.size))
-    return BaseBundle(bundle, [], config)
+    if len(weights[0]["mean"]) != sum(encoder.widths):  # They read other layers, so start afresh.
+        return BaseBundle(bundle, [], config)
+    return BaseBundle(bundle, weights, replace(config, size=bundle.size))
 
 
 def _around(one: Camera, other: Camera) -> tuple[float, float, float, float]:

@@ -40,16 +40,6 @@ class Head(nn.Module):
         self.now = nn.Linear(2 * width, width // 2)
         self.anomaly = nn.Conv2d(width // 2, 1, 1)
 
-    def start_from(self, weights: Weights) -> None:
-        """Load a stored head. One of format 2 or 3 reads only the last channels at first."""
-        own, weights = self.state_dict(), dict(weights)
-        added = len(self.mean) - len(weights["mean"])
-        for name in ("mean", "gain"):
-            weights[name] = torch.cat([own[name][:added], weights[name]])
-        first = "patches.0.weight"
-        weights[first] = torch.cat([0 * own[first][:, :added], weights[first]], dim=1)
-        self.load_state_dict(weights)
-
     def narrowing(self) -> tuple[Tensor, Tensor]:
         """The first layer's weight and bias, with the scaling of the features folded in."""
         weight = self.get_parameter("patches.0.weight") * self.gain

@@ -92,21 +92,22 @@ def _outlines(
             mask = segmenter.find_again(*reference, start)
             outline = Outline(name, camera, number, recordings[number].work[0], start, mask)
             scored[name, camera].append((cameras[camera].departure(mask), outline))
-    return [outline for each in scored.values() for outline in _moved(each)]
-
-
-def _moved(scored: Sequence[tuple[float, Outline]]) -> list[Outline]:
-    """The outlines of a thing that is moved, less those that have caught something else."""
-    usual = np.median([score for score, _ in scored])
-    if usual < OBJECTS.least_departure / 2:
-        if (name := scored[0][1].name) != FOUND:
+    usual = {key: float(np.median([score for score, _ in each])) for key, each in scored.items()}
+    # A goal changes too, where the object comes to lie, but far less than the object's own place.
+    least = max([OBJECTS.least_departure / 2, *(OBJECTS.usual_share * s for s in usual.values())])
+    for name in {name for name, _ in usual} - {n for (n, _), s in usual.items() if s >= least}:
+        if name != FOUND:
             log.warning(
                 "The demonstrations are not seen to move or change '%s' of %s, so training makes "
                 "no use of it. If they do, point at it where it lies in plain view.",
                 *(name, NAME),
             )
-        return []
-    return [outline for score, outline in scored if score > OBJECTS.usual_share * usual]
+    return [
+        outline
+        for key, each in scored.items()
+        for score, outline in each
+        if usual[key] >= least and score > OBJECTS.usual_share * usual[key]
+    ]
 
 
 def _clicked(

@@ -6,8 +6,8 @@ from pathlib import Path
 from headway.evaluation.calibration.false_alarm_rate import card_section
 from headway.files.text import read_text
 from headway.runtime.bundle import CARD, Bundle
+from headway_export import objects_card
 from headway_export.card import PICTURE, as_text, markdown_table
-from headway_export.objects import card as objects
 from headway_export.refining.comparison import HEADER, NOTE, Comparison
 
 
@@ -30,6 +30,6 @@ it has learned from {successes} success(es) and {failures} failure(s).
 {markdown_table(HEADER, comparison.rows)}
 {"".join(kept.partition("## Subgoals")[1:])}"""
     (folder / CARD).write_text(text, "utf-8")
-    for name in (PICTURE, objects.PICTURE):
+    for name in (PICTURE, objects_card.PICTURE):
         if (old / name).is_file():
             shutil.copyfile(old / name, folder / name)

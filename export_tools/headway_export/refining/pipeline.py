@@ -28,15 +28,23 @@ from headway.runtime.backends.graphs import (
 from headway.runtime.backends.onnx_runtime import as_written, on_cpu, open_session
 from headway.runtime.backends.reference_outputs import ReferenceOutputs
 from headway.runtime.bundle import Bundle
+from headway.runtime.legacy.bank_search import BANK_ARRAYS, unpack_bank
+from headway.runtime.memory_bank import MemoryBank
 from headway.runtime.packed_views import BANK_FRAMES, TRAINING_SET
 from headway.runtime.registration import START
 from headway.runtime.subgoal_looks import LOOKS_FILE
 from headway_export.config import TrainingConfig
 from headway_export.data.demonstration import joints_of
+from headway_export.export.bank_graph import bank_graph, bank_of_graph
 from headway_export.export.onnx_graphs import encoder_of, with_values
 from headway_export.features.feature_cache import Examples, encode
 from headway_export.heads.cross_validation import Fold
-from headway_export.heads.memory_bank import bank_frames, fill_memory_bank, held_out_bank
+from headway_export.heads.memory_bank import (
+    bank_files,
+    bank_frames,
+    fill_memory_bank,
+    held_out_bank,
+)
 from headway_export.models.finetune import read_heads, save_heads
 from headway_export.parallel import run_all
 from headway_export.refining.card import write_refined_card
@@ -61,10 +69,11 @@ def refine(
     try:
         graphs = Graphs(old.folder, old.checksums)
         kept = (MODEL, FP16, INT8, TEST_VECTORS, START, *([LOOKS_FILE] if old.looks else []))
-        files = {name: graphs.read(name) for name in kept}
+        files, bank = {name: graphs.read(name) for name in kept}, _read_bank(graphs)
     except BackendError as error:
         raise BundleError(f"Cannot refine {old.folder}. {error}") from error
-    (weights, encoder_digest), network = read_heads(old.folder), on_cpu(files[MODEL])
+    weights, encoder_digest = read_heads(old.folder)
+    network = on_cpu(files[MODEL] + bank_graph(bank, old.size))
 
     read = read_corrections(corrected, cameras, old, network, bar)
     new = _placed([stored for stored, _ in read.values()], known, len(weights))
@@ -84,13 +93,12 @@ def refine(
     )
     files |= {name: with_values(files[name], **values) for name in (MODEL, FP16, INT8)}
 
-    assert old.memory_bank is not None
-    bank = old.memory_bank.without(list(new))
+    bank = bank.without(list(new))
     if added := sorted(new.keys() & successes):
         size = TrainingConfig.memory_frames * len(added) // len(successes)
         bank = bank.joined(fill_memory_bank(demos, added, network, size, bar))
-    bundle = replace(old, memory_bank=bank)
-    runs = _replay_held_out(before, bundle, files[MODEL], folds, bar)
+    files |= bank_files(bank, old.size)
+    runs = _replay_held_out(before, old, files[MODEL], bank, folds, bar)
     adapted = len(old.trained_on) > len(known.episodes)
     # No figure rests on a monitor's word, which the old bundle's episodes may be too.
     judged = [
@@ -99,15 +107,15 @@ def refine(
         if (not is_monitors_word(sources[number]) if number in new else old.calibration.episodes)
     ]
     count = len(set(judged) & set(successes)) if old.calibration.episodes else 0
-    bundle = recalibrate(bundle, [runs[n] for n in successes], rate, count, adapted=adapted)
+    bundle = recalibrate(old, [runs[n] for n in successes], rate, count, adapted=adapted)
     marked = {number: each.false_alarms for number, each in sources.items()}
     after = {n: _judged(each, runs[n], bundle, marked.get(n, ())) for n, each in before.items()}
 
     frames = ReferenceOutputs.unpack(files[TEST_VECTORS]).views
+    # The float encoder is not stored, and half precision is far closer than the tolerance.
+    reference = as_written(files[FP16] + files[MEMORY_BANK])
     files |= {
-        # The float encoder is not stored, and half precision is far closer than the tolerance.
-        TEST_VECTORS: ReferenceOutputs.of(as_written(files[FP16]), list(frames)).pack(),
-        MEMORY_BANK: bank.pack(),
+        TEST_VECTORS: ReferenceOutputs.of(reference, list(frames)).pack(),
         BANK_FRAMES: bank_frames(bank, demos),
         TRAINING_SET: replace(training_set, episodes=after).pack(),
     }
@@ -125,6 +133,12 @@ def refine(
     counts = len(successes), len(demos) - len(successes)
     write_refined_card(folder, old.folder, bundle, comparison, *counts)
     return bundle, comparison
+
+
+def _read_bank(graphs: Graphs) -> MemoryBank:
+    if BANK_ARRAYS in graphs.checksums:
+        return unpack_bank(graphs.read(BANK_ARRAYS))
+    return bank_of_graph(graphs.read(MEMORY_BANK))
 
 
 def _placed(
@@ -151,23 +165,23 @@ def _replay_held_out(
     episodes: Mapping[int, StoredEpisode],
     bundle: Bundle,
     graph: bytes,
+    bank: MemoryBank,
     folds: Sequence[Fold],
     bar: Progress,
 ) -> dict[int, Versions]:
-    networks = [
-        on_cpu(with_values(graph, shares=np.eye(len(folds))[[number]], scenes=fold.scenes))
+    graphs = [
+        with_values(graph, shares=np.eye(len(folds))[[number]], scenes=fold.scenes)
         for number, fold in enumerate(folds)
     ]
     spares = [[number] for number, camera in enumerate(bundle.cameras) if camera.spare]
 
     def replay(number: int) -> Versions:
-        assert bundle.memory_bank is not None
         own, others = episodes[number], [e.demo for n, e in episodes.items() if n != number]
         joints = bundle.joints and (joints_of(others) or bundle.joints)
-        bank = held_out_bank(bundle.memory_bank, number)
-        held_out = replace(bundle, memory_bank=bank, joints=joints)
+        network = on_cpu(graphs[own.fold] + held_out_bank(bank, number, bundle.size))
+        held_out = replace(bundle, joints=joints)
         losses = [[], *([] if own.demo.failed else spares)]
-        return [trace_of(own.demo, held_out, networks[own.fold], lost) for lost in losses]
+        return [trace_of(own.demo, held_out, network, lost) for lost in losses]
 
     return dict(zip(episodes, run_all(replay, list(episodes), bar, "Replaying"), strict=True))
 

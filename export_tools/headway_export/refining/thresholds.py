@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from headway.core.alarms.anomaly_level import AnomalyLevel
 from headway.core.alarms.anomaly_odds import AnomalyOdds
-from headway.core.alarms.learned_anomaly import LearnedAnomaly
+from headway.core.alarms.signals import SIGNALS
 from headway.core.calibration import Versions, fit_result, fit_scales, fit_thresholds
 from headway.evaluation.calibration.false_alarm_rate import supported_calibration
 from headway.runtime.bundle import Bundle
-
-_RELEARNED = (AnomalyOdds.name, AnomalyLevel.name, LearnedAnomaly.name)
-"""The signals whose meaning the new heads change."""
 
 
 def recalibrate(
@@ -24,9 +20,14 @@ def recalibrate(
     """
     old = bundle.profile
     result = max(old.thresholds.result or 0.0, fit_result(old, runs).thresholds.result or 0.0)
-    profile = replace(old, thresholds=replace(old.thresholds, result=result))
-    scales = {
-        name: sizes if name in _RELEARNED else tuple(map(max, sizes, old.scales[name]))
+    profile = replace(
+        old,
+        thresholds=replace(old.thresholds, result=result),
+        scales={signal.name: (1.0,) for signal in SIGNALS},
+        signals=(),
+    )
+    scales = {  # The new heads change what their own signal means.
+        name: sizes if name == AnomalyOdds.name else tuple(map(max, sizes, old.scales[name]))
         for name, sizes in fit_scales(profile, runs).scales.items()
     }
     profile = fit_thresholds(replace(profile, scales=scales), runs, rate)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
-from typing import Literal
+from typing import Any, Literal
 
 Band = tuple[tuple[float, float, float], ...]
 """Seconds, with the 10th and the 90th percentile of progress."""
@@ -40,6 +40,11 @@ class Thresholds:
     result: float | None = None
     """The most that a finished scene may differ from the demonstrations' ends; None for any."""
 
+    @property
+    def ending(self) -> float:
+        """The success score from which the result is checked."""
+        return self.success / 2
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -60,3 +65,5 @@ class Profile:
     jump_rate: float = JUMP_RATE
     band: Band = ()
     """The demonstrations' usual progress over time. It is shown, and decides nothing."""
+    signals: tuple[type[Any], ...] = ()
+    """The classes of the alarm signals in `scales`, if they are not today's."""

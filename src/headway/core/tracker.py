@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from math import hypot
 
 from headway.core.alarms.alarms import Alarms
-from headway.core.alarms.learned_anomaly import LearnedAnomaly
 from headway.core.config import BELIEF, TRACKER
 from headway.core.estimation.belief import Belief
 from headway.core.estimation.blindness import BlindDetector
@@ -107,7 +106,7 @@ class Tracker:
             self._settle(evidence)
         if evidence.anomaly > TRACKER.anomalous:
             self._place = evidence.place
-        elif not self.alarms.causes and not self._recently_anomalous:
+        elif not self.alarms.causes:
             self._place = None
         self._progress = 1.0 if succeeded else self._credited(progress, evidence)
         if succeeded:
@@ -138,11 +137,6 @@ class Tracker:
             best = max(self._belief.progress, self.alarms.best)
             progress = max(progress, min(before, best - TRACKER.doubted_seconds / profile.duration))
         return progress
-
-    @property
-    def _recently_anomalous(self) -> bool:
-        signal = self.alarms.signals.get(LearnedAnomaly.name)
-        return signal is not None and signal.value > 0
 
     @property
     def _off_task(self) -> bool:

@@ -81,8 +81,8 @@ def _check_views(
     picture = cv2.resize(read_picture(folder / START), (count * bundle.size, bundle.size))
     trained = np.hsplit(picture, count)
     views = [prepare(images, [camera] * count, bundle.size) for camera in bundle.cameras]
-    bank = bundle.memory_bank
-    viewpoints = [Viewpoint(trained[n], bank.patches[:, n] if bank else None) for n in range(count)]
+    variation = [None] * count if bundle.variation is None else bundle.variation
+    viewpoints = [Viewpoint(*each) for each in zip(trained, variation, strict=True)]
     alignments = [
         [viewpoints[n].align(view, was_moved=True) for view in views[n]] for n in range(count)
     ]

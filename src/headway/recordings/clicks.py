@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from headway.core.task_names import task_key
 from headway.errors import HeadwayError
 from headway.files.table import find_table, fold_cell, read_seconds, title_key, unescape_formula
+from headway.recordings.discovery import find_episodes
 from headway.recordings.episode import Episode
 from headway.sheet.names import keys_of, name_key
 from headway.sheet.table import find_sheet
@@ -28,24 +30,24 @@ class Click(NamedTuple):
     camera: str
 
 
-def read_clicks(episodes: Sequence[Episode], given: Sequence[Episode]) -> list[Click]:
-    """The clicks beside these episodes. Those in other `given` ones are for another task."""
-    paths = {each.source.path for each in episodes}
+def read_clicks(episodes: Sequence[Episode], fps: float | None = None) -> list[Click]:
+    """The clicks beside these episodes. Any episode of their task serves, chosen or not."""
+    paths, tasks = {each.source.path for each in episodes}, set(map(_task, episodes))
     folders = {path.parent for path in paths} | {path for path in paths if path.is_dir()}
     files = (find_sheet(folder / NAME) for folder in sorted(folders))
-    clicks = [click for file in files if file.is_file() for click in _read(file, given)]
-    own = {(each.source.path, each.name) for each in episodes}
-    return [each for each in clicks if (each.episode.source.path, each.episode.name) in own]
+    clicks = [click for file in files if file.is_file() for click in _read(file, fps)]
+    return [each for each in clicks if _task(each.episode) in tasks]
 
 
-def _read(path: Path, episodes: Sequence[Episode]) -> list[Click]:
+def _task(episode: Episode) -> str:
+    return task_key(episode.task or "")
+
+
+def _read(path: Path, fps: float | None) -> list[Click]:
     table = find_table(path, lambda cells: set(_COLUMNS) <= set(map(title_key, cells)))
     if table is None:
         raise HeadwayError(f"{path} has no header row. Give it the columns {','.join(_COLUMNS)}.")
-    beside = [
-        each for each in episodes if path.parent in (each.source.path, each.source.path.parent)
-    ]
-    clicks = []
+    beside, clicks = find_episodes([path.parent], fps=fps), []
     for line, cells in table.rows:
         place = f"{path}, line {line}"
         row = dict(zip(map(title_key, table.titles), map(unescape_formula, cells), strict=False))
@@ -65,8 +67,8 @@ def _episode(place: str, written: str, episodes: Sequence[Episode]) -> Episode:
     found = exact or [each for each in episodes if name_key(written) in keys_of(each.name)]
     if len(found) != 1:
         raise HeadwayError(
-            f"{place}: '{written}' is not one of the episodes to train on. Write a name that "
-            "`headway inspect` lists for them, or remove the row."
+            f"{place}: '{written}' is not one of the episodes beside it. Write a name that "
+            "`headway inspect` lists for that folder, or remove the row."
         )
     return found[0]
 

@@ -13,8 +13,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from headway.core.alarms.signals import KNOWN
-from headway.core.arrays import Views
+from headway.core.alarms.signals import SIGNALS
+from headway.core.arrays import Array, Views
 from headway.core.calibration import at_rate, episodes_needed
 from headway.core.camera import Camera
 from headway.core.estimation.joints import STEPS, Joint
@@ -27,9 +27,10 @@ from headway.files.json_text import parse_json
 from headway.files.outputs import staged
 from headway.runtime.backends.choice import Backend
 from headway.runtime.backends.graphs import MEMORY_BANK, MODEL, Graphs, checksum
-from headway.runtime.memory_bank import MemoryBank
+from headway.runtime.legacy.bank_search import BANK_ARRAYS, SearchingBackend, unpack_bank
+from headway.runtime.legacy.signals import OLD_SIGNALS, old_scales
 from headway.runtime.packed_views import BANK_FRAMES, unpack_views
-from headway.runtime.registration import START, unpack_start
+from headway.runtime.registration import START, VARIATION, unpack_start
 from headway.runtime.subgoal_looks import LOOKS_FILE, Look, unpack_looks
 
 FORMAT_VERSION = 5
@@ -53,7 +54,7 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Bundle:
-    """A bundle's manifest, with its memory bank and start view."""
+    """A bundle's manifest, with its start view and looks."""
 
     task: str
     cameras: tuple[Camera, ...]
@@ -65,9 +66,10 @@ class Bundle:
     """Fingerprints of the training episodes, which figures and calibration must leave out."""
     checksums: Mapping[str, str] = field(repr=False)
     joints: tuple[Joint, ...] = ()
-    memory_bank: MemoryBank | None = field(default=None, repr=False, compare=False)
     start_view: Views | None = field(default=None, repr=False, compare=False)
     """What a nudged camera is registered to. Formats 1 to 3 take their views as they come."""
+    variation: Array | None = field(default=None, repr=False, compare=False)
+    """How much each place of those views varies in the demonstrations."""
     looks: Mapping[int, Look] = field(default_factory=dict, repr=False, compare=False)
     """The looks of the subgoals that have one, by their numbers."""
     folder: Path | None = field(default=None, repr=False, compare=False)
@@ -79,7 +81,7 @@ class Bundle:
 
     @property
     def model(self) -> str:
-        """The checksum of its network, which no calibration changes."""
+        """The checksum of its encoder and heads, which no calibration changes."""
         return self.checksums[MODEL]
 
     @cached_property
@@ -135,7 +137,9 @@ class Bundle:
 def open_bundle(folder: Path, backend: str = "cpu") -> tuple[Bundle, Backend]:
     """Read a bundle, and warm its network up."""
     bundle = read_bundle(folder)
-    network = Backend(backend, Graphs(folder.absolute(), bundle.checksums))
+    graphs, ending = Graphs(folder.absolute(), bundle.checksums), bundle.profile.thresholds.ending
+    old = BANK_ARRAYS in bundle.checksums
+    network = SearchingBackend(backend, graphs, ending) if old else Backend(backend, graphs)
     try:
         network.warm_up(np.zeros((len(bundle.cameras), bundle.size, bundle.size, 3), np.uint8))
     except BackendError as error:
@@ -168,10 +172,16 @@ def read_bundle(folder: Path, name: str = MANIFEST) -> Bundle:
             )
         _verified(folder, MODEL, manifest)
         bundle = replace(_parse(manifest), folder=folder.absolute())
-        if bundle.profile.thresholds.result is not None:
-            data = _verified(folder, MEMORY_BANK, manifest)
-            with _naming(MEMORY_BANK):
-                bundle = replace(bundle, memory_bank=MemoryBank.unpack(data))
+        if BANK_ARRAYS in bundle.checksums:
+            data = _verified(folder, BANK_ARRAYS, manifest)
+            with _naming(BANK_ARRAYS):
+                bundle = replace(bundle, variation=unpack_bank(data).variation)
+        elif bundle.profile.thresholds.result is not None:
+            _verified(folder, MEMORY_BANK, manifest)
+        if VARIATION in bundle.checksums:
+            data = _verified(folder, VARIATION, manifest)
+            with _naming(VARIATION):
+                bundle = replace(bundle, variation=unpack_arrays(data)["variation"])
         if START in bundle.checksums:
             start = unpack_start(_verified(folder, START, manifest), len(bundle.cameras))
             bundle = replace(bundle, start_view=start)
@@ -265,6 +275,7 @@ def _parse(manifest: dict[str, Any]) -> Bundle:
     ):
         if len(entries) > most:
             raise ValueError(f"{MANIFEST} is over the limit of {most:,} {key}")
+    scales = _scales(profile["scales"] if manifest["format_version"] > 3 else old_scales(profile))
     bundle = Bundle(
         task=str(manifest["task"]),
         cameras=tuple(_camera(camera) for camera in manifest["cameras"]),
@@ -273,9 +284,8 @@ def _parse(manifest: dict[str, Any]) -> Bundle:
         profile=Profile(
             duration=_number(profile["duration"], "duration", least=1e-2),
             subgoals=tuple(_subgoal(each) for each in profile["subgoals"]),
-            scales=_scales(
-                profile["scales"] if manifest["format_version"] > 3 else _old_scales(profile)
-            ),
+            scales=scales,
+            signals=_signals(scales),
             progress_scale=_number(profile.get("grain", 1.0), "grain", least=0.1, most=1),
             checkpoints=tuple(
                 _number(c, "checkpoints", most=1) for c in profile.get("checkpoints", ())
@@ -308,30 +318,24 @@ def _parse(manifest: dict[str, Any]) -> Bundle:
     return bundle
 
 
-def _old_scales(profile: dict[str, Any]) -> dict[str, Any]:
-    """The alarm signals' scales, from the keys of formats 1 to 3."""
-    return {
-        "stepped_wait": profile["usual_wait"],
-        "setback": [profile["usual_setback"]],
-        "learned_anomaly": [profile.get("usual_oddity", 1.0)],
-        "joint_deviation": [profile.get("usual_strain", 1.0)],
-        "skipped_subgoal": [profile.get("usual_skip", 1.0)],
-    }
-
-
 def _scales(entry: dict[str, Any]) -> dict[str, tuple[float, ...]]:
-    scales = {
+    return {
         name: tuple(_number(size, name, least=1e-3) for size in sizes)
         for name, sizes in dict(entry).items()
     }
-    if unknown := scales.keys() - {signal.name for signal in KNOWN}:
+
+
+def _signals(scales: Mapping[str, tuple[float, ...]]) -> tuple[type[Any], ...]:
+    """None are named if today's serve."""
+    old = not scales.keys() <= {signal.name for signal in SIGNALS}
+    causes = {signal.name: signal.cause for signal in (OLD_SIGNALS if old else SIGNALS)}
+    if unknown := scales.keys() - causes:
         raise ValueError(
-            f"{MANIFEST} names the alarm signal {min(unknown)}, which this Headway lacks"
+            f"{MANIFEST} names the alarm signal {max(unknown)}, which this Headway lacks"
         )
-    causes = {signal.cause for signal in KNOWN if scales.get(signal.name)}
-    if not all(scales.values()) or not causes >= _CAUSES:
+    if not all(scales.values()) or not {causes[name] for name in scales} >= _CAUSES:
         raise ValueError(f"scales in {MANIFEST} lacks an alarm signal")
-    return scales
+    return OLD_SIGNALS if old else ()
 
 
 def _subgoal(entry: dict[str, Any]) -> Subgoal:

@@ -1,14 +1,13 @@
-"""The demonstrations' patch features, and how far a new frame's patches are from them."""
+"""The demonstrations' patch features. A bundle's graph holds them, and searches them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import cv2
 import numpy as np
 
-from headway.core.arrays import Array, Image, Views
-from headway.files.arrays import pack_arrays, unpack_arrays
+from headway.core.arrays import Array, Image
 from headway.runtime.config import BANK
 
 SCALE = 127
@@ -36,13 +35,13 @@ class MemoryBank:
     """For each episode in rising order, and each camera: whether it shows each colour."""
 
     @classmethod
-    def unpack(cls, data: bytes) -> "MemoryBank":
-        stored = unpack_arrays(data)
+    def of(cls, stored: Mapping[str, Array]) -> "MemoryBank":
         return cls(*(stored[key] for key in _KEYS))
 
-    def pack(self) -> bytes:
-        arrays = self.patches, self.progress, self.finished, self.episode, self.palettes
-        return pack_arrays(dict(zip(_KEYS, arrays, strict=True)))
+    @property
+    def arrays(self) -> dict[str, Array]:
+        parts = self.patches, self.progress, self.finished, self.episode, self.palettes
+        return dict(zip(_KEYS, parts, strict=True))
 
     def without(self, episodes: Sequence[int]) -> "MemoryBank":
         kept = ~np.isin(self.episode, episodes)
@@ -66,66 +65,38 @@ class MemoryBank:
             np.concatenate([self.palettes, other.palettes])[order],
         )
 
-    def clutter(self, views: Views) -> Array:
-        """The patches that show something of a colour that the task does not have.
-
-        Such a thing is none of the task's objects, and so no failure.
-        """
-        side = self.patches.shape[2]
-        return np.array(
-            [clutter_patches(*each, side) for each in zip(views, self._palette, strict=True)]
-        )
-
-    def distances(
-        self, patches: Array, likeness: Sequence[Array] = (), *, finished: bool = False
-    ) -> Array:
-        """One less each patch's best cosine. Each camera is judged alone.
-
-        A caller that asks twice about one frame can pass each camera's `likeness`.
-        """
-        likeness = likeness or [self.likeness(*each) for each in enumerate(patches)]
-        frames = np.flatnonzero(self.finished) if finished else np.arange(len(self.patches))
-        cosines = []
-        for camera, own in enumerate(patches):
-            nearest = frames[np.argsort(likeness[camera][frames])[-BANK.neighbours :]]
-            cosines.append(_best_cosine(own, self.patches[nearest, camera]))
-        return np.asarray(1 - np.array(cosines))
-
-    def likeness(self, camera: int, patches: Array) -> Array:
-        """How much each stored frame looks like this camera's `patches` as a whole."""
-        return np.asarray(np.einsum("fd,d->f", self._layouts[camera], _layout(patches)))
-
     @cached_property
-    def _palette(self) -> Array:
+    def palette(self) -> Array:
+        """For each camera, the colours that the task has. A thing of another is no failure."""
         return np.asarray(self.palettes.any(axis=0))
 
     @cached_property
-    def _layouts(self) -> Array:
-        cameras = self.patches.swapaxes(0, 1)
-        layouts = np.array([[_layout(frame) for frame in frames] for frames in cameras])
-        return np.asarray(layouts / np.linalg.norm(layouts, axis=-1, keepdims=True))
+    def layouts(self) -> Array:
+        """Cameras x frames of unit vectors, by which frames are compared as a whole."""
+        layouts = np.array([layout(frame) for frame in self.patches]).swapaxes(0, 1)
+        return np.ascontiguousarray(layouts / np.linalg.norm(layouts, axis=-1, keepdims=True))
+
+    @property
+    def variation(self) -> Array:
+        """How much each camera's places vary over the frames, beside how much all of them do."""
+        # By sums, since a float copy would add tens of megabytes to the node.
+        patches = self.patches
+        means = patches.mean(axis=0, dtype=np.float64)
+        squares = np.einsum("fnrcd,fnrcd->nrc", patches, patches, dtype=np.float64) / len(patches)
+        overall = squares.mean(axis=(1, 2)) - (means.mean(axis=(1, 2)) ** 2).sum(axis=-1)
+        own = squares - (means**2).sum(axis=-1)
+        return np.asarray(own / overall.clip(min=1e-6)[:, None, None], np.float32)
 
 
-def _layout(patches: Array) -> Array:
-    """The frame at half its resolution, as one vector."""
-    side = len(patches) // 2
-    blocks = patches[: 2 * side, : 2 * side].reshape(side, 2, side, 2, -1)
-    return np.asarray(blocks.sum(axis=(1, 3), dtype=np.float32).ravel())
-
-
-def _best_cosine(patches: Array, frames: Array) -> Array:
-    side, width = len(patches), patches.shape[-1]
-    nearby, order = _neighbourhoods(side)
-    stored = frames.reshape(len(frames), -1, width).astype(np.float32).transpose(1, 0, 2)
-    # Each stored place against the new patches around it, and then regrouped by new patch.
-    products = patches.reshape(-1, width)[nearby] @ stored.transpose(0, 2, 1)
-    # NumPy finds the maximum over a first axis several times faster than over a short last one.
-    cosines = np.ascontiguousarray(products.transpose(2, 0, 1)).max(axis=0)
-    return np.asarray(cosines.ravel()[order].max(axis=1).reshape(side, side) / SCALE)
+def layout(patches: Array) -> Array:
+    """Each camera's patches at half their resolution, as one vector."""
+    cameras, side = len(patches), patches.shape[1] // 2
+    blocks = patches[:, : 2 * side, : 2 * side].reshape(cameras, side, 2, side, 2, -1)
+    return np.asarray(blocks.sum(axis=(2, 4), dtype=np.float32).reshape(cameras, -1))
 
 
 @cache
-def _neighbourhoods(side: int) -> tuple[Array, Array]:
+def neighbourhoods(side: int) -> tuple[Array, Array]:
     """For each patch, those within reach, and its index in their lists.
 
     At the border, the lists are filled up with repeats.
@@ -138,19 +109,8 @@ def _neighbourhoods(side: int) -> tuple[Array, Array]:
     return nearby, nearby * length + ranks[nearby, np.arange(len(places))[:, None]]
 
 
-def colour_counts(view: Image) -> Array:
-    return np.bincount(_colour_codes(view).ravel(), minlength=SHADES**3)
-
-
-def clutter_patches(view: Image, palette: Array, side: int) -> Array:
-    """True at and around the patches with colours that `palette` lacks."""
-    unseen = (~palette[_colour_codes(view)]).astype(np.float32)
-    shares = cv2.resize(unseen, (side, side), interpolation=cv2.INTER_AREA)
-    clutter = cv2.dilate(shares, np.ones((3, 3), np.uint8)) >= BANK.clutter_share
-    return np.asarray(clutter & (clutter.mean() <= BANK.most_clutter))
-
-
-def _colour_codes(view: Image) -> Array:
+def colour_codes(view: Image) -> Array:
+    """Each pixel's index in a palette."""
     gain = BANK.brightness / max(sum(cv2.mean(view)) / 3, 1)
     shades = cv2.convertScaleAbs(view, alpha=gain) // (256 // SHADES)
     red, green, blue = cv2.split(shades.astype(np.uint16))

@@ -63,7 +63,7 @@ class Observer:
         self.network = network
         self._repeats = [Repeats() for _ in bundle.cameras]
         self._shifts: dict[int, Array | None] = {}
-        self._patches: Array | None = None
+        self._likeness: Array | None = None
         self._looks = LookFinder(bundle.looks, bundle.cameras)
 
     def next_episode(self) -> None:
@@ -104,16 +104,13 @@ class Observer:
             return frame
         if output is None:
             return "backend_error"
-        self._patches = output.patches
+        self._likeness = output.likeness
         seen = evidence_of(output, frame.views, frame.thumbnail, self._bundle, state, frame.lost)
         return replace(seen, sightings=self._looks.sightings(output.patches))
 
     def nearest_frame(self) -> int | None:
         """The number of the memory bank's frame that is most like the last one observed."""
-        bank = self._bundle.memory_bank
-        if bank is None or self._patches is None:
-            return None
-        return int(np.argmax(sum(bank.likeness(*each) for each in enumerate(self._patches))))
+        return None if self._likeness is None else int(self._likeness.sum(axis=0).argmax())
 
     def _views(self, images: Sequence[Image | None]) -> Views:
         """Each camera is registered once, by its first lit frame: later, the arm could mislead."""
@@ -159,22 +156,16 @@ def evidence_of(
     state: Mapping[str, float] | None = None,
     lost: Sequence[int] = (),
 ) -> Evidence:
-    """Join the network's output with the memory bank's distances and the joints' deviation.
+    """Join the network's output with the joints' deviation.
 
     `small` is the views' thumbnail, and `lost` numbers the cameras that gave no image.
     """
-    bank, distances, novelty = bundle.memory_bank, None, output.novelty
-    if bank is not None and output.patches is not None:
-        ending = output.success >= bundle.profile.thresholds.success / 2
-        judged = ~bank.clutter(views)
+    distances, novelty = None, output.novelty
+    if output.to_stage is not None:
+        judged = np.asarray(output.clutter == 0)
         judged[list(lost)] = False
-        likeness = [bank.likeness(*each) for each in enumerate(output.patches)]
-        distances = PatchDistances(
-            bundle.cameras,
-            judged,
-            to_stage=bank.distances(output.patches, likeness),
-            to_goal=bank.distances(output.patches, likeness, finished=True) if ending else None,
-        )
+        to_goal = output.to_goal if output.success >= bundle.profile.thresholds.ending else None
+        distances = PatchDistances(bundle.cameras, judged, output.to_stage, to_goal)
         # Early layers give all scenes similar means, so the network alone would miss another robot.
         novelty = max(novelty, typical_patch(judged * distances.to_stage) / 2)
     return Evidence(

@@ -11,6 +11,8 @@ from headway.runtime.config import REGISTRATION
 
 START = "start.png"
 """The file of how each camera saw the start of the task in training, the views side by side."""
+VARIATION = "variation.npz"
+"""The file of how much each place varies in the demonstrations, which tells the fixtures."""
 
 
 def median_view(starts: Sequence[Views]) -> Views:

@@ -23,6 +23,7 @@ from headway.runtime.backends.reference_outputs import ReferenceOutputs
 from headway.runtime.backends.registry import as_backend_error
 from headway.runtime.backends.synthetic_vectors import synthetic_vectors
 from headway.runtime.bundle import HEADS, MANIFEST, Bundle
+from headway.runtime.legacy.bank_search import BANK_ARRAYS, repacked_bank
 from headway.runtime.subgoal_looks import LOOKS_FILE, pack_looks
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,9 @@ def shared_files(bundle: Bundle) -> dict[str, bytes]:
     assert bundle.folder is not None
     graphs, heads = Graphs(bundle.folder, bundle.checksums), bundle.folder / HEADS
     try:
-        files = {MODEL: graphs.read(MODEL)}
+        files = {n: graphs.read(n) for n in (MODEL, MEMORY_BANK) if n in bundle.checksums}
+        if BANK_ARRAYS in bundle.checksums:
+            files[BANK_ARRAYS] = repacked_bank(graphs.read(BANK_ARRAYS))
         weights = {HEADS: read_bytes(heads, LIMITS.bundle_file_bytes)} if heads.exists() else {}
         if TEST_VECTORS in bundle.checksums:
             with as_backend_error():
@@ -42,8 +45,6 @@ def shared_files(bundle: Bundle) -> dict[str, bytes]:
         raise BundleError(f"Cannot share {bundle.folder}. {error}") from error
     except OSError as error:
         raise BundleError(f"Cannot read {heads}: {error.strerror}. Copy it again.") from error
-    if bundle.memory_bank is not None:
-        files[MEMORY_BANK] = bundle.memory_bank.pack()
     if bundle.looks:
         files[LOOKS_FILE] = pack_looks(bundle.looks)
     copy = replace(bundle, checksums={name: checksum(data) for name, data in files.items()})
@@ -56,7 +57,7 @@ def _gpu_files(bundle: Bundle, graphs: Graphs) -> dict[str, bytes]:
 
     own = ReferenceOutputs.unpack(graphs.read(TEST_VECTORS))
     # New vectors are chosen to pass, so they would let through a graph that is unfit.
-    networks = _passing(own, {name: as_written(graphs.read(name)) for name in (FP16, INT8)})
+    networks = _passing(own, {name: as_written(graphs.whole(name)) for name in (FP16, INT8)})
     if FP16 not in networks:
         return {}
     # The float encoder is not stored, and half precision is far closer than the tolerance.

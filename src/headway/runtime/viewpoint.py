@@ -53,15 +53,16 @@ class Viewpoint:
     demonstrations. So neither the arm nor an object can pass for a moved camera.
     """
 
-    def __init__(self, start: Image, patches: Array | None = None) -> None:
-        """`patches` is the memory bank's, for this camera. Without it, the whole view counts."""
+    def __init__(self, start: Image, variation: Array | None = None) -> None:
+        """`variation` is the bundle's, for this camera. Without it, the whole view counts."""
         self._start = _grey(start)
         edges = _edges(self._start)
         self._weights: Array = np.ones(edges.shape[:2], np.float32)
         self.fixed = False
         """Whether it has fixtures. One that moved in or between the demonstrations has none."""
-        if patches is not None:
-            weights = cv2.resize(_fixtures(patches), edges.shape[:2])
+        if variation is not None:
+            fixtures = np.interp(variation, VIEWPOINT.fixture_variance, (1, 0)).astype(np.float32)
+            weights = cv2.resize(fixtures, edges.shape[:2])
             steady, detail = (weights > 0.99).mean(), (weights * (edges**2).sum(axis=2)).mean()
             self.fixed = bool(min(steady, detail) > VIEWPOINT.least_fixtures)
             self._weights = weights if self.fixed else self._weights
@@ -126,10 +127,10 @@ class KnockDetector:
 
     @cached_property
     def _viewpoints(self) -> dict[int, Viewpoint]:
-        start, bank = self._bundle.start_view, self._bundle.memory_bank
-        if start is None or bank is None:
+        start, variation = self._bundle.start_view, self._bundle.variation
+        if start is None or variation is None:
             return {}
-        every = (Viewpoint(view, bank.patches[:, number]) for number, view in enumerate(start))
+        every = map(Viewpoint, start, variation)
         return {number: each for number, each in enumerate(every) if each.fixed}
 
     def watches(self, number: int) -> bool:
@@ -147,16 +148,6 @@ class KnockDetector:
                 self.moved.pop(number, None)
                 if found.moved:
                     self.moved[number] = found
-
-
-def _fixtures(patches: Array) -> Array:
-    """Weigh each place by how little it varies over the frames, beside how much all places do."""
-    # By sums, since a float copy of the memory bank would add tens of megabytes to the node.
-    means = patches.mean(axis=0, dtype=np.float64)
-    squares = np.einsum("frcd,frcd->rc", patches, patches, dtype=np.float64) / len(patches)
-    overall = squares.mean() - (means.mean(axis=(0, 1)) ** 2).sum()
-    share = (squares - (means**2).sum(axis=-1)) / max(overall, 1e-6)
-    return np.asarray(np.interp(share, VIEWPOINT.fixture_variance, (1, 0)), np.float32)
 
 
 def _grey(view: Image) -> Array:

@@ -30,16 +30,6 @@ def test_the_ensemble_is_the_mean_of_its_heads(cameras):
         np.testing.assert_allclose(ours, theirs, atol=1e-5, strict=True)
 
 
-@torch.no_grad()
-def test_a_head_that_starts_from_an_older_one_answers_as_that_did():
-    torch.manual_seed(0)
-    features = torch.rand(4, 1, 384, 5, 5)
-    old, new = new_head(features[:, :, 128:], 11).eval(), new_head(2 * features, 11).eval()
-    new.start_from(old.state_dict())
-    for ours, theirs in zip(new(features), old(features[:, :, 128:]), strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=1e-5)
-
-
 def test_an_episode_is_held_out_together_with_its_twin():
     layouts = np.random.default_rng(0).integers(-50, 50, (6, 4, 1, 4, 4, 32), np.int8)
     patches, episode = np.concatenate([*layouts, *layouts]), np.arange(12).repeat(4)

@@ -8,17 +8,21 @@ import pytest
 from rich.progress import Progress
 
 from headway import Monitor, Session
+from headway.files.arrays import pack_arrays
 from headway.recordings.discovery import find_episodes
 from headway.recordings.episode import Episode
 from headway.recordings.formats.video import write_video
-from headway.runtime.backends.graphs import FP16, MODEL, TEST_VECTORS, Graphs, checksum
+from headway.runtime.backends.graphs import FP16, MEMORY_BANK, MODEL, TEST_VECTORS, Graphs, checksum
 from headway.runtime.backends.onnx_runtime import as_written, on_cpu
 from headway.runtime.backends.reference_outputs import ReferenceOutputs
 from headway.runtime.bundle import open_bundle, read_bundle
+from headway.runtime.legacy.bank_search import BANK_ARRAYS
+from headway.runtime.registration import VARIATION
 from headway.runtime.subgoal_looks import LOOKS_FILE, Look, pack_looks
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 from headway_export.config import CHECKS, REFINING
 from headway_export.data.demonstration import Demonstration, failure_labels
+from headway_export.export.bank_graph import bank_of_graph
 from headway_export.refining.comparison import Comparison
 from headway_export.refining.corrections import read_corrections
 from headway_export.refining.selection import corrected
@@ -39,13 +43,32 @@ def outcome(bundle, images):
     return [monitor.step(image, n / 10) for n, image in enumerate(images)][-1].outcome
 
 
+def bank_of(bundle):
+    return bank_of_graph((bundle.folder / MEMORY_BANK).read_bytes())
+
+
+def as_format_4(source, folder):
+    """A copy of the bundle with that format's files and alarm signals."""
+    bundle = read_bundle(shutil.copytree(source, folder))
+    (folder / BANK_ARRAYS).write_bytes(data := pack_arrays(bank_of(bundle).arrays))
+    kept = {n: each for n, each in bundle.checksums.items() if n not in (MEMORY_BANK, VARIATION)}
+    scales = {**bundle.profile.scales, "learned_anomaly": (0.2,), "anomaly_level": (0.1,)}
+    del scales["anomaly_odds"]
+    checksums, profile = (
+        kept | {BANK_ARRAYS: checksum(data)},
+        replace(bundle.profile, scales=scales),
+    )
+    replace(bundle, profile=profile, checksums=checksums).save_manifest(folder)
+    return folder
+
+
 def with_a_look(source, folder):
     """A copy of the bundle, whose first subgoal has a look that no frame shows."""
     bundle = read_bundle(shutil.copytree(source, folder))
     first, *others = bundle.profile.subgoals
     profile = replace(bundle.profile, subgoals=(replace(first, kind="moment"), *others))
-    examples = np.zeros((2, 1, 9 * bundle.memory_bank.patches.shape[-1]))
-    look = Look(np.ones(bundle.memory_bank.patches.shape[1:-1], bool), *examples, limit=0.1)
+    examples = np.zeros((2, 1, 9 * bank_of(bundle).patches.shape[-1]))
+    look = Look(np.ones(bundle.variation.shape, bool), *examples, limit=0.1)
     (folder / LOOKS_FILE).write_bytes(data := pack_looks({0: look}))
     checksums = {**bundle.checksums, LOOKS_FILE: checksum(data)}
     replace(bundle, profile=profile, checksums=checksums).save_manifest(folder)
@@ -90,10 +113,10 @@ def test_corrections_alone_teach_a_new_bundle_and_leave_the_old_one_untouched(
     assert list(new.looks) == [0]
     graphs = Graphs(new.folder, new.checksums)
     reference = ReferenceOutputs.unpack(graphs.read(TEST_VECTORS))
-    reference.verify(as_written(graphs.read(FP16)))
+    reference.verify(as_written(graphs.whole(FP16)))
     # The CPU's graph is int8, which is not held to a GPU's tolerance in training either.
-    assert reference.gaps(on_cpu(graphs.read(MODEL))).mean(axis=0).max() < CHECKS.int8_tolerance
-    assert new.bank_frame(len(new.memory_bank.patches) - 1).shape == (1, new.size, new.size, 3)
+    assert reference.gaps(on_cpu(graphs.whole(MODEL))).mean(axis=0).max() < CHECKS.int8_tolerance
+    assert new.bank_frame(len(bank_of(new).patches) - 1).shape == (1, new.size, new.size, 3)
 
     # A second round knows its episodes again, and a changed label replaces the old one.
     monkeypatch.setattr("headway_export.refining.heads.REFINING", replace(REFINING, steps=10))
@@ -103,7 +126,25 @@ def test_corrections_alone_teach_a_new_bundle_and_leave_the_old_one_untouched(
     newer = read_bundle(tmp_path / "newer")
     episodes = read_training_set(newer).episodes
     assert (len(episodes), newer.calibration.episodes) == (11, 6)
-    assert set(newer.memory_bank.episode) == {n for n, e in episodes.items() if not e.demo.failed}
+    assert set(bank_of(newer).episode) == {n for n, e in episodes.items() if not e.demo.failed}
+
+
+@pytest.mark.slow
+def test_a_refined_bundle_of_format_4_has_todays_graph_and_signals(
+    headway, trained, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("headway_export.refining.heads.REFINING", replace(REFINING, steps=10))
+    old, data = (
+        as_format_4(trained[0], tmp_path / "old"),
+        write_toy(tmp_path / "runs", [20], idle=8),
+    )
+    (data / "episodes.csv").write_text("episode,outcome\ntake20,success")
+    assert headway("refine", old, data, "--out", tmp_path / "new").code == 0
+    new, todays = read_bundle(tmp_path / "new"), read_bundle(trained[0])
+    assert new.checksums.keys() == todays.checksums.keys()
+    assert new.profile.scales.keys() == todays.profile.scales.keys()
+    assert outcome(new.folder, toy_episode(41, idle=8)) == "success"
+    assert outcome(new.folder, toy_episode(41, idle=8, misses=True)) == "failure"
 
 
 @pytest.mark.slow

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from headway import HeadwayError, Monitor
 from headway.errors import MissingBackendError
 from headway.runtime.backends.graphs import TEST_VECTORS, Graphs
-from headway.runtime.backends.reference_outputs import ReferenceOutputs, output_summary
+from headway.runtime.backends.reference_outputs import MEAN, ReferenceOutputs, output_summary
 from headway.runtime.backends.registry import BACKENDS, ENGINES, open_network
 from headway.runtime.bundle import read_bundle
 from headway.shipped import DEMO_BUNDLE
@@ -39,6 +40,25 @@ def network(backend):
 def test_it_gives_the_reference_outputs(network):
     assert (STORED.gaps(network).mean(axis=0) < 0.02).all()
     assert np.ptp(STORED.outputs[:, :4], axis=0).min() > 0.5
+
+
+@pytest.mark.slow
+def test_it_searches_a_memory_bank_that_is_in_the_graph(backend, trained):
+    graphs = Graphs(trained[0], read_bundle(trained[0]).checksums)
+    stored = ReferenceOutputs.unpack(graphs.read(TEST_VECTORS))
+    try:
+        network = open_network(backend, graphs)
+    except MissingBackendError as error:
+        pytest.skip(str(error))
+    with closing(network):
+        assert stored.gaps(network)[:, -1].mean() < MEAN.distances
+        for field in ("to_stage", "to_goal"):
+            wrong = partial(replacing, network, **{field: 0 * stored.distances[0, 0]})
+            assert stored.gaps(wrong)[:, -1].mean() > MEAN.distances
+
+
+def replacing(network, views, **fields):
+    return network(views)._replace(**fields)
 
 
 def test_an_answer_is_the_callers_to_keep_and_depends_on_its_frame_alone(network):

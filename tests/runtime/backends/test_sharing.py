@@ -18,16 +18,17 @@ from headway import HeadwayError, Monitor
 from headway.errors import BackendMismatchError
 from headway.files.arrays import pack_arrays, unpack_arrays
 from headway.runtime.backends import onnx_runtime
-from headway.runtime.backends.graphs import FP16, INT8, MEMORY_BANK, TEST_VECTORS, checksum
+from headway.runtime.backends.graphs import FP16, INT8, TEST_VECTORS, checksum
 from headway.runtime.backends.reference_outputs import ReferenceOutputs
 from headway.runtime.backends.registry import BACKENDS
 from headway.runtime.bundle import read_bundle
 from headway.runtime.config import SYNTHETIC
 from headway.runtime.images import prepare
+from headway.runtime.legacy.bank_search import BANK_ARRAYS
 from headway.runtime.subgoal_looks import LOOKS_FILE, Look, pack_looks
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 from tests.runtime.test_released import format1, format2, format3
-from tests.scenes import clip
+from tests.scenes import clip, demo_bank, toy_episode
 
 SHORT_SEARCH = {"steps": 16, "starts": 8, "shortlist": 3, "dithers": 1}
 PICTURE_MARKS = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff[\xdb\xe0\xe1]|RIFF....WEBP", re.DOTALL)
@@ -58,11 +59,11 @@ def original(tmp_path_factory):
     first, *others = bundle.profile.subgoals
     profile = replace(bundle.profile, subgoals=(replace(first, kind="moment"), *others))
     replace(bundle, profile=profile).save_manifest(folder)
-    examples = np.full((2, 1, 9 * bundle.memory_bank.patches.shape[-1]), 0.01)
-    look = Look(np.ones(bundle.memory_bank.patches.shape[1:-1], bool), *examples, limit=0.9)
+    examples = np.full((2, 1, 9 * demo_bank().patches.shape[-1]), 0.01)
+    look = Look(np.ones(demo_bank().patches.shape[1:-1], bool), *examples, limit=0.9)
     put(folder, LOOKS_FILE, pack_looks({0: look}))
-    bank = unpack_arrays((folder / MEMORY_BANK).read_bytes()) | {"example": bundle.start_view / 255}
-    put(folder, MEMORY_BANK, pack_arrays(bank, compress=False))
+    bank = unpack_arrays((folder / BANK_ARRAYS).read_bytes()) | {"example": bundle.start_view / 255}
+    put(folder, BANK_ARRAYS, pack_arrays(bank, compress=False))
     put(folder, "of_a_later_release.bin", picture)
     (folder / "notes").mkdir()
     (folder / "notes/cell.dat").write_bytes(picture)
@@ -139,7 +140,7 @@ def test_no_file_of_the_copy_shows_the_scene(original, copy):
     assert showing_the_scene(copy) == set()
     assert {path.name for path in copy.iterdir()} == {
         *("bundle.json", "card.md", "heads.safetensors", "model.onnx", FP16, INT8),
-        *(TEST_VECTORS, MEMORY_BANK, LOOKS_FILE),
+        *(TEST_VECTORS, BANK_ARRAYS, LOOKS_FILE),
     }
 
 
@@ -162,6 +163,15 @@ def test_an_older_format_is_shared_too(headway, tmp_path, make):
     assert readings(new, frames) == readings(old, frames)
     assert showing_the_scene(new) == set()
     assert read_bundle(new).checksums.keys() == read_bundle(old).checksums.keys() - {"start.png"}
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("no_search")
+def test_a_new_bundle_is_shared_with_the_bank_in_its_graph(headway, trained, tmp_path):
+    assert headway("share", trained[0], "--out", tmp_path / "new").code == 0
+    frames = [(n / 10, image) for n, image in enumerate(toy_episode(30, idle=8))]
+    assert readings(tmp_path / "new", frames) == readings(trained[0], frames)
+    assert not list((tmp_path / "new").glob("*.png"))
 
 
 @pytest.mark.usefixtures("gpu")

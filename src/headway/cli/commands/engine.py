@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     graphs = Graphs(arguments.bundle, read_bundle(arguments.bundle).checksums)
     try:
         with as_backend_error():
-            model = graphs.read(ENGINES[backend])
+            model = graphs.whole(ENGINES[backend])
             vectors = ReferenceOutputs.unpack(graphs.read(TEST_VECTORS))
             engines = engines_of(backend)
             obstacle = _why_it_cannot_run(engines)

@@ -71,12 +71,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: %(default)s)",
     )
     parser.add_argument(
-        "--network",
-        choices=("auto", "student", "large"),
-        default=TrainingConfig.network,
-        help="auto is the fast student, or with --from the old bundle's (default: %(default)s)",
-    )
-    parser.add_argument(
         "--seed", type=int, default=TrainingConfig.seed, help="(default: %(default)s)"
     )
 
@@ -103,7 +97,6 @@ def run(arguments: argparse.Namespace) -> None:
         false_alarm_rate=arguments.false_alarm_rate or TrainingConfig.false_alarm_rate,
         encoder=arguments.encoder,
         segmenter="" if arguments.segmenter.lower() == "none" else arguments.segmenter,
-        network=arguments.network,
         seed=arguments.seed % 2**32,
         frozen_after=arguments.frozen_after,
     )
@@ -119,7 +112,7 @@ def run(arguments: argparse.Namespace) -> None:
     jobs = plan_bundles(
         episodes, arguments.data, arguments.task, config, has_teachers=bool(teachers)
     )
-    clicks = [read_clicks(job.episodes, episodes) for job in jobs]
+    clicks = [read_clicks(job.episodes, arguments.fps) for job in jobs]
     if pictures and (len(jobs) > 1 or not teachers):
         raise HeadwayError("A --goal-image is for a --teacher of one task. Give both, and --task.")
     if teachers:  # The two bundles that are compared know their episodes by name.

@@ -1,14 +1,11 @@
 """Every alarm signal. A new one is a file beside this one, and an entry in `SIGNALS`."""
 
-from headway.core.alarms.anomaly_level import AnomalyLevel
 from headway.core.alarms.anomaly_odds import AnomalyOdds
 from headway.core.alarms.joint_deviation import JointDeviation
-from headway.core.alarms.learned_anomaly import LearnedAnomaly
 from headway.core.alarms.patch_anomaly import PatchAnomaly
 from headway.core.alarms.setback import Setback
 from headway.core.alarms.signal import AlarmSignal
 from headway.core.alarms.skipped_subgoal import SkippedSubgoal
-from headway.core.alarms.stepped_wait import SteppedWait
 from headway.core.alarms.wait import Wait
 from headway.core.arrays import levels
 from headway.core.profile import Profile
@@ -22,16 +19,11 @@ SIGNALS: tuple[type[AlarmSignal], ...] = (
     Setback,
 )
 """The signals that training fits. Of those that rise in one frame, the first gives the cause."""
-KNOWN: tuple[type[AlarmSignal], ...] = (
-    *(SteppedWait, Wait, LearnedAnomaly, AnomalyOdds, PatchAnomaly, AnomalyLevel),
-    *(JointDeviation, SkippedSubgoal, Setback),
-)
-"""Also the signals that only older bundles have."""
 
 
 def signals_of(profile: Profile) -> list[AlarmSignal]:
     """A bundle runs the signals that it was calibrated with, and no others."""
-    return [signal(profile) for signal in KNOWN if signal.name in profile.scales]
+    return [each(profile) for each in profile.signals or SIGNALS if each.name in profile.scales]
 
 
 def stall_limits(profile: Profile) -> list[float]:

@@ -13,7 +13,7 @@ MODEL = "model.onnx"
 FP16 = "model.fp16.onnx"
 INT8 = "model.int8.onnx"
 TEST_VECTORS = "probes.npz"
-MEMORY_BANK = "memory_bank.npz"
+MEMORY_BANK = "memory_bank.onnx"
 
 
 def checksum(data: bytes) -> str:
@@ -33,6 +33,10 @@ class Graphs:
                 f"The bundle has no {name}: it is older than the GPU back ends, or `headway share` "
                 "left that out. Train it again, or use another back end."
             )
+
+    def whole(self, name: str) -> bytes:
+        """That graph with the memory bank. Two ONNX files in a row are read as one."""
+        return self.read(name) + (self.read(MEMORY_BANK) if MEMORY_BANK in self.checksums else b"")
 
     def read(self, name: str) -> bytes:
         self.require(name)

@@ -17,8 +17,9 @@ _FIELDS = {
     "oddity": "anomaly_map",
     "patches": "patches",
 }
-"""For each output's name in the stored graphs, its field of `NetworkOutput`."""
-OUTPUTS = tuple(_FIELDS)
+"""The heads' outputs, by their names in the stored graphs, with their fields below."""
+HEAD_OUTPUTS = tuple(_FIELDS)
+OUTPUTS = (*HEAD_OUTPUTS, "to_stage", "to_goal", "clutter", "likeness")
 """The outputs that this release reads. A graph may lack the optional ones, and may have more."""
 
 
@@ -33,6 +34,12 @@ class NetworkOutput(NamedTuple):
     """Log-odds for each patch of each camera. Networks of format 1 give none."""
     patches: Array | None = None
     """A unit vector for each patch of each camera, for the memory bank. From format 4 on."""
+    to_stage: Array | None = None
+    to_goal: Array | None = None
+    clutter: Array | None = None
+    """1 for each patch that shows something of a colour that the task does not have."""
+    likeness: Array | None = None
+    """For each camera, how much each of the memory bank's frames looks like this one."""
 
     @property
     def anomaly(self) -> float:
@@ -45,7 +52,7 @@ class NetworkOutput(NamedTuple):
     @classmethod
     def of(cls, outputs: Mapping[str, Array]) -> "NetworkOutput":
         """Take a graph's outputs by their names in the graph. Each is a batch of one."""
-        first = {_FIELDS[name]: output[0] for name, output in outputs.items()}
+        first = {_FIELDS.get(name, name): output[0] for name, output in outputs.items()}
         return cls(**{name: each if each.ndim else float(each) for name, each in first.items()})  # type: ignore[arg-type]
 
 

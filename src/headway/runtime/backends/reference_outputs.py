@@ -23,20 +23,33 @@ class OutputErrors(NamedTuple):
     novelty: float
     patches: float
     """The mean distance between a patch and its stored self."""
+    distances: float
+    """The mean difference in what the search of the memory bank gives for a patch."""
 
 
 MEAN = OutputErrors(
-    progress=0.01, success=0.02, goal_state=0.02, anomaly=0.02, novelty=0.002, patches=0.002
+    progress=0.01,
+    success=0.02,
+    goal_state=0.02,
+    anomaly=0.02,
+    novelty=0.002,
+    patches=0.002,
+    distances=0.01,
 )
 """The most mean error: a third of what counts as headway, and a twenty-fifth of a threshold."""
+_MAPS = ("patches", "distances")
 WORST = 10
 """The most error on any one frame, as a multiple of `MEAN`. Debouncing absorbs so much."""
 
 
 def output_summary(output: NetworkOutput) -> Array:
-    """The numbers of `OutputErrors`, but for the patches."""
+    """The numbers of `OutputErrors`, but for those of the patches."""
     progress = output.progress @ levels(len(output.progress))
     return np.array([progress, output.success, output.goal_state, output.anomaly, output.novelty])
+
+
+def _searched(output: NetworkOutput) -> Array:
+    return np.array([output.to_stage, output.to_goal, output.clutter])
 
 
 @dataclass(frozen=True)
@@ -46,36 +59,42 @@ class ReferenceOutputs:
     views: Array
     outputs: Array
     patches: Array | None = None
+    distances: Array | None = None
 
     @classmethod
     def of(cls, network: Network, frames: Sequence[Views]) -> "ReferenceOutputs":
         outputs = [network(views) for views in frames]
         summaries = np.array([output_summary(output) for output in outputs])
         patches = [output.patches for output in outputs if output.patches is not None]
-        return cls(np.array(frames), summaries, np.array(patches, np.float16) if patches else None)
+        distances = [_searched(output) for output in outputs if output.to_stage is not None]
+        maps = (np.array(each, np.float16) if each else None for each in (patches, distances))
+        return cls(np.array(frames), summaries, *maps)
 
     @classmethod
     def unpack(cls, data: bytes) -> "ReferenceOutputs":
         try:
             stored = unpack_arrays(data)
-            return cls(stored["views"], stored["answers"], stored.get("patches"))
+            return cls(stored["views"], stored["answers"], *map(stored.get, _MAPS))
         except (KeyError, ValueError) as error:
             raise BackendError(f"Cannot read {TEST_VECTORS}: {error}. Train it again.") from error
 
     def pack(self) -> bytes:
-        patches = {} if self.patches is None else {"patches": self.patches}
-        return pack_arrays({"views": self.views, "answers": self.outputs, **patches})
+        maps = zip(_MAPS, (self.patches, self.distances), strict=True)
+        present = {name: each for name, each in maps if each is not None}
+        return pack_arrays({"views": self.views, "answers": self.outputs, **present})
 
     def gaps(self, network: Network) -> Array:
         """A row of `OutputErrors` for each frame."""
         outputs = [network(views) for views in self.views]
-        distances = np.zeros(len(outputs))
+        patches = distances = np.zeros(len(outputs))
         if self.patches is not None:
             apart = np.array([output.patches for output in outputs]) - self.patches
-            distances = np.square(apart).sum(axis=-1).mean(axis=(1, 2, 3)) / 2
-        return np.column_stack(
-            [np.abs([output_summary(a) for a in outputs] - self.outputs), distances]
-        )
+            patches = np.square(apart).sum(axis=-1).mean(axis=(1, 2, 3)) / 2
+        if self.distances is not None:
+            apart = np.array([_searched(output) for output in outputs]) - self.distances
+            distances = np.abs(apart).mean(axis=(2, 3, 4)).max(axis=1)
+        summaries = np.abs([output_summary(output) for output in outputs] - self.outputs)
+        return np.column_stack([summaries, patches, distances])
 
     def verify(self, network: Network) -> None:
         for name, gaps, limit in zip(OutputErrors._fields, self.gaps(network).T, MEAN, strict=True):

@@ -49,18 +49,18 @@ def open_network(name: str, graphs: Graphs, *, may_build: bool = True) -> Networ
         if name == "cpu":
             from headway.runtime.backends.onnx_runtime import on_cpu
 
-            return on_cpu(graphs.read(MODEL))
+            return on_cpu(graphs.whole(MODEL))
         graphs.require(TEST_VECTORS)  # No library would help an older bundle.
         if name == "cuda":
             from headway.runtime.backends.onnx_runtime import on_cuda, require_cuda
 
             require_cuda()
-            network = on_cuda(graphs.read(FP16))
+            network = on_cuda(graphs.whole(FP16))
             ReferenceOutputs.unpack(graphs.read(TEST_VECTORS)).verify(network)
             return network
         engines = engines_of(name)
         vectors = ReferenceOutputs.unpack(graphs.read(TEST_VECTORS))
-        return engines.open(graphs.read(ENGINES[name]), vectors, may_build=may_build)
+        return engines.open(graphs.whole(ENGINES[name]), vectors, may_build=may_build)
 
 
 @contextmanager

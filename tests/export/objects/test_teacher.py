@@ -1,0 +1,150 @@
+"""The real SAM 2 on the toy task, and the counterfactuals that its outlines give."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from rich.progress import Progress
+
+from headway import HeadwayError
+from headway.recordings.clicks import read_clicks
+from headway.recordings.discovery import find_episodes
+from headway_export.config import OBJECTS, TrainingConfig
+from headway_export.data.dataset import load_dataset
+from headway_export.features.counterfactuals import Example
+from headway_export.features.object_edits import object_editors
+from headway_export.labelling.pseudo_labels import PseudoLabels
+from headway_export.objects.segmenter import Segmenter
+from headway_export.objects.teacher import outline_objects
+from tests.scenes import write_toy
+
+pytestmark = pytest.mark.slow
+
+CONFIG, QUIET = TrainingConfig(size=80), Progress(disable=True)
+BLOCK, TRAY = "0.625,0.71", "0.875,0.7"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_search(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HEADWAY_CACHE", str(cache := tmp_path_factory.mktemp("cache")))
+        for name, value in {"probes": 2, "proposals": 2, "points": 6}.items():
+            patch.setitem(vars(OBJECTS), name, value)
+        yield cache
+
+
+@pytest.fixture(autouse=True)
+def one_cache(small_search, plugins, monkeypatch):
+    monkeypatch.setenv("HEADWAY_CACHE", str(small_search))
+
+
+@pytest.fixture(scope="module")
+def toy(tmp_path_factory):
+    folder = write_toy(tmp_path_factory.mktemp("toy"), range(3), idle=8)
+    episodes = find_episodes([folder])
+    return folder, episodes, load_dataset(PseudoLabels(episodes), "toy", None, CONFIG, QUIET)
+
+
+@pytest.fixture(scope="module")
+def outlines(toy):
+    _, episodes, data = toy
+    return outline_objects(data, episodes, CONFIG, QUIET)
+
+
+@pytest.fixture
+def clicked(toy):
+    folder, episodes, data = toy
+
+    def outline(*rows):
+        (folder / "objects.csv").write_text("\n".join(["object,episode,time,x,y,camera", *rows]))
+        config = replace(CONFIG, clicks=read_clicks(episodes))
+        return outline_objects(data, episodes, config, QUIET)
+
+    yield outline
+    (folder / "objects.csv").unlink()
+
+
+def red(image):
+    return (image[..., 0] > 170) & (image[..., 1:].max(axis=-1) < 80)
+
+
+def overlap(outline):
+    return (outline.mask & red(outline.image)).sum() / (outline.mask | red(outline.image)).sum()
+
+
+def test_it_outlines_what_the_demonstrations_move_and_not_the_hand(outlines):
+    assert [each.episode for each in outlines] == [0, 1, 2]
+    assert min(map(overlap, outlines)) > 0.7
+
+
+def test_a_second_training_needs_no_model_and_its_card_shows_the_outlines(
+    headway, toy, outlines, hastiest, monkeypatch, tmp_path
+):
+    monkeypatch.delattr(Segmenter, "_load")
+    result = headway("train", toy[0], "--out", tmp_path / "new", "--segmenter", CONFIG.segmenter)
+    assert result.code == 0, result.err
+    assert "Do NOT stop a robot" in result.out
+    card = (tmp_path / "new/card.md").read_text()
+    assert "the object, in 3 demonstration(s)" in card
+    assert all((tmp_path / "new" / name).is_file() for name in re.findall(r"\((\w+\.png)\)", card))
+    assert "(objects.png)" in card
+
+
+def test_clicks_overrule_it_and_a_thing_that_stays_is_warned_of(clicked, caplog):
+    found = clicked(f"block,take0,0,{BLOCK}", f"tray,take0,0,{TRAY}")
+    assert {each.name for each in found} == {"block"}
+    assert min(map(overlap, found)) > 0.7
+    assert "not seen to move or change 'tray'" in caplog.text
+
+
+def test_what_is_marked_as_the_robot_is_no_object(clicked):
+    assert all(overlap(each) < 0.1 for each in clicked(f"robot,take0,0,{BLOCK}"))
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [(f"block,take0,60,{BLOCK}", "ends before 60 s"), (f"block,take0,0,{BLOCK},side", "'side'")],
+)
+def test_a_click_that_no_frame_has_is_refused(clicked, row, words):
+    with pytest.raises(HeadwayError, match=rf"objects\.csv, line 2.*{words}"):
+        clicked(row)
+
+
+def test_only_the_default_segmenter_may_be_missing(toy, monkeypatch, tmp_path, caplog):
+    _, episodes, data = toy
+    missing = replace(CONFIG, segmenter=str(tmp_path / "absent"))
+    with pytest.raises(HeadwayError, match="--segmenter"):
+        outline_objects(data, episodes, missing, QUIET)
+    monkeypatch.setattr(TrainingConfig, "segmenter", missing.segmenter)
+    assert outline_objects(data, episodes, missing, QUIET) == []
+    assert "goes on without outlines" in caplog.text
+
+
+def test_a_misplaced_object_is_a_failure_at_its_new_place(toy, outlines):
+    demo, rng = toy[2].demos[0], np.random.default_rng(0)
+    [editor] = object_editors(outlines, toy[2].demos)[0]
+    assert demo.progress[editor.track.rests_until] == pytest.approx(0.45, abs=0.15)
+    index = int(np.searchsorted(demo.progress, 0.75))
+    real = Example(demo.views[index], demo.progress[index], 0.0, 0.0, 0.0, real=True)
+    made = [each for _ in range(60) if (each := editor.misplace(index, real, rng)) is not real]
+    assert len(made) > 30
+    assert all(each.anomaly == 1 and each.progress < 0.5 for each in made)
+
+    def shows_at_its_spot(example):
+        column, row = (np.array(example.spot[1:]) * CONFIG.size).astype(int)
+        return red(example.views[0])[
+            max(row - 5, 0) : row + 6, max(column - 5, 0) : column + 6
+        ].any()
+
+    held = red(real.views[0])
+    assert all(map(shows_at_its_spot, made))
+    assert np.mean([red(each.views[0])[held].mean() < 0.2 for each in made]) > 0.6
+
+
+def test_another_layout_moves_the_object_and_keeps_it_whole(toy, outlines):
+    views, rng = toy[2].demos[0].views[0], np.random.default_rng(0)
+    [editor] = object_editors(outlines, toy[2].demos)[0]
+    masks = [red(editor.rearrange(views, rng)[0]) for _ in range(20)]
+    assert [each.sum() for each in masks] == pytest.approx([red(views[0]).sum()] * 20, rel=0.35)
+    assert np.ptp([np.argwhere(each).mean(axis=0) for each in masks], axis=0).max() > 3
