@@ -15,7 +15,7 @@ from headway.core.arrays import Image
 from headway.core.camera import Camera
 from headway.recordings.discovery import find_episodes
 from headway.runtime.bundle import read_bundle
-from headway.runtime.viewpoint import KnockDetector
+from headway.runtime.camera_check.knocks import KnockDetector
 
 Change = Callable[[Image, Camera, np.random.Generator], Image]
 

@@ -12,7 +12,7 @@ from headway.runtime.backends.graphs import MEMORY_BANK, MODEL, checksum
 from headway.runtime.backends.onnx_runtime import on_cpu
 from headway.runtime.bundle import Bundle
 from headway.runtime.packed_views import BANK_FRAMES, TRAINING_SET
-from headway.runtime.registration import START, median_view, pack_start
+from headway.runtime.start_view import START, median_view, pack_start
 from headway.runtime.subgoal_looks import LOOKS_FILE, pack_looks
 from headway_export.calibration.held_out import HeldOut, replay_held_out
 from headway_export.calibration.thresholds import calibrate

@@ -13,7 +13,7 @@ from sensor_msgs.msg import Image
 
 from headway.runtime.bundle import read_bundle
 from headway.runtime.images import prepare
-from headway.runtime.registration import START, pack_start
+from headway.runtime.start_view import START, pack_start
 from headway.shipped import DEMO_BUNDLE
 from tests.ros.peer import (
     HEADWAY,

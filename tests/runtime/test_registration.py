@@ -4,7 +4,7 @@ import pytest
 
 from headway.runtime.bundle import read_bundle
 from headway.runtime.images import prepare
-from headway.runtime.registration import camera_shift
+from headway.runtime.start_view import camera_shift
 from headway.shipped import DEMO_BUNDLE
 from tests.scenes import clip
 

@@ -10,7 +10,7 @@ from benchmarks.knocks import lit_from_aside, with_forearm
 from headway import Session
 from headway.core.status import SessionListener
 from headway.runtime.bundle import read_bundle
-from headway.runtime.viewpoint import KnockDetector, Viewpoint
+from headway.runtime.camera_check.knocks import KnockDetector, Viewpoint
 from headway.shipped import DEMO_BUNDLE
 from tests.runtime.test_registration import NUDGES, nudged
 from tests.scenes import clip, demo_bank, noisy

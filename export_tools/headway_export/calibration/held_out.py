@@ -15,7 +15,7 @@ from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle
 from headway.runtime.images import thumbnail
 from headway.runtime.observer import evidence_of
-from headway.runtime.registration import median_view
+from headway.runtime.start_view import median_view
 from headway_export.config import CHECKS, SYNTHETIC
 from headway_export.data.dataset import Dataset
 from headway_export.data.demonstration import Demonstration, joints_of
@@ -41,7 +41,7 @@ def replay_held_out(
     data: Dataset, episodes: Sequence[Episode], model: Model, bar: Progress, *, adapted: bool
 ) -> list[HeldOut]:
     """Replay every episode that was trained on. An `adapted` bundle keeps its joints' bounds."""
-    numbers = model.episodes
+    numbers, variation = model.episodes, model.memory_bank.variation
 
     def replay(number: int) -> HeldOut:
         demo, recording = data.demos[number], data.recordings[number]
@@ -49,7 +49,7 @@ def replay_held_out(
         others = [data.demos[n] for n in numbers if n != number]
         joints = data.bundle.joints if adapted else joints_of(others)
         start = median_view([other.views[0] for other in others if not other.failed])
-        bundle = replace(data.bundle, joints=joints, start_view=start)
+        bundle = replace(data.bundle, joints=joints, start_view=start, variation=variation)
         episode = episodes[recording.index]
         observed = observe_episode(episode, recording.cameras, bundle, network)
         if demo.failed:

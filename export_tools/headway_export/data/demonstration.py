@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from headway.core.arrays import Array, Image
+from headway.core.arrays import Array
 from headway.core.estimation.joints import Joint, fit_joints
 from headway.core.profile import Subgoal
 from headway.recordings.episode import Episode
 from headway.runtime.bundle import Bundle
-from headway.runtime.images import prepare, thumbnail
-from headway.runtime.registration import camera_shift
+from headway.runtime.camera_check.check import CameraCheck
+from headway.runtime.images import thumbnail
 from headway_export.config import DATA
 from headway_export.data.episode_stats import EpisodeStats
 
@@ -64,13 +64,13 @@ def sample(stats: EpisodeStats, bundle: Bundle, count: int, *, joints: bool) -> 
     )
     times: list[float] = []
     views, states, passed = [], [], 0
-    shifts: dict[int, Array | None] = {}
+    checks = [CameraCheck(replace(bundle, frozen_after=0), n) for n in range(len(bundle.cameras))]
     for frame in stats.episode.frames(stats.cameras, joints=joints):
         due = int(np.searchsorted(wanted, frame.t + 1e-6))
         if frame.whole and due > passed:
-            shifts = shifts if times else _shifts(frame.whole, bundle)
             times.append(frame.t)
-            views.append(prepare(frame.images, bundle.cameras, bundle.size, shifts))
+            pairs = zip(checks, frame.whole, strict=True)
+            views.append(np.array([each.check(image, frame.t).view for each, image in pairs]))
             states.append(frame.joints)
             passed = due
     seconds = stats.ends - stats.begins
@@ -121,13 +121,6 @@ def failure_labels(t: Array, episode: Episode) -> tuple[Array, Array]:
     for alarm in episode.false_alarms:
         before |= (alarm - lead <= t) & (t <= alarm + lag) & ~after
     return np.where(ending, 0.0, np.nan), np.select([before, after], [0.0, 1.0], np.nan)
-
-
-def _shifts(images: Sequence[Image], bundle: Bundle) -> dict[int, Array | None]:
-    """How each camera was nudged from the start view, which a bundle has once it is trained."""
-    starts = () if bundle.start_view is None else bundle.start_view
-    views = prepare(images, bundle.cameras, bundle.size)
-    return {number: camera_shift(start, views[number]) for number, start in enumerate(starts)}
 
 
 def _moving_seconds(times: Array, views: Sequence[Array]) -> Array:

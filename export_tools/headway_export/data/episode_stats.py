@@ -10,9 +10,9 @@ from headway.core.camera import Camera
 from headway.errors import RecordingError
 from headway.evaluation.replay import Fingerprint
 from headway.recordings.episode import Episode
+from headway.runtime.camera_check.repeats import Repeats
 from headway.runtime.config import FRAMES
 from headway.runtime.images import prepare
-from headway.runtime.observer import Repeats
 from headway_export.config import DATA
 
 
@@ -31,6 +31,8 @@ class EpisodeStats:
     """For each camera, how much each coarse pixel changes."""
     longest_repeat: float
     """The most seconds for which a camera's pixels stayed identical."""
+    aspects: Sequence[float]
+    """For each camera, the width of its images over their height."""
 
     @property
     def marks(self) -> tuple[tuple[str, float], ...]:
@@ -56,6 +58,7 @@ def episode_stats(episode: Episode, names: Sequence[str]) -> EpisodeStats:
         if not images:
             continue
         fingerprint.add(images)
+        aspects = [image.shape[1] / len(image) for image in images]
         ages = (r.seconds(image, t) for r, image in zip(repeats, images, strict=True))
         longest_repeat = max(longest_repeat, *ages)
         if (
@@ -87,7 +90,9 @@ def episode_stats(episode: Episode, names: Sequence[str]) -> EpisodeStats:
     active = frames[first : last + 1]
     motion = _changed(active, np.median(active, axis=0)).mean(axis=0)
     begins, ends = kept[first][0], kept[last][0]
-    return EpisodeStats(episode, cameras, str(fingerprint), t, begins, ends, motion, longest_repeat)
+    return EpisodeStats(
+        episode, cameras, str(fingerprint), t, begins, ends, motion, longest_repeat, aspects
+    )
 
 
 def find_workspace(stats: Sequence[EpisodeStats]) -> tuple[Camera, ...]:
@@ -95,9 +100,11 @@ def find_workspace(stats: Sequence[EpisodeStats]) -> tuple[Camera, ...]:
     # The root lets a place that is seldom visited, such as an object's, count beside the arm's.
     motion = np.mean([np.sqrt(each.motion) for each in stats], axis=0)
     extents = ((_extent(heat.sum(axis=0)), _extent(heat.sum(axis=1))) for heat in motion)
+    aspects = np.median([each.aspects for each in stats], axis=0).round(4).tolist()
+    parts = zip(stats[0].cameras, extents, aspects, strict=True)
     return tuple(
-        Camera(name, (left, top, right, bottom))
-        for name, ((left, right), (top, bottom)) in zip(stats[0].cameras, extents, strict=True)
+        Camera(name, (left, top, right, bottom), aspect=aspect)
+        for name, ((left, right), (top, bottom)), aspect in parts
     )
 
 

@@ -12,7 +12,7 @@ from headway.runtime.backends.graphs import MEMORY_BANK
 from headway.runtime.backends.network import Network
 from headway.runtime.memory_bank import SCALE, SHADES, MemoryBank, colour_codes, layout
 from headway.runtime.packed_views import pack_views
-from headway.runtime.registration import VARIATION
+from headway.runtime.start_view import VARIATION, pack_variation
 from headway_export.config import HEADS, REFINING
 from headway_export.data.demonstration import Demonstration
 from headway_export.export.bank_graph import bank_graph
@@ -62,8 +62,7 @@ def bank_frames(bank: MemoryBank, demos: Mapping[int, Demonstration]) -> bytes:
 
 
 def bank_files(bank: MemoryBank, size: int) -> dict[str, bytes]:
-    variation = pack_arrays({"variation": bank.variation})
-    return {MEMORY_BANK: bank_graph(bank, size), VARIATION: variation}
+    return {MEMORY_BANK: bank_graph(bank, size), VARIATION: pack_variation(bank.variation)}
 
 
 def held_out_bank(bank: MemoryBank, episode: int, size: int) -> bytes:

@@ -54,7 +54,7 @@ class BaseBundle:
                 "Give --camera once for each, in that order."
             )
         return tuple(
-            Camera(new.name, _around(new, old), new.spare or old.spare)
+            replace(new, crop=_around(new, old), spare=new.spare or old.spare)
             for new, old in zip(found, self.bundle.cameras, strict=True)
         )
 

@@ -16,7 +16,7 @@ from headway.recordings.formats.log_replay import blind_ending
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle
 from headway.runtime.images import thumbnail
-from headway.runtime.observer import Observer, Prepared, evidence_of
+from headway.runtime.observer import EVERYWHERE, Observer, Prepared, evidence_of
 from headway_export.config import DATA, REFINING
 from headway_export.data.demonstration import Demonstration, sample
 from headway_export.data.episode_stats import episode_stats
@@ -103,9 +103,10 @@ def trace_of(
 ) -> Trace:
     """The evidence in an episode's sampled frames. `lost` numbers the cameras to do without."""
     trace: list[tuple[float, Evidence]] = []
+    unseen = dict.fromkeys(lost, EVERYWHERE)
     for number, (t, views) in enumerate(zip(demo.times, demo.views.copy(), strict=True)):
         views[list(lost)] = 0
         state = demo.joints[number] if demo.joints else None
-        seen = evidence_of(network(views), views, thumbnail(views), bundle, state, lost)
+        seen = evidence_of(network(views), views, thumbnail(views), bundle, state, unseen)
         trace.append((t, replace(seen, views=None)))
     return trace

@@ -31,7 +31,7 @@ from headway.runtime.bundle import Bundle
 from headway.runtime.legacy.bank_search import BANK_ARRAYS, unpack_bank
 from headway.runtime.memory_bank import MemoryBank
 from headway.runtime.packed_views import BANK_FRAMES, TRAINING_SET
-from headway.runtime.registration import START
+from headway.runtime.start_view import START
 from headway.runtime.subgoal_looks import LOOKS_FILE
 from headway_export.config import TrainingConfig
 from headway_export.data.demonstration import joints_of

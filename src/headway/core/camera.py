@@ -18,6 +18,8 @@ class Camera:
     """Left, top, right and bottom, as shares of the image, so that any resolution works."""
     spare: bool = False
     """Whether the bundle was trained and calibrated to go on without it."""
+    aspect: float | None = None
+    """The width of its images over their height, in training. Formats 1 to 4 do not say."""
 
 
 @dataclass(frozen=True, eq=False)

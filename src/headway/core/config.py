@@ -143,6 +143,10 @@ class TrackerConfig:
     """The seconds for which a signal must stay low, so that a failure does not flicker."""
     retry_seconds: float = 0.9
     """The work that a second try at a grasp may lose, and the time that it may add."""
+    start_up: float = 10.0
+    """The seconds for which the robot may rest at the start, before its wait begins to count."""
+    begun: float = 0.1
+    """The progress from which a rest is no start-up."""
     handover: float = 2.5
     """The most seconds that the arm may take from one step's result to the next one's start."""
     clip_seconds: float = 5.0

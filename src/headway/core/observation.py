@@ -8,7 +8,18 @@ from headway.core.arrays import Array, Views, levels
 from headway.core.camera import Camera
 from headway.core.reading import Place
 
-Problem = Literal["absent", "dark", "frozen", "unrecognised", "repeated", "backend_error"]
+BlindCause = Literal[
+    "absent",
+    "dark",
+    "overexposed",
+    "wrong_colours",
+    "blurred",
+    "moved",
+    "frozen",
+    "unrecognised",
+    "backend_error",
+]
+Problem = BlindCause | Literal["repeated"]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from headway.core.config import BELIEF, TRACKER
 from headway.core.estimation.belief import Belief
 from headway.core.estimation.blindness import BlindDetector
 from headway.core.estimation.checkpoints import Checkpoints
+from headway.core.estimation.start_up import StartUp
 from headway.core.estimation.subgoal_memory import Milestone, SubgoalMemory
 from headway.core.estimation.success import SuccessDetector
 from headway.core.observation import Evidence, Observation
@@ -19,7 +20,7 @@ from headway.core.reading_builder import ReadingBuilder, States
 class Tracker:
     """Follows one episode of one task. Times must rise from one step to the next."""
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, start_up: float = TRACKER.start_up) -> None:
         self._profile = profile
         self.alarms = Alarms(profile)
         self._checkpoints = Checkpoints(profile)
@@ -27,6 +28,7 @@ class Tracker:
         self._memory = SubgoalMemory(profile, self._belief)
         self.success = SuccessDetector(profile.thresholds)
         self._blindness = BlindDetector(profile.thresholds.novelty)
+        self._start_up = StartUp(profile, start_up)
         self._readings = ReadingBuilder()
         self._updated_at: float | None = None
         self._progress: float | None = None
@@ -100,8 +102,11 @@ class Tracker:
         if settling or fetching:
             self.alarms.forgive()
         self._settling, self._fetching = self._settling - dt, self._fetching - dt
+        starting = self._start_up.update(evidence, self.alarms.best, dt)
         skipped, waits = self._checkpoints.skipped, fetching and not settling
-        self.alarms.update(evidence, progress, skipped, succeeded, dt, fetching=waits)
+        self.alarms.update(
+            evidence, progress, skipped, succeeded, dt, fetching=waits, starting=starting
+        )
         if settling:
             self._settle(evidence)
         if evidence.anomaly > TRACKER.anomalous:

@@ -24,11 +24,10 @@ from headway.ros.inputs.camera_topics import assign_topics
 from headway.ros.interface import resolve_name
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle, open_bundle
-from headway.runtime.config import VIEWPOINT
+from headway.runtime.camera_check.knocks import REMEDY, Alignment, Viewpoint
 from headway.runtime.images import prepare
 from headway.runtime.observer import Observer
-from headway.runtime.registration import START
-from headway.runtime.viewpoint import REMEDY, Alignment, Viewpoint
+from headway.runtime.start_view import START
 
 
 def check_cameras(
@@ -80,12 +79,9 @@ def _check_views(
     names, count = bundle.camera_names, len(images)
     picture = cv2.resize(read_picture(folder / START), (count * bundle.size, bundle.size))
     trained = np.hsplit(picture, count)
-    views = [prepare(images, [camera] * count, bundle.size) for camera in bundle.cameras]
-    variation = [None] * count if bundle.variation is None else bundle.variation
-    viewpoints = [Viewpoint(*each) for each in zip(trained, variation, strict=True)]
-    alignments = [
-        [viewpoints[n].align(view, was_moved=True) for view in views[n]] for n in range(count)
-    ]
+    variation = [None] * count if bundle.variation is None else bundle.variation.overall
+    viewpoints = map(Viewpoint, bundle.cameras, trained, variation)
+    alignments = [[each.align(image) for image in images] for each in viewpoints]
 
     def similarity(order: Sequence[int]) -> float:
         return sum(alignments[n][source].similarity for n, source in enumerate(order))
@@ -96,7 +92,7 @@ def _check_views(
         yield Finding("viewpoint", "FAILED", f"The cameras are swapped. Set cameras to [{right}].")
     else:
         yield from (_check_viewpoint(name, alignments[n][n]) for n, name in enumerate(names))
-    picture = np.vstack([_overlay(trained[n], views[n][n]) for n in range(count)])
+    picture = np.vstack([*map(_overlay, trained, prepare(images, bundle.cameras, bundle.size))])
     with staged(out) as path:
         path.write_bytes(
             cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes()
@@ -106,7 +102,7 @@ def _check_views(
 
 def _check_viewpoint(name: str, alignment: Alignment) -> Finding:
     remedy = f"Check that the arm is at its start. {REMEDY}"
-    if alignment.similarity < VIEWPOINT.min_similarity:
+    if not alignment.found:
         return Finding(name, "FAILED", f"It moved far, or shows another scene. {remedy}")
     if alignment.moved or np.hypot(alignment.right, alignment.down) > DOCTOR.max_shift:
         return Finding(name, "FAILED", f"It moved: the scene lies {alignment}. {remedy}")

@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Sequence
 from difflib import get_close_matches
 from math import inf, nan
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 
 from headway.core.alarms.signals import SIGNALS
 from headway.core.calibration import episodes_needed
+from headway.core.observation import BlindCause
 from headway.core.status import ALARMS
 from headway.core.task_names import task_key
 from headway.files.yaml_file import YamlFile, word_key
@@ -33,7 +34,7 @@ _VERBS = {
 _CAUSES = {
     "stall": ("no_headway",),
     "failure": (*sorted({each.cause for each in SIGNALS if each.kind == "failure"}), "undone"),
-    "blind": ("absent", "dark", "frozen", "unrecognised", "backend_error"),
+    "blind": get_args(BlindCause),
     "success": ("goal_reached",),
     "cleared": ("success", "stall", "failure", "blind"),
     "invalid_start": ("not_ready",),

@@ -14,7 +14,7 @@ from typing import Any, get_args
 import numpy as np
 
 from headway.core.alarms.signals import SIGNALS
-from headway.core.arrays import Array, Views
+from headway.core.arrays import Views
 from headway.core.calibration import at_rate, episodes_needed
 from headway.core.camera import Camera
 from headway.core.estimation.joints import STEPS, Joint
@@ -29,8 +29,9 @@ from headway.runtime.backends.choice import Backend
 from headway.runtime.backends.graphs import MEMORY_BANK, MODEL, Graphs, checksum
 from headway.runtime.legacy.bank_search import BANK_ARRAYS, SearchingBackend, unpack_bank
 from headway.runtime.legacy.signals import OLD_SIGNALS, old_scales
+from headway.runtime.memory_bank import Variation
 from headway.runtime.packed_views import BANK_FRAMES, unpack_views
-from headway.runtime.registration import START, VARIATION, unpack_start
+from headway.runtime.start_view import START, VARIATION, unpack_start, unpack_variation
 from headway.runtime.subgoal_looks import LOOKS_FILE, Look, unpack_looks
 
 FORMAT_VERSION = 5
@@ -67,8 +68,8 @@ class Bundle:
     checksums: Mapping[str, str] = field(repr=False)
     joints: tuple[Joint, ...] = ()
     start_view: Views | None = field(default=None, repr=False, compare=False)
-    """What a nudged camera is registered to. Formats 1 to 3 take their views as they come."""
-    variation: Array | None = field(default=None, repr=False, compare=False)
+    """What the camera check aligns with. Formats 1 to 3 take their views as they come."""
+    variation: Variation | None = field(default=None, repr=False, compare=False)
     """How much each place of those views varies in the demonstrations."""
     looks: Mapping[int, Look] = field(default_factory=dict, repr=False, compare=False)
     """The looks of the subgoals that have one, by their numbers."""
@@ -181,7 +182,7 @@ def read_bundle(folder: Path, name: str = MANIFEST) -> Bundle:
         if VARIATION in bundle.checksums:
             data = _verified(folder, VARIATION, manifest)
             with _naming(VARIATION):
-                bundle = replace(bundle, variation=unpack_arrays(data)["variation"])
+                bundle = replace(bundle, variation=unpack_variation(data))
         if START in bundle.checksums:
             start = unpack_start(_verified(folder, START, manifest), len(bundle.cameras))
             bundle = replace(bundle, start_view=start)
@@ -227,7 +228,7 @@ def _manifest(bundle: Bundle) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "task": bundle.task,
-        "cameras": [{"name": c.name, "crop": c.crop, "spare": c.spare} for c in bundle.cameras],
+        "cameras": [_camera_entry(camera) for camera in bundle.cameras],
         "size": bundle.size,
         "frozen_after": bundle.frozen_after,
         "profile": {
@@ -256,6 +257,11 @@ def _manifest(bundle: Bundle) -> dict[str, Any]:
         "checksums": dict(bundle.checksums),
         "joints": [{"name": j.name, "low": j.low, "high": j.high} for j in bundle.joints],
     }
+
+
+def _camera_entry(camera: Camera) -> dict[str, Any]:
+    entry = {"name": camera.name, "crop": camera.crop, "spare": camera.spare}
+    return entry | {"aspect": camera.aspect} if camera.aspect else entry
 
 
 def _subgoal_entry(subgoal: Subgoal) -> dict[str, Any]:
@@ -358,7 +364,8 @@ def _camera(entry: dict[str, Any]) -> Camera:
     left, top, right, bottom = (_number(edge, "crop", most=1) for edge in entry["crop"])
     if left >= right or top >= bottom:
         raise ValueError(f"a crop in {MANIFEST} is empty")
-    return Camera(str(entry["name"]), (left, top, right, bottom), bool(entry.get("spare")))
+    aspect = _number(entry["aspect"], "aspect", least=1e-3) if "aspect" in entry else None
+    return Camera(str(entry["name"]), (left, top, right, bottom), bool(entry.get("spare")), aspect)
 
 
 def _number(value: Any, name: str, least: float = 0.0, most: float = 1e9) -> float:

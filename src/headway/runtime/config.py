@@ -40,22 +40,6 @@ class MemoryBankConfig:
 
 
 @dataclass(frozen=True)
-class RegistrationConfig:
-    """How a nudged camera is registered to the start view."""
-
-    corners: int = 120
-    """The most corners that are tracked."""
-    fewest_corners: int = 20
-    """A view with fewer is too plain to register."""
-    tolerance: float = 0.6
-    """The pixels by which a corner may miss the fit, and still be an inlier."""
-    inliers: float = 1 / 3
-    """The least share of inliers. A wrist or head camera, which moves in depth, has fewer."""
-    over_unmoved: float = 3.0
-    """The factor by which inliers must outnumber the corners that have not moved."""
-
-
-@dataclass(frozen=True)
 class EngineConfig:
     """How a TensorRT engine is built."""
 
@@ -83,44 +67,5 @@ class SyntheticVectorConfig:
     """The noisy copies of each. Each is rounded in another way."""
 
 
-@dataclass(frozen=True)
-class ViewpointConfig:
-    """How a knocked camera is told from a nudged one, and from a scene that has changed."""
-
-    max_shift: float = 0.08
-    """The largest shift, as a share of the view, that is a nudge, which registration undoes."""
-    max_rotation: float = 6
-    """The same for a rotation, in degrees."""
-    max_zoom: float = 0.1
-    """The same for a change of scale, as a share."""
-    rotations: tuple[float, ...] = (-4, 4, -9, 9, -15, 15, -22, 22, 180)
-    """The degrees that are tried beside 0: within the limit, past it, and upside down."""
-    zooms: tuple[float, ...] = (0.93, 1.07, 0.84, 1.18)
-    """The scales that are tried beside 1: within the limit, and past it."""
-    side: int = 64
-    """The pixels of the side at which views are compared. One is well below `max_shift`."""
-    search_margin: int = 22
-    """The largest shift that is searched, in those pixels. Past it, few fixtures are in view."""
-    blur: float = 0.8
-    """In those pixels. It keeps noise out of the edges, and bridges the poses that are tried."""
-    faint_edge: float = 0.01
-    """The gradient, in mean brightness a pixel, below which an edge counts for less."""
-    fixture_variance: tuple[float, float] = (0.15, 0.5)
-    """The shares of all variance up to which a place is a fixture, and from which it is none."""
-    least_fixtures: float = 0.02
-    """The share of the view that fixtures, and their edges, must cover for it to be checked."""
-    least_in_view: float = 0.4
-    """A match with less of the fixtures in view is scaled up no further, as it may be chance."""
-    min_similarity: float = 0.4
-    """An alignment that is less similar tells nothing, as the fixtures are hidden or gone."""
-    plainly_in_place: float = 0.7
-    """The similarity at which no other rotation or zoom is tried, which saves most of the time."""
-    knock_over_nudge: float = 1.15
-    """The factor by which a knock must be more similar than any nudge."""
-    period: float = 0.5
-    """The seconds between two checks, which take a few milliseconds each."""
-
-
+FRAMES, BANK = FrameConfig(), MemoryBankConfig()
 ENGINE, SYNTHETIC = EngineConfig(), SyntheticVectorConfig()
-FRAMES, BANK, REGISTRATION = FrameConfig(), MemoryBankConfig(), RegistrationConfig()
-VIEWPOINT = ViewpointConfig()

@@ -1,6 +1,6 @@
 """Turns camera images into the network's input, for training, replay and the node alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -17,32 +17,21 @@ def cropped(image: Image, camera: Camera) -> Image:
     return image[y : max(round(bottom * height), y + 1), x : max(round(right * width), x + 1)]
 
 
-def prepare(
-    images: Sequence[Image | None],
-    cameras: Sequence[Camera],
-    size: int,
-    shifts: Mapping[int, Array | None] | None = None,
-) -> Views:
-    """Crop and resize each image, and undo its `camera_shift`. A missing one gives a black view."""
+def prepare(images: Sequence[Image | None], cameras: Sequence[Camera], size: int) -> Views:
+    """Crop and resize each image. A missing one gives a black view."""
     views = np.zeros((len(cameras), size, size, 3), np.uint8)
     for number, (image, camera) in enumerate(zip(images, cameras, strict=True)):
-        if image is None:
-            continue
-        crop = cropped(image, camera)
-        # OpenCV averages areas quickly only at whole ratios, so go by way of twice the size.
-        large = max(crop.shape[:2]) > max(4 * size, FRAMES.sampled_up_to)
-        method = cv2.INTER_AREA if large else cv2.INTER_LINEAR
-        doubled = cv2.resize(crop, (2 * size, 2 * size), interpolation=method)
-        if shifts and (shift := shifts.get(number)) is not None:
-            doubled = cv2.warpAffine(
-                doubled,
-                shift * (1, 1, 2),
-                (2 * size, 2 * size),
-                flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-                borderMode=cv2.BORDER_REPLICATE,
-            )
-        views[number] = cv2.resize(doubled, (size, size), interpolation=cv2.INTER_AREA)
+        if image is not None:
+            views[number] = shrink(cropped(image, camera), (size, size))
     return views
+
+
+def shrink(image: Image, size: tuple[int, int]) -> Image:
+    """OpenCV averages areas quickly only at whole ratios, so this goes by way of twice the size."""
+    large = max(image.shape[:2]) > max(4 * max(size), FRAMES.sampled_up_to)
+    method = cv2.INTER_AREA if large else cv2.INTER_LINEAR
+    doubled = cv2.resize(image, (2 * size[0], 2 * size[1]), interpolation=method)
+    return cv2.resize(doubled, size, interpolation=cv2.INTER_AREA)
 
 
 def thumbnail(views: Views) -> Array:

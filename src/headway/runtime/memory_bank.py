@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,6 +16,14 @@ SCALE = 127
 SHADES = 32
 """The levels of each of red, green and blue in a stored palette."""
 _KEYS = ("patches", "progress", "finished", "episode", "palettes")
+
+
+class Variation(NamedTuple):
+    """How much each camera's places vary in the demonstrations, beside how much all of them do."""
+
+    overall: Array
+    within: Array
+    """In the course of one episode, whatever its layout or the camera's pose."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,15 +86,17 @@ class MemoryBank:
         return np.ascontiguousarray(layouts / np.linalg.norm(layouts, axis=-1, keepdims=True))
 
     @property
-    def variation(self) -> Array:
-        """How much each camera's places vary over the frames, beside how much all of them do."""
+    def variation(self) -> Variation:
         # By sums, since a float copy would add tens of megabytes to the node.
-        patches = self.patches
-        means = patches.mean(axis=0, dtype=np.float64)
-        squares = np.einsum("fnrcd,fnrcd->nrc", patches, patches, dtype=np.float64) / len(patches)
-        overall = squares.mean(axis=(1, 2)) - (means.mean(axis=(1, 2)) ** 2).sum(axis=-1)
-        own = squares - (means**2).sum(axis=-1)
-        return np.asarray(own / overall.clip(min=1e-6)[:, None, None], np.float32)
+        patches, count = self.patches, len(self.patches)
+        squares = np.einsum("fnrcd,fnrcd->nrc", patches, patches, dtype=np.float64) / count
+        means, own = patches.mean(axis=0, dtype=np.float64), np.zeros_like(squares)
+        for episode in np.unique(self.episode):
+            frames = patches[self.episode == episode]
+            own += (frames.mean(axis=0, dtype=np.float64) ** 2).sum(axis=-1) * len(frames) / count
+        whole = squares.mean(axis=(1, 2)) - (means.mean(axis=(1, 2)) ** 2).sum(axis=-1)
+        shares = (squares - [(means**2).sum(axis=-1), own]) / whole.clip(min=1e-6)[:, None, None]
+        return Variation(*shares.astype(np.float32))
 
 
 def layout(patches: Array) -> Array:

@@ -25,12 +25,13 @@ from headway.runtime import inputs
 from headway.runtime.backends.graphs import checksum
 from headway.runtime.backends.registry import NAMES
 from headway.runtime.bundle import Bundle, open_bundle
-from headway.runtime.config import FRAMES, VIEWPOINT
+from headway.runtime.camera_check.config import ALIGNMENT
+from headway.runtime.camera_check.knocks import Alignment, KnockDetector
+from headway.runtime.config import FRAMES
 from headway.runtime.frame_buffer import Clip, FrameBuffer
 from headway.runtime.observer import Observer, observe_batch
 from headway.runtime.plans.plan import Plan, open_plan
 from headway.runtime.plans.plan_file import is_plan
-from headway.runtime.viewpoint import Alignment, KnockDetector
 
 log = logging.getLogger(__name__)
 
@@ -148,7 +149,7 @@ class Monitor:
     @property
     def moved_cameras(self) -> dict[str, Alignment]:
         """The fixed cameras that have been knocked, and how far. Asking checks, twice a second."""
-        if self._frame and not 0 <= self._frame.t - self._cameras_checked < VIEWPOINT.period:
+        if self._frame and not 0 <= self._frame.t - self._cameras_checked < ALIGNMENT.period:
             self.check_cameras()
         names = self._names_for(self.bundles[self._plan.steps[0].skill])
         return {names[number]: found for number, found in self._knocks.moved.items()}

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from math import inf
 from typing import NamedTuple
 
 import cv2
@@ -17,33 +16,10 @@ from headway.errors import BackendError
 from headway.parallel.threads import map_threads
 from headway.runtime.backends.network import Network, NetworkOutput
 from headway.runtime.bundle import Bundle
-from headway.runtime.config import FRAMES
-from headway.runtime.images import prepare, thumbnail
-from headway.runtime.registration import camera_shift
+from headway.runtime.camera_check.check import CameraCheck
 from headway.runtime.subgoal_looks import LookFinder
 
-
-class Repeats:
-    """How long one camera has been sending the very same pixels."""
-
-    def __init__(self) -> None:
-        self._signature: object = None
-        self._since = self._seconds = 0.0
-
-    def seconds(self, image: Image, t: float) -> float:
-        # Some rows, and the sum of all. Keeping a whole copy would cost a fifth of a step.
-        signature = image[::8].tobytes(), cv2.sumElems(image)
-        if signature != self._signature:
-            self._signature, self._since = signature, t
-        self._seconds = t - self._since
-        return self._seconds
-
-    def next_episode(self, frozen_after: float) -> None:
-        """A frozen camera stays frozen until its pixels change, wherever the new clock starts."""
-        if self._seconds >= frozen_after:
-            self._since = -inf
-        else:
-            self._signature = None
+EVERYWHERE = np.ones((1, 1), bool)
 
 
 class Prepared(NamedTuple):
@@ -51,8 +27,8 @@ class Prepared(NamedTuple):
 
     views: Views
     thumbnail: Array
-    lost: list[int]
-    """The numbers of the spare cameras that gave no usable image."""
+    unseen: Mapping[int, Array]
+    """By camera, the pixels that it does not see: a moved one's edge, or all of a lost spare."""
 
 
 class Observer:
@@ -61,16 +37,14 @@ class Observer:
     def __init__(self, bundle: Bundle, network: Network) -> None:
         self._bundle = bundle
         self.network = network
-        self._repeats = [Repeats() for _ in bundle.cameras]
-        self._shifts: dict[int, Array | None] = {}
+        self._checks = [CameraCheck(bundle, number) for number in range(len(bundle.cameras))]
         self._likeness: Array | None = None
         self._looks = LookFinder(bundle.looks, bundle.cameras)
 
     def next_episode(self) -> None:
-        self._shifts.clear()
         self._looks = LookFinder(self._bundle.looks, self._bundle.cameras)
-        for repeats in self._repeats:
-            repeats.next_episode(self._bundle.frozen_after)
+        for check in self._checks:
+            check.next_episode()
 
     def observe(
         self, images: Sequence[Image | None], t: float, state: Mapping[str, float] | None = None
@@ -83,16 +57,18 @@ class Observer:
         return self.conclude(frame, output, state)
 
     def prepare(self, images: Sequence[Image | None], t: float) -> Prepared | Problem:
-        bundle = self._bundle
-        views = self._views(images)
-        small = thumbnail(views)
-        checks = [self._check(n, image, small[n], t) for n, image in enumerate(images)]
-        faults = {n: check for n, check in enumerate(checks) if check and check != "repeated"}
-        for number, fault in faults.items():
-            if len(faults) > 1 or not bundle.cameras[number].spare:
-                return fault
-            views[number] = small[number] = 0
-        return Prepared(views, small, list(faults)) if None in checks else "repeated"
+        checked = [each.check(image, t) for each, image in zip(self._checks, images, strict=True)]
+        faults = [each.fault for each in checked if each.fault and each.fault != "repeated"]
+        views, small = np.array([c.view for c in checked]), np.array([c.thumbnail for c in checked])
+        unseen = {n: each.unseen for n, each in enumerate(checked) if each.unseen is not None}
+        for number, each in enumerate(checked):
+            if each.fault in faults:
+                if len(faults) > 1 or not self._bundle.cameras[number].spare:
+                    return faults[0]
+                views[number] = small[number] = 0
+                unseen[number] = EVERYWHERE
+        fresh = any(each.fault is None for each in checked)
+        return Prepared(views, small, unseen) if fresh else "repeated"
 
     def conclude(
         self,
@@ -105,31 +81,12 @@ class Observer:
         if output is None:
             return "backend_error"
         self._likeness = output.likeness
-        seen = evidence_of(output, frame.views, frame.thumbnail, self._bundle, state, frame.lost)
+        seen = evidence_of(output, frame.views, frame.thumbnail, self._bundle, state, frame.unseen)
         return replace(seen, sightings=self._looks.sightings(output.patches))
 
     def nearest_frame(self) -> int | None:
         """The number of the memory bank's frame that is most like the last one observed."""
         return None if self._likeness is None else int(self._likeness.sum(axis=0).argmax())
-
-    def _views(self, images: Sequence[Image | None]) -> Views:
-        """Each camera is registered once, by its first lit frame: later, the arm could mislead."""
-        cameras, size, start = self._bundle.cameras, self._bundle.size, self._bundle.start_view
-        if start is not None and len(self._shifts) < len(cameras):
-            for number, view in enumerate(prepare(images, cameras, size)):
-                if number not in self._shifts and view.max() >= FRAMES.dark:
-                    self._shifts[number] = camera_shift(start[number], view)
-        return prepare(images, cameras, size, self._shifts)
-
-    def _check(self, camera: int, image: Image | None, small: Array, t: float) -> Problem | None:
-        if image is None:
-            return "absent"
-        if small.max() < FRAMES.dark:
-            return "dark"
-        patience = self._bundle.frozen_after
-        if patience and (age := self._repeats[camera].seconds(image, t)):
-            return "frozen" if age >= patience else "repeated"
-        return None
 
 
 def observe_batch(
@@ -154,16 +111,19 @@ def evidence_of(
     small: Array,
     bundle: Bundle,
     state: Mapping[str, float] | None = None,
-    lost: Sequence[int] = (),
+    unseen: Mapping[int, Array] | None = None,
 ) -> Evidence:
     """Join the network's output with the joints' deviation.
 
-    `small` is the views' thumbnail, and `lost` numbers the cameras that gave no image.
+    `small` is the views' thumbnail. No anomaly counts in what is `unseen`.
     """
     distances, novelty = None, output.novelty
     if output.to_stage is not None:
         judged = np.asarray(output.clutter == 0)
-        judged[list(lost)] = False
+        if unseen and output.anomaly_map is not None:
+            blank = _touched(unseen, judged.shape)
+            judged &= ~blank
+            output = output._replace(anomaly_map=np.where(blank, -30, output.anomaly_map))
         to_goal = output.to_goal if output.success >= bundle.profile.thresholds.ending else None
         distances = PatchDistances(bundle.cameras, judged, output.to_stage, to_goal)
         # Early layers give all scenes similar means, so the network alone would miss another robot.
@@ -183,3 +143,12 @@ def evidence_of(
         distances=distances,
         anomaly_map=output.anomaly_map,
     )
+
+
+def _touched(unseen: Mapping[int, Array], shape: tuple[int, ...]) -> Array:
+    """The patches with unseen pixels, and the neighbours of those that have little else."""
+    patches = np.zeros(shape, bool)
+    for number, pixels in unseen.items():
+        shares = cv2.resize(pixels.astype(np.float32), shape[1:], interpolation=cv2.INTER_AREA)
+        patches[number] = (shares > 0) | (cv2.dilate(shares, np.ones((3, 3), np.uint8)) > 0.5)
+    return patches

@@ -10,7 +10,7 @@ from headway.core.profile import Profile
 from headway.core.reading import Reading
 from headway.errors import HeadwayError
 from headway.runtime import inputs
-from headway.runtime.viewpoint import Alignment
+from headway.runtime.camera_check.knocks import Alignment
 
 
 class RecordOnly:

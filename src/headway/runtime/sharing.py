@@ -24,6 +24,7 @@ from headway.runtime.backends.registry import as_backend_error
 from headway.runtime.backends.synthetic_vectors import synthetic_vectors
 from headway.runtime.bundle import HEADS, MANIFEST, Bundle
 from headway.runtime.legacy.bank_search import BANK_ARRAYS, repacked_bank
+from headway.runtime.start_view import VARIATION, pack_variation
 from headway.runtime.subgoal_looks import LOOKS_FILE, pack_looks
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,8 @@ def shared_files(bundle: Bundle) -> dict[str, bytes]:
     graphs, heads = Graphs(bundle.folder, bundle.checksums), bundle.folder / HEADS
     try:
         files = {n: graphs.read(n) for n in (MODEL, MEMORY_BANK) if n in bundle.checksums}
+        if bundle.variation and VARIATION in bundle.checksums:
+            files[VARIATION] = pack_variation(bundle.variation)
         if BANK_ARRAYS in bundle.checksums:
             files[BANK_ARRAYS] = repacked_bank(graphs.read(BANK_ARRAYS))
         weights = {HEADS: read_bytes(heads, LIMITS.bundle_file_bytes)} if heads.exists() else {}

@@ -20,9 +20,9 @@ from headway.core.status import (
 from headway.errors import HeadwayError
 from headway.logs.log_format import episode_name
 from headway.runtime import inputs
+from headway.runtime.camera_check.knocks import Alignment
 from headway.runtime.monitor import Monitor
 from headway.runtime.record_only import RecordOnly
-from headway.runtime.viewpoint import Alignment
 from headway.session.automatic import BEGUN, AutomaticEpisodes, IdleTrial
 from headway.session.calls import call_all
 

@@ -86,11 +86,12 @@ class Alarms:
         dt: float,
         *,
         fetching: bool = False,
+        starting: bool = False,
     ) -> None:
         """With `fetching`, the robot is going for an object that lies astray."""
         if skipped <= self.most_skipped:  # Going back for a skipped subgoal loses nothing.
             self.best = max(self.best, progress)
-        now = SignalInput(evidence, progress, self.best, skipped, dt)
+        now = SignalInput(evidence, progress, self.best, skipped, dt, starting)
         self.stalled = False
         for signal in self.signals.values():
             if succeeded:

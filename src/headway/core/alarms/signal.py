@@ -21,6 +21,8 @@ class SignalInput(NamedTuple):
     skipped: float
     """The orders of magnitude by which the evidence for a passed subgoal fell short."""
     dt: float
+    starting: bool = False
+    """Whether the robot has yet to begin, as while a policy loads."""
 
 
 class AlarmSignal(ABC):

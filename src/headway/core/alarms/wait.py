@@ -45,7 +45,7 @@ class Wait(AlarmSignal):
         return self.margin * self.usual(stage)
 
     def update(self, now: SignalInput) -> None:
-        self._clock += now.dt
+        self._clock += now.dt * (not now.starting)
         records, step = self._records, headway_step(self.profile)
         if now.progress > records[-1][0]:
             records.append((now.progress, self._clock))

@@ -14,6 +14,12 @@ def looks_like_a_start(evidence: Evidence, profile: Profile) -> bool:
     return bool(known and early > SCENE.start_mass and evidence.anomaly < TRACKER.anomalous)
 
 
+def differs(thumbnail: Array, other: Array) -> bool:
+    """Whether some part has changed, beyond a flicker of the whole."""
+    change = thumbnail - other
+    return bool(np.abs(change - change.mean()).max() > SCENE.change)
+
+
 class Scene:
     """Whether the scene is a start and whether it moves. It is kept up to date during pauses."""
 
@@ -47,7 +53,7 @@ class Scene:
             self._first = t if self._first is None else self._first
             if self.began_well is None and (self.at_start or t - self._first >= SCENE.start_within):
                 self.began_well = self.at_start
-            if self._differs(observation.thumbnail):
+            if self._picture is None or differs(observation.thumbnail, self._picture):
                 self._picture, self._moved = observation.thumbnail, t
         else:
             self.at_start, self._picture, self._moved = False, None, t
@@ -55,9 +61,3 @@ class Scene:
             self._start_since = t
         self.ready = self.at_start and t - self._start_since >= SCENE.ready_after
         self.still_for = t - self._moved
-
-    def _differs(self, thumbnail: Array) -> bool:
-        if self._picture is None:
-            return True
-        change = thumbnail - self._picture
-        return bool(np.abs(change - change.mean()).max() > SCENE.change)

@@ -31,7 +31,7 @@ class Attempt:
         self._patience = TRACKER.handover if handover else 0.0
         self._begun = False
         self._t: float | None = None
-        self.tracker = Tracker(profile)
+        self.tracker = Tracker(profile, start_up=0) if handover else Tracker(profile)
         self.reading = Reading(uncertainty=BELIEF.label_noise)
 
     def step(self, observation: Observation, t: float, *, paused: bool, resumed: bool) -> None:
@@ -45,5 +45,5 @@ class Attempt:
         if not self._begun:
             self.reading = replace(self.reading, uncertainty=BELIEF.label_noise)
         if self.reading.failing and self._patience > 0:  # That was no start after all.
-            self.tracker, self._begun = Tracker(self._profile), False
+            self.tracker, self._begun = Tracker(self._profile, start_up=0), False
             self.reading = Reading(t, uncertainty=BELIEF.label_noise)

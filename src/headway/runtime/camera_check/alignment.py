@@ -1,0 +1,145 @@
+"""Image registration: a live picture's pose against a reference, by optical flow and RANSAC."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from headway.core.arrays import Array, Image
+from headway.runtime.camera_check.canvas import Canvas, about, moved
+from headway.runtime.camera_check.config import ALIGNMENT
+
+IN_PLACE = np.eye(3)
+_WINDOW = 13
+_UNTIL = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS
+
+
+class Fit(NamedTuple):
+    """A pose, and the share of the reference's corners in view that agree with it."""
+
+    support: float
+    pose: Array
+
+    @property
+    def found(self) -> bool:
+        return self.support >= ALIGNMENT.support
+
+
+class Aligner:
+    """Aligns pictures with one reference, by its corners within a mask."""
+
+    def __init__(self, canvas: Canvas, reference: Image, mask: Array) -> None:
+        self._canvas, self._reference = canvas, _grey(reference)
+        self._mask = cv2.erode(mask.astype(np.uint8), np.ones((5, 5), np.uint8))
+        self._brightness = cv2.mean(self._reference, self._mask)[0]
+        corners = cv2.goodFeaturesToTrack(
+            self._reference, ALIGNMENT.corners, 1e-3, minDistance=5, mask=self._mask
+        )
+        self._corners = np.empty((0, 2), np.float32) if corners is None else corners[:, 0]
+        columns, rows = self._corners.astype(int).T
+        self._strengths = np.sqrt(cv2.cornerMinEigenVal(self._reference, 3)[rows, columns].clip(0))
+        """What each corner counts for. A faint one is half noise."""
+        self.usable = len(self._corners) >= ALIGNMENT.fewest_corners
+
+    def follow(self, picture: Image, pose: Array) -> Fit:
+        """The pose near `pose`. It is that very one, unless the camera has plainly moved."""
+        grey = _grey(picture)
+        return self._polished(grey, self._refined(grey, pose))
+
+    def search(self, picture: Image, pose: Array, modes: Sequence[Array]) -> Fit:
+        """As `follow`, but it also tries the poses that a camera may be in all of a sudden."""
+        near, grey = self.follow(picture, pose), _grey(picture)
+        if near.support > 1.5 * ALIGNMENT.support or not self.usable:
+            return near
+        best = Fit(0.0, pose)
+        for guess in self._guesses(pose, modes):
+            best = max(best, self._refined(grey, guess), key=lambda fit: fit.support)
+            if best.support >= ALIGNMENT.plain:
+                break
+        return _better(near, self._polished(grey, best))
+
+    def resemblance(self, picture: Image, pose: Array) -> float:
+        """The correlation of the coarse shading, which a slightly other viewpoint keeps."""
+        live, inside = self._canvas.undone(_grey(picture), pose), self._canvas.in_view(pose)
+        inside = inside & (self._mask > 0)
+        one, other = (
+            cv2.blur(each, (7, 7))[inside] - each[inside].mean() for each in (self._reference, live)
+        )
+        return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-6))
+
+    def _guesses(self, pose: Array, modes: Sequence[Array]) -> Iterator[Array]:
+        centre, extent = self._canvas.centre, self._canvas.extent
+        yield from modes
+        yield from () if pose is IN_PLACE else (IN_PLACE, *(mode @ pose for mode in modes))
+        rigid = [(turn, 1.0) for turn in ALIGNMENT.turns] + [(0, each) for each in ALIGNMENT.zooms]
+        for turn, zoom in rigid:
+            yield pose @ about(centre, cv2.getRotationMatrix2D((0, 0), turn, zoom)[:, :2])
+        for heading in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+            yield pose @ about(centre, np.eye(2), ALIGNMENT.shift * extent * heading)
+
+    def _refined(self, grey: Array, pose: Array) -> Fit:
+        """A large move is found roughly at first, and exactly from there."""
+        best, corners, tracked = self._tracked(grey, pose)
+        for _ in range(2):
+            if best.support >= ALIGNMENT.plain or (step := _ransac(corners, tracked)) is None:
+                break
+            fit, corners, tracked = self._tracked(grey, pose := pose @ step)
+            best = _better(best, fit)
+        return best
+
+    def _polished(self, grey: Array, fit: Fit) -> Fit:
+        """A corner slides along a straight edge, so a scene of few corners is fitted densely."""
+        if fit.support >= ALIGNMENT.plain or not self.usable:
+            return fit
+        mask = self._mask * self._canvas.in_view(fit.pose)
+        live, stop = self._canvas.undone(grey, fit.pose), (_UNTIL, 12, 1e-4)
+        try:
+            _, step = cv2.findTransformECC(
+                *(self._reference, live, np.eye(2, 3, dtype=np.float32)),
+                *(cv2.MOTION_AFFINE, stop, mask, 5),
+            )
+        except cv2.error:  # It diverged.
+            return fit
+        return _better(fit, self._tracked(grey, fit.pose @ np.vstack([step, [0, 0, 1]]))[0])
+
+    def _tracked(self, grey: Array, pose: Array) -> tuple[Fit, Array, Array]:
+        """The fit of this very pose, the corners in view, and where those are found under it."""
+        places = moved(self._corners, pose)
+        # A corner's window must not reach further out of the picture than it does in the reference.
+        rim = np.minimum(self._corners, self._canvas.size - self._corners).clip(max=_WINDOW // 2) - 1
+        inside = ((places >= rim) & (places <= self._canvas.size - rim)).all(axis=1)
+        corners = self._corners[inside]
+        if len(corners) < max(ALIGNMENT.fewest_corners, len(self._corners) / 3):
+            return Fit(0.0, pose), corners[:0], corners[:0]
+        live = grey if pose is IN_PLACE else self._canvas.undone(grey, pose)
+        gain = self._brightness / max(cv2.mean(live, self._mask)[0], 1)
+        tracked, _, _ = cv2.calcOpticalFlowPyrLK(
+            *(self._reference, cv2.convertScaleAbs(live, alpha=gain), corners, corners.copy()),
+            winSize=(_WINDOW, _WINDOW),
+            maxLevel=2,
+            criteria=(_UNTIL, 12, 0.03),
+            minEigThreshold=0,
+        )
+        unmoved = np.linalg.norm(tracked - corners, axis=1) < ALIGNMENT.tolerance
+        return Fit(float(np.average(unmoved, weights=self._strengths[inside] + 1e-9)), pose), corners, tracked
+
+
+def _better(held: Fit, other: Fit) -> Fit:
+    return other if other.support > held.support + ALIGNMENT.margin else held
+
+
+def _ransac(corners: Array, tracked: Array) -> Array | None:
+    """The shift, turn and zoom that many of the corners agree on."""
+    if not len(corners):
+        return None
+    matrix, inliers = cv2.estimateAffinePartial2D(
+        corners, tracked, ransacReprojThreshold=2 * ALIGNMENT.tolerance, maxIters=200
+    )
+    if matrix is None or inliers.mean() < ALIGNMENT.margin:
+        return None
+    return np.vstack([matrix, [0, 0, 1]]) if 0.4 < np.linalg.det(matrix[:, :2]) < 2.5 else None
+
+
+def _grey(picture: Image) -> Array:
+    return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)

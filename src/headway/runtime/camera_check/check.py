@@ -1,0 +1,80 @@
+"""The camera check: each image becomes the view that training would have had, or a fault."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from headway.core.arrays import Array, Image
+from headway.core.observation import Problem
+from headway.runtime.bundle import Bundle
+from headway.runtime.camera_check.config import CHECK
+from headway.runtime.camera_check.repeats import FreezeDetector
+from headway.runtime.camera_check.stabiliser import Stabiliser
+from headway.runtime.camera_check.tone import chroma, clipped
+from headway.runtime.config import FRAMES
+from headway.runtime.images import prepare, thumbnail
+
+
+class Checked(NamedTuple):
+    """One camera's view after the check."""
+
+    view: Image
+    thumbnail: Array
+    fault: Problem | None
+    """Why it must not be judged."""
+    unseen: Array | None = None
+    """The pixels that are made up, as a moved camera does not see them."""
+
+
+class CameraCheck:
+    """Checks one of a bundle's cameras, frame by frame."""
+
+    def __init__(self, bundle: Bundle, number: int) -> None:
+        self._bundle, self._number = bundle, number
+        self._freeze = FreezeDetector(bundle.frozen_after)
+        self._stabiliser: Stabiliser | None = None
+        self._trained: tuple[float, float, float] | None = None
+        """The brightness, the chroma and the burnt-out share of the start of the task."""
+        if bundle.start_view is not None:
+            self._trained = _light(thumbnail(bundle.start_view)[number])
+
+    def next_episode(self) -> None:
+        self._freeze.next_episode()
+        if self._stabiliser:
+            self._stabiliser.next_episode()
+
+    def check(self, image: Image | None, t: float) -> Checked:
+        bundle = self._bundle
+        [view] = views = prepare([image], [bundle.cameras[self._number]], bundle.size)
+        [small] = thumbnail(views)
+        if image is None:
+            return Checked(view, small, "absent")
+        fault = self._unlit(small) or self._freeze.fault(image, small, t)
+        if fault or bundle.variation is None:
+            return Checked(view, small, fault)
+        self._stabiliser = stabiliser = self._stabiliser or Stabiliser(bundle, self._number, image)
+        fault = stabiliser.fault(image, t)
+        steady, unseen = stabiliser.corrected(image, view)
+        return Checked(
+            steady, small if steady is view else thumbnail(steady[None])[0], fault, unseen
+        )
+
+    def _unlit(self, small: Array) -> Problem | None:
+        """The faults that show in any picture, wherever the camera looks."""
+        if small.max() < FRAMES.dark:
+            return "dark"
+        if self._trained is None:
+            return None
+        (brightness, colour, burnt), now = self._trained, _light(small)
+        fixed = not self._stabiliser or self._stabiliser.fixed
+        if fixed and now[0] < CHECK.least_light * brightness:
+            return "dark"
+        if now[2] > burnt + CHECK.most_clipped[not fixed]:
+            return "overexposed"
+        grey, coloured = CHECK.chroma
+        return "wrong_colours" if now[1] < grey and colour > coloured else None
+
+
+def _light(small: Array) -> tuple[float, float, float]:
+    pixels = small.reshape(-1, 3)
+    return float(np.mean(pixels)), chroma(pixels), clipped(pixels)

@@ -1,0 +1,101 @@
+"""The numbers that tune the camera check. Pixels are those of its shrunken canvas."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class AlignmentConfig:
+    """How a live image is laid on a reference."""
+
+    side: int = 128
+    """The longer side of the crop on the canvas."""
+    longest: int = 256
+    """The longer side of the whole canvas, at most."""
+    corners: int = 100
+    """The most corners that are tracked."""
+    fewest_corners: int = 12
+    """With fewer in view, a picture is too plain to align."""
+    tolerance: float = 0.6
+    """The pixels by which a corner may miss the fit, and still be an inlier."""
+    support: float = 1 / 3
+    """The least share of inliers. A camera that has moved in depth has fewer."""
+    plain: float = 0.75
+    """The share from which no better pose is looked for."""
+    margin: float = 0.15
+    """The share by which another pose must be better."""
+    nudge: float = 1.5
+    """The pixels beside training's pose at which an episode's view is left as it is."""
+    resemblance: float = 0.7
+    """The correlation from which a view that cannot be aligned still shows the same scene."""
+    stretches: tuple[float, ...] = (3 / 4, 4 / 3, 9 / 16, 16 / 9)
+    """What a change between 16:9, 4:3 and a square does to one side, for an older bundle."""
+    turns: tuple[float, ...] = (-14, 14)
+    zooms: tuple[float, ...] = (0.9, 1.1, 0.8, 1.25)
+    shift: float = 0.2
+    """These are tried too, as optical flow finds only a part of them. It is a share of the crop."""
+    period: float = 0.5
+    """The seconds between two such searches, which take some milliseconds."""
+
+
+@dataclass(frozen=True)
+class KnockConfig:
+    """How far a fixed camera may lie from its place in training, and the scene still be ready."""
+
+    shift: float = 0.08
+    """As a share of the view."""
+    rotation: float = 6
+    """In degrees."""
+    zoom: float = 0.1
+
+
+@dataclass(frozen=True)
+class ToneConfig:
+    """How another exposure or white balance is undone."""
+
+    bands: int = 3
+    """The ranges of brightness that each get their own gain, so that another gamma is undone."""
+    agreement: float = 0.06
+    """The median deviation of a band's log gains, past which it shows other things instead."""
+    drift: float = 0.025
+    """The change of colour within an episode that is left alone."""
+    cast: float = 0.08
+    """The difference from training's colours that is left alone. The student has learned it."""
+    most_cast: float = 0.45
+    """The most that is undone, as a log gain between colours. Past it, the hues are lost."""
+
+
+@dataclass(frozen=True)
+class CheckConfig:
+    """When the view is looked at closely, and what makes it unfit to judge."""
+
+    steady: float = 0.15
+    """A place that varies less than this in the demonstrations shows no part of the task."""
+    least_steady: float = 0.03
+    """The share of the crop that must be steady. A wrist camera has less."""
+    probes: int = 200
+    """The steady pixels that are watched in each frame, at edges and again anywhere."""
+    probe_change: tuple[float, float] = (14, 0.12)
+    """The grey levels and the share of the probes whose change calls for a close look."""
+    probe_drift: float = 2.0
+    """The change in their median that does."""
+    most_unseen: float = 0.18
+    """The share of the crop, and of the task's movement, that may lie out of view."""
+    differs: int = 24
+    """The grey levels by which a steady place must differ to show something else."""
+    most_hidden: float = 0.5
+    """The share of the steady places that may."""
+    least_sharpness: float = 0.65
+    """The share of the edges' strength under which the view is blurred."""
+    least_light: float = 0.2
+    """The share of training's brightness under which it is dark."""
+    most_clipped: tuple[float, float] = (0.25, 0.6)
+    """The share that may be burnt out beyond training's: of a fixed view, and of a moving one."""
+    chroma: tuple[float, float] = (1.0, 4.0)
+    """The mean spread of the colours in a grey picture, and in a plainly coloured one."""
+    buffers: int = 4
+    """A frozen driver may go round this many frames."""
+    thawing_change: float = 12
+    """The grey levels that end a freeze at once. A codec changes a frozen picture by less."""
+
+
+ALIGNMENT, KNOCK, TONE, CHECK = AlignmentConfig(), KnockConfig(), ToneConfig(), CheckConfig()

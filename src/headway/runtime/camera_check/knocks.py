@@ -1,0 +1,109 @@
+"""How far a fixed camera has moved from where it was in training."""
+
+from collections.abc import Sequence
+from math import atan2, degrees, hypot
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from headway.core.arrays import Array, Image
+from headway.core.camera import Camera
+from headway.runtime.bundle import Bundle
+from headway.runtime.camera_check.alignment import IN_PLACE, Aligner
+from headway.runtime.camera_check.canvas import Canvas, moved
+from headway.runtime.camera_check.config import ALIGNMENT, CHECK, KNOCK
+
+REMEDY = "Move it back, or adapt the bundle with `headway train --from`."
+
+
+class Alignment(NamedTuple):
+    """The shift, rotation and zoom that lay the start view on a live one."""
+
+    similarity: float
+    """The share of the start view's corners that the live view then has."""
+    right: float
+    down: float
+    rotation: float
+    zoom: float
+
+    @property
+    def found(self) -> bool:
+        return self.similarity >= ALIGNMENT.support
+
+    @property
+    def moved(self) -> bool:
+        """Whether it is more than a nudge."""
+        return (
+            hypot(self.right, self.down) > KNOCK.shift
+            or abs(self.rotation) > KNOCK.rotation
+            or abs(self.zoom - 1) > KNOCK.zoom
+        )
+
+    def __str__(self) -> str:
+        parts = [
+            f"{abs(self.right):.0%} {'right' if self.right >= 0 else 'left'}",
+            f"{abs(self.down):.0%} {'down' if self.down >= 0 else 'up'}",
+            f"turned by {abs(self.rotation):g} degrees" if self.rotation else "",
+            f"zoomed by {self.zoom:g}" if self.zoom != 1 else "",
+        ]
+        return ", ".join(filter(None, parts))
+
+
+class Viewpoint:
+    """One camera's start view, to align live images with.
+
+    It counts only the fixtures, which are the parts that looked the same throughout the
+    demonstrations. So neither the arm nor an object can pass for a moved camera.
+    """
+
+    def __init__(self, camera: Camera, start: Image, variation: Array | None = None) -> None:
+        """Without fixtures in this camera's `variation`, the whole view counts."""
+        self._camera, self._start = camera, start
+        self._mask = np.ones(start.shape[:2], np.uint8)
+        self.fixed = False
+        """Whether it has fixtures. One that moved in or between the demonstrations has none."""
+        if variation is not None:
+            whole = self._mask
+            self._mask = (cv2.resize(variation, whole.shape) < 2 * CHECK.steady).astype(np.uint8)
+            steady = (variation < CHECK.steady).mean() >= CHECK.least_steady
+            self.fixed = bool(steady and self._aligner(Canvas(Camera(""), start)).usable)
+            self._mask = self._mask if self.fixed else whole
+
+    def align(self, image: Image) -> Alignment:
+        canvas = Canvas(self._camera, image)
+        support, pose = self._aligner(canvas).search(
+            canvas.shrunk(image), IN_PLACE, canvas.modes(image)
+        )
+        right, down = (moved(canvas.centre, pose) - canvas.centre) / canvas.extent
+        rotation = round(degrees(atan2(-pose[1, 0], pose[0, 0])))
+        zoom = round(float(np.sqrt(abs(np.linalg.det(pose)))), 2)
+        return Alignment(support, right, down, 180 if rotation == -180 else rotation, zoom)
+
+    def _aligner(self, canvas: Canvas) -> Aligner:
+        return Aligner(canvas, canvas.placed(self._start), canvas.placed(self._mask, 0))
+
+
+class KnockDetector:
+    """Remembers which of a bundle's fixed cameras were last seen to have moved."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._viewpoints: dict[int, Viewpoint] = {}
+        if bundle.start_view is not None and bundle.variation is not None:
+            every = map(Viewpoint, bundle.cameras, bundle.start_view, bundle.variation.overall)
+            self._viewpoints = {number: each for number, each in enumerate(every) if each.fixed}
+        self.moved: dict[int, Alignment] = {}
+        """By the camera's number."""
+
+    def watches(self, number: int) -> bool:
+        """Whether that camera has fixtures, without which no knock of it is noticed."""
+        return number in self._viewpoints
+
+    def check(self, images: Sequence[Image | None]) -> None:
+        """A camera that is dark, or whose fixtures are hidden, keeps its last verdict."""
+        for number, viewpoint in self._viewpoints.items():
+            image = images[number]
+            if image is not None and (found := viewpoint.align(image)).found:
+                self.moved.pop(number, None)
+                if found.moved:
+                    self.moved[number] = found

@@ -1,0 +1,88 @@
+"""An episode's first picture, in the places where nothing of the task ever moves."""
+
+import cv2
+import numpy as np
+
+from headway.core.arrays import Array, Image
+from headway.core.observation import Problem
+from headway.runtime.camera_check.canvas import Canvas, moved
+from headway.runtime.camera_check.config import CHECK
+from headway.runtime.camera_check.tone import has_lost_its_hues, tone_curve
+
+_AROUND = np.ones((3, 3), np.uint8)
+
+
+class Reference:
+    """Pixels of a picture, at its edges and anywhere. What changes most is the camera's doing."""
+
+    def __init__(self, picture: Image, steady: Array, crop: Array) -> None:
+        mask = cv2.erode((steady & crop).astype(np.uint8), _AROUND, borderValue=(0,))
+        places, self._slopes = np.flatnonzero(mask), _slopes(picture)
+        by_slope = places[np.argsort(self._slopes[places])]
+        self._edges = _spread(by_slope[-max(len(places) // 10, 1) :])
+        self._anywhere, self._whole = _spread(places), _spread(np.flatnonzero(crop))
+        self._pixels, self._soft = picture.reshape(-1, 3), _soft(picture)
+        self._width = picture.shape[1]
+
+    def points(self, pose: Array) -> Array:
+        """Where a camera with that pose has those pixels."""
+        rows, columns = np.divmod(np.append(self._edges, self._anywhere), self._width)
+        return moved(np.column_stack([columns, rows]), pose)
+
+    def tone_curve(self, picture: Image, seen: Array, tolerance: float) -> Array | None:
+        places = self._anywhere[seen.ravel()[self._anywhere]]
+        return tone_curve(self._pixels[places], picture.reshape(-1, 3)[places], tolerance)
+
+    def has_lost_its_hues(self, picture: Image, seen: Array) -> bool:
+        places = self._whole[seen.ravel()[self._whole]]
+        live = picture.reshape(-1, 3)[places]
+        return len(places) > 0 and has_lost_its_hues(self._pixels[places], live)
+
+    def fault(self, picture: Image, seen: Array) -> Problem | None:
+        """What is wrong with a picture that has been aligned, and has been given these colours."""
+        anywhere, edges = (each[seen.ravel()[each]] for each in (self._anywhere, self._edges))
+        if not (len(anywhere) and len(edges)):
+            return None
+        live, soft = _soft(picture), self._soft
+        gain = np.median((soft[anywhere].sum(axis=1) + 6) / (live[anywhere].sum(axis=1) + 6))
+        for places in (anywhere, edges):
+            differences = np.abs(gain * live[places] - soft[places]).max(axis=1)
+            if (differences > CHECK.differs).mean() > CHECK.most_hidden:
+                return "unrecognised"
+        sharp = edges[self._slopes[edges] > CHECK.differs / 2]
+        if len(sharp) < len(edges) / 4:
+            return None
+        kept = gain * _slopes(picture)[sharp] / self._slopes[sharp]
+        return "blurred" if np.quantile(kept, 0.75) < CHECK.least_sharpness else None
+
+
+class Probes:
+    """A few of an image's own pixels. While they stay as they are, the camera has done nothing."""
+
+    def __init__(self, canvas: Canvas, image: Image, points: Array) -> None:
+        self._shape, self._places = image.shape, canvas.pixels(image, points)
+        self._values = image[self._places].astype(np.int16)
+
+    def changed(self, image: Image) -> bool:
+        if image.shape != self._shape:
+            return True
+        (levels, share), change = CHECK.probe_change, (image[self._places] - self._values).T
+        if (np.abs(change[1]) > levels).mean() > share:
+            return True
+        # The mean of a clipped change is as robust as the median, and far quicker.
+        drift = change.clip(-4 * CHECK.probe_drift, 4 * CHECK.probe_drift).mean(axis=1)
+        return bool(np.abs(drift).max() > CHECK.probe_drift)
+
+
+def _slopes(picture: Image) -> Array:
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    return np.asarray(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _AROUND).ravel())
+
+
+def _soft(picture: Image) -> Array:
+    return np.asarray(cv2.blur(picture, (5, 5)).reshape(-1, 3))
+
+
+def _spread(places: Array) -> Array:
+    """A fixed sample of them. An even stride would fall into columns."""
+    return np.random.default_rng(0).permutation(places)[: CHECK.probes]

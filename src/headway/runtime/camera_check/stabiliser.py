@@ -1,0 +1,114 @@
+"""Holds one camera's view as it was in training: its pose, its exposure and its colours."""
+
+from math import inf
+
+import cv2
+import numpy as np
+
+from headway.core.arrays import Array, Image
+from headway.core.observation import Problem
+from headway.runtime.bundle import Bundle
+from headway.runtime.camera_check.alignment import IN_PLACE, Aligner
+from headway.runtime.camera_check.canvas import Canvas
+from headway.runtime.camera_check.config import ALIGNMENT, CHECK, TONE
+from headway.runtime.camera_check.reference import Probes, Reference
+from headway.runtime.camera_check.trained_view import TrainedView
+
+
+class Stabiliser:
+    """An episode's first image is laid on training's start view, and the others on that image."""
+
+    def __init__(self, bundle: Bundle, number: int, image: Image) -> None:
+        assert bundle.variation is not None
+        self._canvas = canvas = Canvas(bundle.cameras[number], image)
+        self._size, variation = bundle.size, bundle.variation.within[number]
+        self._crop = canvas.placed(np.ones((self._size,) * 2, np.uint8), 0) > 0
+        self._steady = canvas.placed(variation) < CHECK.steady
+        movement = canvas.placed(variation.clip(CHECK.steady) - CHECK.steady) * self._crop
+        self._weights = [each / max(each.sum(), 1e-6) for each in (self._crop, movement)]
+        self.fixed = bool(self._steady[self._crop].mean() >= CHECK.least_steady)
+        """Whether the camera stood still during each demonstration."""
+        self._steady |= ~self._crop
+        self._trained = None
+        if bundle.start_view is not None:
+            steady = self._steady if self.fixed else None
+            self._trained = TrainedView(canvas, bundle.start_view[number], steady, self._crop)
+        self._pose: Array = IN_PLACE
+        self._tone: Array | None = None
+        self.next_episode()
+
+    def next_episode(self) -> None:
+        self._first: tuple[Aligner, Reference] | None = None
+        self._probes: Probes | None = None
+        self._begun, self._searched_at = False, -inf
+        self._fault: Problem | None = None
+
+    def fault(self, image: Image, t: float) -> Problem | None:
+        """Take in the next image, and say what is wrong with it that cannot be undone."""
+        may_search = not 0 <= t - self._searched_at < ALIGNMENT.period
+        if not self._begun and may_search:
+            self._fault = self._begin(image)
+            self._searched_at = t if self._fault else -inf
+        elif self._probes and (self._probes.changed(image) or (self._fault and may_search)):
+            self._fault = self._follow(image, t if may_search else None)
+        return self._fault
+
+    def corrected(self, image: Image, view: Image) -> tuple[Image, Array | None]:
+        """The image's plain `view` as it should be, and its pixels that the camera does not see."""
+        unseen = None
+        if self._pose is not IN_PLACE:
+            view, unseen = self._canvas.view(image, self._pose, self._size)
+        return view if self._tone is None else cv2.LUT(view, self._tone), unseen
+
+    def _begin(self, image: Image) -> Problem | None:
+        """A scene that is not training's is left as it is, for the network to decide on."""
+        picture, self._tone = self._canvas.shrunk(image), None
+        if self._trained:
+            pose = self._trained.locate(picture, self._canvas.modes(image))
+            if pose is not None or not self._fault:  # By now, the arm may hide what was found.
+                self._take(IN_PLACE if pose is None else pose, ALIGNMENT.nudge)
+            if self.fixed and (pose is not None or self._fault):
+                fault = self._compare(picture, self._trained.reference, TONE.cast)
+                # Other things may lie about than in training, and it had many poses at once.
+                if fault and fault != "unrecognised":
+                    return fault
+        self._begun = True
+        if self.fixed:
+            picture, seen = self._undone(picture)
+            picture = picture if self._tone is None else cv2.LUT(picture, self._tone)
+            aligner = Aligner(self._canvas, picture, self._steady & seen)
+            self._first = aligner, Reference(picture, self._steady & seen, self._crop)
+            self._probes = Probes(self._canvas, image, self._first[1].points(self._pose))
+        return None
+
+    def _follow(self, image: Image, search_at: float | None) -> Problem | None:
+        assert self._first is not None
+        (aligner, first), picture = self._first, self._canvas.shrunk(image)
+        fit = aligner.follow(picture, self._pose)
+        if not fit.found and aligner.usable and search_at is not None:
+            fit, self._searched_at = (
+                aligner.search(picture, self._pose, self._canvas.modes(image)),
+                search_at,
+            )
+        if fit.found and fit.pose is not self._pose:
+            self._take(fit.pose, ALIGNMENT.tolerance)
+        self._probes = Probes(self._canvas, image, first.points(self._pose))
+        return self._compare(picture, first, TONE.drift)
+
+    def _take(self, pose: Array, slack: float) -> None:
+        self._pose = IN_PLACE if self._canvas.reach(pose) < slack else pose
+
+    def _compare(self, picture: Image, reference: Reference, tolerance: float) -> Problem | None:
+        picture, seen = self._undone(picture)
+        if max(each[~seen].sum() for each in self._weights) > CHECK.most_unseen:
+            return "moved"
+        self._tone = reference.tone_curve(picture, seen, tolerance)
+        toned = picture if self._tone is None else cv2.LUT(picture, self._tone)
+        fault = reference.fault(toned, seen)
+        return "wrong_colours" if reference.has_lost_its_hues(picture, seen) else fault
+
+    def _undone(self, picture: Image) -> tuple[Image, Array]:
+        """The picture without the pose, and which of its pixels the camera sees."""
+        if self._pose is IN_PLACE:
+            return picture, np.ones(picture.shape[:2], bool)
+        return self._canvas.undone(picture, self._pose), self._canvas.in_view(self._pose)

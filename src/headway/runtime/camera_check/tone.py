@@ -1,0 +1,59 @@
+"""A camera's exposure and colours, against those of a reference."""
+
+import numpy as np
+
+from headway.core.arrays import Array
+from headway.runtime.camera_check.config import CHECK, TONE
+
+_LEVELS = np.arange(256)
+_WHITE = 250
+
+
+def tone_curve(reference: Array, live: Array, tolerance: float) -> Array | None:
+    """The look-up table that gives `live` pixels the colours of the same ones in `reference`.
+
+    None if they have those but for exposure, which the network ignores, or show other things.
+    """
+    kept = np.flatnonzero((live.max(axis=1) < _WHITE) & (reference.max(axis=1) < _WHITE))
+    if (each := len(kept) // TONE.bands) < 10:
+        return None
+    bands = kept[np.argsort(reference[kept].sum(axis=1))][: TONE.bands * each].reshape(-1, each)
+    # The offset keeps the noise of nearly black pixels out of the gains.
+    levels, gains = live[bands], np.log((reference[bands] + 2.0) / (live[bands] + 2.0))
+    usual = np.median(gains, axis=1)
+    agree = np.median(np.abs(gains - usual[:, None]), axis=(1, 2)) < TONE.agreement
+    if 2 * agree.sum() < TONE.bands:
+        return None
+    usual, knots = usual[agree], np.median(levels[agree], axis=1)
+    # A gain that changes a dark band by a level or two is no change.
+    if (np.abs(usual - usual.mean()) < np.maximum(tolerance, 2 / (knots + 1))).all():
+        return None
+    curves = [np.interp(_LEVELS, np.sort(knots[:, n]), usual[:, n]) for n in range(3)]
+    # A table of another colour would be mended at the cost of the wall behind it.
+    left = gains - np.transpose(curves)[levels, np.arange(3)]
+    before, after = (
+        np.quantile(np.abs(each).max(axis=2), 0.8) for each in (gains - usual.mean(), left)
+    )
+    if after > max(before / 2, TONE.drift):
+        return None
+    table = (_LEVELS[:, None] + 2) * np.exp(np.transpose(curves)) - 2
+    return np.asarray(np.rint(table.clip(0, 255)), np.uint8)[None]
+
+
+def has_lost_its_hues(reference: Array, live: Array) -> bool:
+    """Whether red and blue have changed places, or a cast is too strong to undo."""
+    warmth = [each[:, 0] - each[:, 2].astype(float) for each in (reference, live)]
+    before, now = (each - each.mean() for each in warmth)
+    swapped = before.std() > CHECK.chroma[1] and before @ now < -0.5 * (before @ before)
+    cast = np.log((reference.mean(axis=0) + 2) / (live.mean(axis=0) + 2))
+    return bool(swapped or np.ptp(cast) > 2 * TONE.most_cast)
+
+
+def chroma(pixels: Array) -> float:
+    """How colourful the pixels are, in grey levels."""
+    return float(np.abs(np.diff(pixels.astype(np.int16))).mean()) * 2
+
+
+def clipped(pixels: Array) -> float:
+    """The share of the pixels that are burnt out, in two colours or all."""
+    return float(((pixels >= _WHITE) @ np.ones(3) >= 2).mean())
