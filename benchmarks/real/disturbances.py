@@ -31,7 +31,8 @@ def gained(image: Image, gains: float | Sequence[float], gamma: float = 1) -> Im
 
 def wider(image: Image) -> Image:
     """As in 16:9 where it was 4:3, with more at the sides."""
-    return cv2.copyMakeBorder(image, 0, 0, *[image.shape[1] // 6] * 2, cv2.BORDER_REFLECT)
+    more = image.shape[1] // 6
+    return cv2.copyMakeBorder(image, 0, 0, more, more, cv2.BORDER_REFLECT)
 
 
 def lower(image: Image) -> Image:

@@ -7,7 +7,7 @@ import pytest
 
 from headway import HeadwayError
 from headway.errors import RecordingError
-from headway.recordings.encodings import decode, decode_compressed
+from headway.recordings.encodings import colour_warning, decode, decode_compressed
 
 R, G, B = COLOUR = (200, 120, 40)
 # That colour in BT.601's studio range.
@@ -132,7 +132,7 @@ FLAT = np.full((HEIGHT, WIDTH, 3), COLOUR, np.uint8)
         ("8UC3; jpeg compressed ", ".jpg", FLAT[..., ::-1]),
         ("bayer_rggb8; jpeg compressed bgr8", ".jpg", FLAT[..., ::-1]),
         *((f"{name}; png compressed ", ".png", ROWS[name]) for name in ROWS if "bayer" in name),
-        ("bayer_bggr8; png compressed mono8", ".png", ROWS["bayer_bggr8"]),
+        ("bayer_bggr8; png compressed bayer_bggr8", ".png", ROWS["bayer_bggr8"]),
         ("bayer_grbg16; png compressed ", ".png", ROWS["bayer_grbg8"].astype(np.uint16) << 8),
     ],
 )
@@ -156,6 +156,31 @@ def test_an_image_message_may_hold_a_jpeg_with_bytes_after_it(encoding, shape):
     data = cv2.imencode(".jpg", np.full((48, 64, 3), (B, G, R), np.uint8))[1].tobytes() + bytes(40)
     holder = SimpleNamespace(encoding=encoding, height=shape[0], width=shape[1], data=data)
     assert np.abs(decode(holder, "/camera").astype(int) - COLOUR).max() <= 2
+
+
+@pytest.mark.parametrize("encoding", ["yuv422", "yuv422_yuy2", "rgb8", "mono8"])
+def test_a_jpeg_may_be_padded_to_the_size_of_the_raw_image_that_it_is_called(encoding):
+    data = cv2.imencode(".jpg", np.full((48, 64, 3), (B, G, R), np.uint8))[1].tobytes()
+    fields = {"encoding": encoding, "height": 48, "width": 64}
+    whole = SimpleNamespace(**fields, data=data.ljust(48 * 64 * 3, b"\0"))
+    assert np.abs(decode(whole, "/camera").astype(int) - COLOUR).max() <= 2
+    with pytest.raises(RecordingError, match="damaged"):
+        decode(SimpleNamespace(**fields, data=data[:-9].ljust(48 * 64 * 3, b"\0")), "/camera")
+
+
+@pytest.mark.parametrize("camera", ["bayer_rggb8", "bayer_grbg16", "yuv422_yuy2", "yuv422", "nv21"])
+def test_a_colour_camera_that_was_compressed_to_grey_stays_grey_and_says_so(camera):
+    grey = np.random.default_rng(0).integers(0, 256, (48, 64), np.uint8)
+    data = cv2.imencode(".jpg", grey)[1].tobytes()
+    sent = SimpleNamespace(format=f"{camera}; jpeg compressed mono8", data=data)
+    assert not np.ptp(decode(sent, "/camera"), axis=2).any()
+    assert "raw topic" in colour_warning(sent, "/camera")
+    assert not colour_warning(SimpleNamespace(format="mono8; jpeg compressed mono8"), "/camera")
+
+
+def test_a_video_stream_is_not_called_a_damaged_picture():
+    with pytest.raises(RecordingError, match=r"video stream \(h264\).*raw topic"):
+        decode(SimpleNamespace(format="h264", data=b"\0\0\0\1\x67"), "/camera")
 
 
 def test_raw_pixels_that_begin_as_a_jpeg_does_stay_raw():

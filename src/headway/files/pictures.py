@@ -107,6 +107,15 @@ def _size(content: bytes) -> tuple[int, ...]:
     raise ValueError("an unknown format")
 
 
+def jpeg_size(content: bytes) -> tuple[int, int] | None:
+    """The width and height in a JPEG's header, if it has one."""
+    for marker, at in _segments(content):
+        if marker in _FRAME_HEADERS and at + 9 <= len(content):
+            height, width = struct.unpack_from(">HH", content, at + 5)
+            return width, height
+    return None
+
+
 def _check_jpeg(content: bytes, origin: str) -> None:
     scans = 0
     for marker, at in _segments(content):

@@ -1,5 +1,6 @@
 """ROS image messages as RGB arrays, for the node and the bag reader alike."""
 
+import re
 from importlib import import_module
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from headway.core.arrays import Array, Image
 from headway.errors import RecordingError
-from headway.files.pictures import JPEG, PNG, decode_picture, refuse_too_large
+from headway.files.pictures import JPEG, PNG, decode_picture, jpeg_size, refuse_too_large
 
 # Samples a pixel, and the conversion to RGB. OpenCV names a Bayer pattern by its second row.
 _PACKED: dict[str, tuple[int, int | None]] = {
@@ -34,10 +35,16 @@ _LAYOUTS = {
     "nv12": (1, 1, cv2.COLOR_YUV2RGB_NV12),
     "nv21": (1, 1, cv2.COLOR_YUV2RGB_NV21),
 }
+_CODECS = {"264": "h264", "265": "hevc", "hevc": "hevc", "vp9": "vp9", "av1": "libdav1d"}
 
 
 def encoding_of(message: Any) -> str:
     return str(message.encoding if hasattr(message, "encoding") else message.format)
+
+
+def video_codec(encoding: str) -> str | None:
+    """FFmpeg's decoder for the video that an encoding names, if it names one."""
+    return next((name for mark, name in _CODECS.items() if mark in encoding.lower()), None)
 
 
 def refuse_depth(message: Any, topic: str, *, named_depth: bool = False) -> None:
@@ -49,16 +56,27 @@ def refuse_depth(message: Any, topic: str, *, named_depth: bool = False) -> None
         )
 
 
-def channel_order_warning(message: Any, topic: str) -> str | None:
-    """A warning if the message leaves its channel order to be guessed."""
-    if encoding_of(message).lower() in ("8uc3", "8uc4"):
-        return f"{topic} is {message.encoding}, which names no channel order. Taking it as BGR."
+def colour_warning(message: Any, topic: str) -> str | None:
+    """A warning if the message has lost its colours, or leaves their order to be guessed."""
+    encoding = encoding_of(message)
+    if encoding.lower() in ("8uc3", "8uc4"):
+        return f"{topic} is {encoding}, which names no channel order. Taking it as BGR."
+    if re.match(r"(bayer|yuv|yuyv|uyvy|nv\d).*;.* mono8", encoding.lower()):
+        return (
+            f"{topic} is grey ({encoding}): image_transport keeps colours only from RGB or BGR. "
+            "Use the raw topic, or set the camera's driver to rgb8."
+        )
     return None
 
 
 def decode(message: Any, topic: str) -> Image:
     """The pixels of a `sensor_msgs/Image` or `CompressedImage`."""
     refuse_depth(message, topic)
+    if video_codec(encoding := encoding_of(message)):
+        raise RecordingError(
+            f"{topic} is a video stream ({encoding}), which Headway reads only from bags. "
+            "Use the camera's raw topic, or that of a decoder such as isaac_ros_h264_decoder."
+        )
     data = np.frombuffer(message.data, np.uint8)
     if not hasattr(message, "encoding"):
         return decode_compressed(data, topic, str(message.format))
@@ -81,7 +99,7 @@ def decode_compressed(data: Array, origin: str, stated: str = "") -> Image:
     holds, as in image_transport: "ENCODING; CODEC compressed ENCODING_IN_THE_PICTURE".
     """
     encoding, semicolon, stored = (part.strip() for part in stated.lower().partition(";"))
-    if encoding.startswith("bayer") and encoding in _LAYOUTS:
+    if encoding.startswith("bayer") and encoding in _LAYOUTS and "mono" not in stored:
         flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION
         pixels = decode_picture(data.tobytes(), origin, flags)
         if pixels.ndim == 2 and (demosaic := _LAYOUTS[encoding][2]) is not None:
@@ -107,7 +125,9 @@ def _holds_picture(message: Any, data: Array) -> bool:
     if encoding not in _LAYOUTS or min(message.width, message.height) <= 1:
         return True
     size, samples, _ = _LAYOUTS[encoding]
-    return bool(data.size < message.width * message.height * samples * size)
+    # usb_cam's raw_mjpeg names a raw encoding, and pads the JPEG to that size.
+    short = data.size < message.width * message.height * samples * size
+    return bool(short or jpeg_size(data.tobytes()) == (message.width, message.height))
 
 
 def _through_cv_bridge(message: Any, topic: str) -> Image:

@@ -117,13 +117,13 @@ def evidence_of(
 
     `small` is the views' thumbnail. No anomaly counts in what is `unseen`.
     """
-    distances, novelty = None, output.novelty
+    distances, novelty, odds = None, output.novelty, output.anomaly_map
     if output.to_stage is not None:
         judged = np.asarray(output.clutter == 0)
-        if unseen and output.anomaly_map is not None:
+        if unseen and odds is not None:
             blank = _touched(unseen, judged.shape)
             judged &= ~blank
-            output = output._replace(anomaly_map=np.where(blank, -30, output.anomaly_map))
+            odds = np.where(blank, -30, odds)
         to_goal = output.to_goal if output.success >= bundle.profile.thresholds.ending else None
         distances = PatchDistances(bundle.cameras, judged, output.to_stage, to_goal)
         # Early layers give all scenes similar means, so the network alone would miss another robot.
@@ -136,12 +136,10 @@ def evidence_of(
         thumbnail=small,
         views=views,
         anomaly=output.anomaly,
-        place=None
-        if output.anomaly_map is None
-        else peak_place(output.anomaly_map, bundle.cameras),
+        place=None if odds is None else peak_place(odds, bundle.cameras),
         joint_deviation=joint_deviation(bundle.joints, state) if state else None,
         distances=distances,
-        anomaly_map=output.anomaly_map,
+        anomaly_map=odds,
     )
 
 

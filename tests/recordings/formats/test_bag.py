@@ -95,7 +95,11 @@ def ffmpeg(data, codec):
     }
 
 
-@pytest.mark.parametrize("wrap", [foxglove, ffmpeg])
+def isaac(data, codec):
+    return "sensor_msgs/msg/CompressedImage", foxglove(data, codec)[1]
+
+
+@pytest.mark.parametrize("wrap", [foxglove, ffmpeg, isaac])
 @pytest.mark.parametrize("codec", ["libx264", "libx265"])
 @pytest.mark.parametrize("missed", [0, 3])
 def test_video_in_a_bag_decodes_from_its_first_keyframe(tmp_path, wrap, codec, missed):

@@ -196,3 +196,37 @@ def test_joints_at_another_rate_are_reported_and_a_camera_may_be_in_a_subgroup(t
         file["data/demo_0/obs/robot_state/joint_positions"] = QPOS.repeat(2, 0)
     assert numbers_of(frames_of(tmp_path / "a.hdf5", "camera_image_left")) == list(range(6))
     assert "has 12 rows" in caplog.text
+
+
+@pytest.mark.parametrize(("convention", "rows"), [("opengl", -1), ("opencv", 1)])
+def test_liberos_frames_are_turned_the_right_way_up(tmp_path, convention, rows):
+    upright = np.random.default_rng(0).integers(0, 256, ORANGE.shape, np.uint8)
+    path = write_robomimic(tmp_path / "a.hdf5", {"demo_0": 1}, upright[:, ::rows])
+    with h5py.File(path, "a") as file:
+        file["data"].attrs["macros_image_convention"] = convention
+    assert np.array_equal([frame.images[0] for frame in frames_of(path)], upright)
+
+
+def test_droids_file_has_its_cameras_joints_clock_and_labels(tmp_path):
+    path = tmp_path / "trajectory_im128.h5"
+    with h5py.File(path, "w") as file:
+        file.attrs.update(success=False, failure=True, current_task="Stack the cups")
+        file["observation/timestamp/control/step_start"] = 1_700_000_000_000 + 70 * np.arange(6)
+        for key in ("joint_positions", "joint_velocities", "cartesian_position"):
+            file[f"observation/robot_state/{key}"] = file[f"action/robot_state/{key}"] = QPOS
+        file["observation/robot_state/gripper_position"] = np.arange(6.0)
+    with pytest.raises(HeadwayError, match="convert_droid"):
+        frames_of(path)
+    with h5py.File(path.rename(tmp_path / "converted.h5"), "a") as file:
+        file["observation/camera/image/hand_camera_left_image"] = ORANGE
+        file["observation/camera/image/varied_camera_1_left_image"] = FRAMES
+    [episode] = find_episodes([tmp_path])
+    assert (episode.outcome, episode.task) == ("failure", "Stack the cups")
+    frames = list(episode.frames(episode.find_cameras(["varied"]), joints=True))
+    assert numbers_of(frames) == list(range(6))
+    assert frames[2].t == pytest.approx(0.14)
+    assert frames[2].joints == {
+        "joint_positions_0": 4,
+        "joint_positions_1": 5,
+        "gripper_position": 2,
+    }

@@ -5,6 +5,7 @@ import shutil
 import sys
 import tracemalloc
 import zlib
+from pathlib import Path
 
 import imagecodecs
 import numcodecs
@@ -169,3 +170,18 @@ def test_format_3_is_read_from_shards_and_is_bounded_too(tmp_path):
     assert numbers_of(frames_of(tmp_path, "a")) == list(range(10))
     with pytest.raises(HeadwayError, match="more than its array declares"):
         frames_of(tmp_path, "b")
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_arrays_and_their_chunks_may_lie_in_subfolders(tmp_path, caplog, zipped):
+    store = write_store(tmp_path / "a.zarr", **{"obs/robot/joint_pos": VECTORS})
+    write_array(images := store / "data/obs/front", FRAMES, dimension_separator="/")
+    for chunk in list(images.glob("[0-9]*")):
+        (moved := images / chunk.name.replace(".", "/")).parent.mkdir(parents=True)
+        chunk.rename(moved)
+    path = Path(shutil.make_archive(store, "zip", store)) if zipped else store
+    _, second = find_episodes([path], fps=10)
+    frames = list(second.frames(["obs_front"], joints=True))
+    assert numbers_of(frames) == [4, 5, 6, 7, 8, 9]
+    assert frames[0].joints == {"obs_robot_joint_pos_0": 8, "obs_robot_joint_pos_1": 9}
+    assert not caplog.text

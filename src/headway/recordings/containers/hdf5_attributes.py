@@ -15,7 +15,8 @@ from headway.recordings.containers.hdf5_file import members, read, require_few
 _LONGEST_VALUE = 1 << 16
 _RATES = ("fps", "frame_rate", "control_freq")
 _FLAGS = ("success", "is_success")
-_TASKS = ("language_instruction", "lang", "instruction", "task")
+_TASKS = ("language_instruction", "lang", "instruction", "task", "current_task")
+_CONVENTION = "macros_image_convention"
 
 
 def attributes(path: Path, group: str) -> dict[str, Any]:
@@ -37,6 +38,11 @@ def stated_task(about: dict[str, Any]) -> str | None:
     return next((sys.intern(text) for text in texts if 0 < len(text) < _LONGEST_VALUE), None)
 
 
+def is_upside_down(about: dict[str, Any]) -> bool:
+    """Whether the frames begin with their bottom row, as LIBERO's do."""
+    return str(about.get(_CONVENTION)).lower() == "opengl"
+
+
 def _attributes(file: Any, group_name: str) -> dict[str, Any]:
     group = file[group_name]
     require_few(group, len(group.attrs), RECORDING.max_arrays, "attributes")
@@ -50,7 +56,11 @@ def _attributes(file: Any, group_name: str) -> dict[str, Any]:
     for name in (name for name in (*single, *group.attrs) if name != "model_file"):
         with suppress(OSError, TypeError, ValueError, RecursionError, MemoryError):
             entries = _entries(name, group.attrs[name] if name in group.attrs else group[name][()])
-            found |= {key: entries[key] for key in (*_RATES, *_FLAGS, *_TASKS) if key in entries}
+            found |= {
+                key: entries[key]
+                for key in (*_RATES, *_FLAGS, *_TASKS, _CONVENTION)
+                if key in entries
+            }
     return found
 
 

@@ -29,7 +29,7 @@ _COPIES = 3
 _CHUNKS_AT_ONCE = 1024
 """HDF5 takes some kilobytes for each chunk in a read, however small the chunk."""
 NESTING = 2
-"""The levels of subgroups that may hold observations, as in DROID's `obs/camera/image/left`."""
+"""The levels of subgroups that may hold observations, as in `obs/camera/image/left`."""
 
 
 def is_hdf5(path: Path) -> bool:

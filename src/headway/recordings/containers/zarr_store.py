@@ -47,7 +47,7 @@ class Store:
     def __init__(self, path: Path) -> None:
         self._path = path
         zarr, numcodecs = (import_extra(each, "zarr", path) for each in ("zarr", "numcodecs"))
-        headers, self._chunk_counts, self._prefix = _listing(path)
+        headers, counts, prefix = _listing(path)
         if ENDS not in headers:
             raise RecordingError(
                 f"{path} has no {ENDS}, so it is not laid out as Diffusion Policy's and UMI's "
@@ -55,12 +55,16 @@ class Store:
             )
         store = str(path) if path.is_dir() else zarr.storage.ZipStore(str(path), mode="r")
         self.arrays: dict[str, Any] = {}
+        """By name. One in a subgroup takes that name too, as `obs_image` for `data/obs/image`."""
+        self._chunk_counts: dict[str, int] = {}
         for name, header in headers.items():
             # An array of objects holds text or pickles, neither of which is wanted.
             if header.get("dtype") != "|O" and header.get("data_type") != "string":
                 prepare_codecs(header, f"{path}: {name}", path)
-                array = zarr.open_array(store, mode="r", path=f"{self._prefix}{name}")
-                self.arrays[name.removeprefix("data/")] = BoundedArray(array, numcodecs)
+                array = zarr.open_array(store, mode="r", path=f"{prefix}{name}")
+                key = name if name == ENDS else name.removeprefix("data/").replace("/", "_")
+                self.arrays[key] = BoundedArray(array, numcodecs)
+                self._chunk_counts[key] = counts[name]
         self.ends = self.arrays.pop(ENDS)
 
     def check_chunks(self, name: str) -> None:
@@ -69,7 +73,7 @@ class Store:
         promised = prod(
             ceil(n / size) for n, size in zip(array.shape, array.file_shape, strict=True)
         )
-        if (missing := promised - self._chunk_counts[f"data/{name}"]) > 0:
+        if (missing := promised - self._chunk_counts[name]) > 0:
             problem = f"{self._path}: {name} lacks {missing:,} of its {promised:,} chunks"
             if missing > promised / 2:
                 raise RecordingError(f"{problem}. Convert or download it again.")
@@ -124,12 +128,17 @@ def _listing(path: Path) -> tuple[dict[str, Any], Counter[str], str]:
 def _survey(
     names: Iterable[str], read: Callable[[str], bytes]
 ) -> tuple[dict[str, Any], Counter[str]]:
-    headers, counts = {}, Counter[str]()
+    headers, folders = {}, Counter[str]()
     for name in names:
-        top, key, rest = [*name.split("/", 2), "", ""][:3]
-        if top == "data" or f"{top}/{key}" == ENDS:
-            if rest in _HEADERS and "shape" in (header := parse_json(read(name))):
-                headers[f"{top}/{key}"] = header
-            elif rest[:1] not in ("", ".") and not rest.endswith("/"):
-                counts[f"{top}/{key}"] += 1
+        folder, _, file = name.rpartition("/")
+        if name.startswith(("data/", f"{ENDS}/")):
+            if file in _HEADERS and "shape" in (header := parse_json(read(name))):
+                headers[folder] = header
+            elif file[:1] not in ("", "."):
+                folders[folder] += 1
+    counts = Counter[str]()
+    for folder, count in folders.items():  # An array's chunks may lie in folders within its own.
+        while folder and folder not in headers:
+            folder = folder.rpartition("/")[0]
+        counts[folder] += count
     return headers, counts

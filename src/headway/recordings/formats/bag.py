@@ -19,7 +19,13 @@ from headway.recordings.containers.bag_index import BagIndex, index_of
 from headway.recordings.containers.causes import head_of
 from headway.recordings.containers.messages import JOINTS, VIDEOS, deserialise, is_camera, type_name
 from headway.recordings.containers.storage import Channel
-from headway.recordings.encodings import channel_order_warning, decode, encoding_of, refuse_depth
+from headway.recordings.encodings import (
+    colour_warning,
+    decode,
+    encoding_of,
+    refuse_depth,
+    video_codec,
+)
 from headway.recordings.episode import Episode, JointStream, Stream
 from headway.recordings.formats.reader import Reader, without_unreadable
 from headway.recordings.formats.video import decode_packets
@@ -62,7 +68,7 @@ class Bag(Reader):
     def stream(self, camera: str, start: float, end: float) -> Stream:
         origin = f"{self.path}: {camera}"
         kind, encoding = self._topics[camera]
-        if kind in VIDEOS:
+        if kind in VIDEOS or video_codec(encoding):
             messages = self._messages(camera, start - RECORDING.keyframe_interval, end)
             packets = ((t, bytes(message.data)) for t, message in messages)
             return (f for f in decode_packets(packets, encoding, origin) if f[0] >= start)
@@ -106,7 +112,7 @@ class Bag(Reader):
                 refusals.append(error)
                 continue
             topics[channel.topic] = type_name(channel), encoding_of(message)
-            if warning := channel_order_warning(message, channel.topic):
+            if warning := colour_warning(message, channel.topic):
                 log.warning(warning)
         if topics:
             for problem in index.problems:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from headway.recordings.formats.aloha import Aloha
 from headway.recordings.formats.bag import Bag
+from headway.recordings.formats.droid import Droid
 from headway.recordings.formats.image_folder import ImageFolder
 from headway.recordings.formats.lerobot import LeRobot
 from headway.recordings.formats.log import Log
@@ -14,7 +15,7 @@ from headway.recordings.formats.video import Video
 
 FORMATS: tuple[type[Reader], ...] = (
     *(LeRobot, Log, Bag, Video),
-    *(Robomimic, Aloha, ReplayBuffer, ImageFolder),
+    *(Robomimic, Droid, Aloha, ReplayBuffer, ImageFolder),
 )
 """The first that recognises a path reads it. A log is a bag too, so it comes before bags."""
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import cv2
+
 from headway.errors import RecordingError
 from headway.recordings.config import RECORDING
 from headway.recordings.containers import hdf5_attributes, hdf5_file
-from headway.recordings.episode import Episode
+from headway.recordings.episode import Episode, Stream
 from headway.recordings.formats.arrays import ArrayReader, Arrays, column
 from headway.recordings.formats.reader import refuse_too_many
 from headway.recordings.names import natural
@@ -21,6 +23,7 @@ class Robomimic(ArrayReader):
     """One group `data/DEMO`, with its cameras and joints under `obs`."""
 
     demo: str = ""
+    upside_down: bool = False
 
     DESCRIPTION = "a robomimic HDF5 file"
     USUAL_RATE = 20.0
@@ -52,10 +55,18 @@ class Robomimic(ArrayReader):
                 )
             flags.append(numbers_in([hdf5_attributes.stated_success(about), flag]))
             rewards.append(numbers_in([reward]))
-            source = cls(path, stated_rate=hdf5_attributes.stated_rate(about), demo=name)
+            rate, flipped = (
+                hdf5_attributes.stated_rate(about),
+                hdf5_attributes.is_upside_down(about),
+            )
+            source = cls(path, stated_rate=rate, demo=name, upside_down=flipped)
             episodes.append(Episode(name, source, task=hdf5_attributes.stated_task(about)))
         outcomes = outcomes_of(flags, rewards)
         return [replace(e, outcome=outcome) for e, outcome in zip(episodes, outcomes, strict=True)]
+
+    def stream(self, camera: str, start: float, end: float) -> Stream:
+        frames = super().stream(camera, start, end)
+        return ((t, cv2.flip(image, 0)) for t, image in frames) if self.upside_down else frames
 
     def _check_written(self, arrays: Arrays, camera: str) -> None:
         arrays[camera].refuse_unwritten()

@@ -16,6 +16,7 @@ from headway.errors import RecordingError
 from headway.files.pictures import MAX_SIDE, refuse_too_large
 from headway.recordings.config import RECORDING
 from headway.recordings.containers.causes import head_of, unreadable
+from headway.recordings.encodings import video_codec
 from headway.recordings.episode import Stream
 from headway.recordings.formats.reader import Reader
 
@@ -139,9 +140,7 @@ def _rate(track: VideoStream) -> float:
 
 def decode_packets(packets: Iterable[tuple[float, bytes]], encoding: str, origin: str) -> Stream:
     """Decode a video that was sent a packet a message, from its first keyframe on."""
-    codecs = {"264": "h264", "265": "hevc", "hevc": "hevc", "vp9": "vp9", "av1": "libdav1d"}
-    name = next((name for mark, name in codecs.items() if mark in encoding.lower()), None)
-    if name is None:
+    if (name := video_codec(encoding)) is None:
         raise RecordingError(
             f"{origin} is encoded as '{encoding}'. Record it as H.264, H.265, VP9 or AV1."
         )

@@ -13,7 +13,7 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import CompressedImage, Image
 
 from headway.core import arrays
-from headway.recordings.encodings import channel_order_warning, decode
+from headway.recordings.encodings import colour_warning, decode
 from headway.recordings.timeline import stamp_of
 from headway.ros.config import CAMERA
 from headway.ros.inputs.matched_subscription import MatchedSubscription, SubscriptionSpec
@@ -61,7 +61,7 @@ class CameraSubscriber:
         if self._recent:
             interval = min(now - self._recent[-1].arrival, 2 * self.period + CAMERA.interval_slack)
             self.period += CAMERA.period_smoothing * (interval - self.period)
-        elif warning := channel_order_warning(message, self.topic):
+        elif warning := colour_warning(message, self.topic):
             self._log.warning(warning)
         self._recent.append(ReceivedFrame(self.topic, message, now))
         self.loss.add(stamp_of(message), info.get("publication_sequence_number"))

@@ -94,10 +94,10 @@ class Aligner:
             return fit
         mask = self._mask * self._canvas.in_view(fit.pose)
         live, stop = self._canvas.undone(grey, fit.pose), (_UNTIL, 12, 1e-4)
+        step: Array = np.eye(2, 3, dtype=np.float32)
         try:
             _, step = cv2.findTransformECC(
-                *(self._reference, live, np.eye(2, 3, dtype=np.float32)),
-                *(cv2.MOTION_AFFINE, stop, mask, 5),
+                self._reference, live, step, cv2.MOTION_AFFINE, stop, mask, 5
             )
         except cv2.error:  # It diverged.
             return fit
@@ -107,7 +107,9 @@ class Aligner:
         """The fit of this very pose, the corners in view, and where those are found under it."""
         places = moved(self._corners, pose)
         # A corner's window must not reach further out of the picture than it does in the reference.
-        rim = np.minimum(self._corners, self._canvas.size - self._corners).clip(max=_WINDOW // 2) - 1
+        rim = (
+            np.minimum(self._corners, self._canvas.size - self._corners).clip(max=_WINDOW // 2) - 1
+        )
         inside = ((places >= rim) & (places <= self._canvas.size - rim)).all(axis=1)
         corners = self._corners[inside]
         if len(corners) < max(ALIGNMENT.fewest_corners, len(self._corners) / 3):
@@ -122,7 +124,11 @@ class Aligner:
             minEigThreshold=0,
         )
         unmoved = np.linalg.norm(tracked - corners, axis=1) < ALIGNMENT.tolerance
-        return Fit(float(np.average(unmoved, weights=self._strengths[inside] + 1e-9)), pose), corners, tracked
+        return (
+            Fit(float(np.average(unmoved, weights=self._strengths[inside] + 1e-9)), pose),
+            corners,
+            tracked,
+        )
 
 
 def _better(held: Fit, other: Fit) -> Fit:
