@@ -7,7 +7,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from benchmarks.real.disturbances import BLINDING, UNDONE, Change
 from headway.core.arrays import Image
+from headway.recordings.episode import Frame
 from headway.ros.image_messages import jpeg_message, with_stamp
 
 TICK = 0.1
@@ -71,6 +73,19 @@ def _outage(
     return inject
 
 
+def _disturbed(change: Change) -> Callable[[Sequence[Image]], Stream]:
+    def inject(images: Sequence[Image]) -> Stream:
+        frames = [Frame(n * TICK, (image,), {}) for n, image in enumerate(images)]
+        shown = {round(f.t / TICK): f.whole[0] for f in change(frames, np.random.default_rng(0))}
+        ticks = range(min(shown), max(shown) + 1)
+        stream = clean_stream([shown.get(n, images[0]) for n in ticks])
+        return [each if n in shown else None for n, each in zip(ticks, stream, strict=True)]
+
+    return inject
+
+
+DISTURBANCES = {name: _disturbed(change) for name, change in (UNDONE | BLINDING).items()}
+"""What a camera does to its pictures and its rate. `FAULTS` are those of its messages."""
 FAULTS: dict[str, Callable[[Sequence[Image]], Stream]] = {
     "zero stamps": _stamps(lambda n: 0.0),
     "skewed stamps": _stamps(lambda n: 1e3 + n * TICK + 2e9 * (n >= MIDWAY)),
@@ -85,4 +100,4 @@ FAULTS: dict[str, Callable[[Sequence[Image]], Stream]] = {
     "dies": lambda images: [*clean_stream(images[:MIDWAY]), *[None] * 30],
     "freezes": lambda images: clean_stream([*images[:MIDWAY], *[images[MIDWAY]] * 30]),
 }
-ENDS_BLIND = ("dies", "freezes")
+ENDS_BLIND = ("dies", "freezes", *BLINDING)

@@ -24,7 +24,7 @@ from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from benchmarks.camera_faults import ENDS_BLIND, FAULTS, TICK, Stream, clean_stream
+from benchmarks.camera_faults import DISTURBANCES, ENDS_BLIND, FAULTS, TICK, Stream, clean_stream
 from headway.recordings.discovery import find_episodes
 from headway.ros.context import ros_context
 from headway.ros.interface import VALUE_QOS
@@ -116,9 +116,8 @@ def soak(driver: Driver, node: psutil.Process, episodes: int, cycles: int) -> li
         for name in ("success", "dropped_object")
         for clip in find_episodes([DEMO_CLIPS / f"{name}.mp4"])
     )
-    streams = {name: inject(success) for name, inject in FAULTS.items()} | {
-        "dropped": clean_stream(dropped)
-    }
+    streams = {name: inject(success) for name, inject in (FAULTS | DISTURBANCES).items()}
+    streams["dropped"] = clean_stream(dropped)
     right, resources, began, wrong = Counter[str](), [], time.monotonic(), []
     for number, name in zip(range(episodes), cycle(streams), strict=False):
         outcome, kinds = driver.play(

@@ -113,3 +113,13 @@ def _toy_video(seed, **options):
     with TemporaryDirectory() as folder:
         write_video(path := Path(folder, "take.mp4"), toy_episode(seed, **options), 10, quality=12)
         return path.read_bytes()
+
+
+NUDGES = [(8, 0, 0), (-5, 4, 2), (0, -7, -2)]
+
+
+def nudged(image, right, down, turn):
+    height, width = image.shape[:2]
+    matrix = cv2.getRotationMatrix2D((width / 2, height / 2), turn, 1)
+    matrix[:, 2] += right, down
+    return cv2.warpAffine(image, matrix, (width, height), borderMode=cv2.BORDER_REFLECT)

@@ -119,8 +119,10 @@ UNDONE: dict[str, Change] = {
     "Gamma 0.7": Disturbance(_steady(partial(gained, gains=1, gamma=0.7))),
     "Noise": Disturbance(_noisy),
     "Strong JPEG": Disturbance(_steady(_jpeg)),
+    "Dark for 0.5 s": Disturbance(_steady(np.zeros_like), seconds=0.5),
     "Waits 3 s to start": idle_start,
     "Falls to 2 Hz": slowed,
+    "Falls to 1 Hz": partial(slowed, rate=1),
 }
 BLINDING: dict[str, Change] = {
     "Loses its top and bottom": Disturbance(_steady(lower)),
@@ -130,6 +132,5 @@ BLINDING: dict[str, Change] = {
     "Three times the exposure": Disturbance(_steady(partial(gained, gains=3))),
     "Out of focus": Disturbance(_steady(lambda i: cv2.GaussianBlur(i, (0, 0), len(i) / 70))),
     "Mostly covered": Disturbance(_steady(half_covered)),
-    "Dark for 1 s": Disturbance(_steady(np.zeros_like), seconds=1),
     "Frozen on two buffers": frozen,
 }

@@ -127,6 +127,21 @@ def test_blindness_holds_progress_and_stops_the_stall_clock(observation, cause):
     assert events(readings)[1:] == [("blind", cause), ("cleared", "blind")]
 
 
+def test_the_cause_of_blindness_follows_the_camera_and_does_not_flicker():
+    strange = seeing(0, novelty=2)
+    readings = run(["absent", strange, *["blurred", strange] * 20, *["dark"] * 9, "repeated"])
+    assert events(readings) == [("blind", "absent"), ("blind", "unrecognised"), ("blind", "dark")]
+    assert readings[-1].cause == "dark"
+
+
+@pytest.mark.parametrize(("progress", "grace"), [(0, TRACKER.start_up), (0.3, 0)])
+def test_only_a_rest_at_the_very_start_is_given_time_and_it_ends_in_a_stall(progress, grace):
+    before = moving(0, progress, 6 * progress)
+    readings = run(before + [seeing(progress)] * 600)
+    waited = next(each.t for each in readings if each.stalled) - len(before) / 30
+    assert waited == pytest.approx(grace + 2, abs=1)
+
+
 def test_a_dropped_frame_is_not_blindness():
     assert not any(reading.blind for reading in run([*HALF, "absent", "dark", seeing(0.5)]))
 

@@ -29,7 +29,8 @@ def run(speed=1.0, until=1.0, idle=0.0, pause=0.0):
         ([run(1.5)] * 5, None),
         ([run(pause=60)] * 5, None),
         ([run(3), run(1), run(0.3)], None),
-        ([run(2, until=0.4)], None),
+        ([run(4, until=0.7)] * 5, None),
+        ([[4.05, 2.29, 3.29], [4.7]], "3"),
         ([run(3, until=0.2)], None),
     ],
 )

@@ -94,6 +94,18 @@ def test_an_event_of_an_earlier_attempt_or_a_state_that_is_over_never_fires(read
     assert dispatcher.next(WATCHING, 1) is None
 
 
+def test_a_blindness_fires_each_rule_once_though_its_cause_changes(read):
+    rules = "- {name: any, when: blind, steps: stop}\n"
+    rules += "- {name: moved, when: {kind: blind, cause: moved}, steps: stop}"
+    dispatcher = RuleDispatcher(read(rules))
+    for cause in ("absent", "moved", "dark", "moved"):
+        dispatcher.on_event(event("blind", cause), 0)
+    assert [rule.name for rule, _ in dispatcher.waiting] == ["any", "moved"]
+    for each in (event("cleared", "blind"), event("blind", "dark")):
+        dispatcher.on_event(each, 1)
+    assert [rule.name for rule, _ in dispatcher.waiting] == ["any"]
+
+
 def test_an_alarm_waits_out_the_cool_down_and_both_it_and_the_tries_are_for_an_episode(read):
     [rule] = rules = read("- {when: stall, steps: retry, cooldown: 5, tries: 1}")
     dispatcher, fired = RuleDispatcher(rules), []

@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 import pytest
 
 from headway.ros import middleware
-from headway.shipped import DDS_PROFILE
+from headway.ros.config import CAMERA
+from headway.shipped import DDS_PROFILE, DDS_SUBSCRIBER_PROFILE
 
 
 @pytest.mark.parametrize("name", ["fastrtps", "fastrtps_dynamic", "cyclonedds", "zenoh"])
@@ -20,3 +21,18 @@ def test_the_profile_leaves_the_network_to_ros():
     profile = ElementTree.parse(DDS_PROFILE)
     assert [each.text for each in profile.iterfind(".//{*}type")] == ["SHM"]
     assert profile.findtext(".//{*}useBuiltinTransports") == "true"
+
+
+@pytest.mark.parametrize(
+    ("least", "own", "changed"),
+    [(1, {}, True), (2**31 - 1, {}, False), (1, {"FASTRTPS_DEFAULT_PROFILES_FILE": "a"}, False)],
+)
+def test_the_node_takes_udp_only_if_frames_fit_and_the_user_chose_nothing(
+    monkeypatch, least, own, changed
+):
+    monkeypatch.setattr(middleware.os, "environ", environment := dict(own))
+    monkeypatch.setitem(vars(CAMERA), "least_socket_bytes", least)
+    middleware.use_large_receive_buffer()
+    assert ({"UDPv4", str(DDS_SUBSCRIBER_PROFILE)} == set(environment.values())) == changed
+    assert changed or environment == own
+    assert not list(ElementTree.parse(DDS_SUBSCRIBER_PROFILE).iterfind(".//{*}userTransports"))

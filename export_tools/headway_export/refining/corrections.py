@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 from rich.progress import Progress
 
 from headway.core.calibration import Trace
-from headway.core.observation import Evidence
+from headway.core.observation import BlindCause, Evidence
 from headway.errors import HeadwayError, RecordingError
 from headway.evaluation.metrics import basic_verdict
 from headway.evaluation.replay import follow, match_cameras
@@ -60,10 +61,10 @@ def _read(
     episode: Episode, cameras: Sequence[str], bundle: Bundle, network: Network
 ) -> StoredEpisode:
     stats = episode_stats(episode, match_cameras(episode, bundle.camera_names, cameras))
-    dark = _dark_times(episode, stats.cameras, bundle, network)
+    blind = _blind_times(episode, stats.cameras, bundle, network)
     count = np.clip(REFINING.frame_rate * (stats.ends - stats.begins), *DATA.frames_per_episode)
     demo = sample(stats, bundle, int(count), joints=bool(bundle.joints))
-    demo = demo.subset(np.flatnonzero([t not in dark for t in demo.times]))
+    demo = demo.subset(np.flatnonzero([t not in blind for t in demo.times]))
     trace = trace_of(demo, bundle, network)
     readings = follow(bundle.profile, trace)
     if sum(reading.blind for reading in readings) > len(readings) / 2:
@@ -78,24 +79,25 @@ def _read(
     )
 
 
-def _dark_times(
+def _blind_times(
     episode: Episode, cameras: tuple[str, ...], bundle: Bundle, network: Network
 ) -> set[float]:
-    """The times at which a camera is dark. Raises if its fault hides how the episode ended."""
+    """The times at which a camera is at fault. Raises if its fault hides how the episode ended."""
     # A stalled arm repeats its pixels in a compressed video, and is worth learning from.
-    hiding = ("dark", "absent") if episode.outcome == "failure" else ("dark", "absent", "frozen")
-    observer, dark, last = Observer(bundle, network), set[float](), ""
+    hiding = set(get_args(BlindCause)) - {"unrecognised"}
+    hiding -= {"frozen"} if episode.outcome == "failure" else set()
+    observer, blind, last = Observer(bundle, network), set[float](), ""
     for t, images, _ in episode.frames(cameras):
         checked = observer.prepare(images, t)
         last = "" if isinstance(checked, Prepared) else checked
-        if last == "dark":
-            dark.add(t)
+        if last in hiding - {"frozen"}:
+            blind.add(t)
     if fault := next((each for each in (blind_ending(episode), last) if each in hiding), None):
         raise RecordingError(
-            f"The camera is {fault} at the end of {episode.source.path}, so its frames do not show "
-            "its outcome. If they do before that, give it an earlier end in episodes.csv."
+            f"The monitor is blind ({fault}) at the end of {episode.source.path}, so its frames do "
+            "not show its outcome. If they do before that, give it an earlier end in episodes.csv."
         )
-    return dark
+    return blind
 
 
 def trace_of(

@@ -39,7 +39,7 @@ class ReadingBuilder:
             *(
                 Event(t, kind, cause, place if kind == "failure" else None)
                 for kind, cause in states.items()
-                if kind not in self._states
+                if kind not in self._states or (kind == "blind" and cause != self._states[kind])
             ),
         )
         reward = 0.0 if progress is None or self.progress is None else progress - self.progress

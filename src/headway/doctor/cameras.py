@@ -22,6 +22,7 @@ from headway.ros.context import ros_context
 from headway.ros.inputs.camera import CameraSubscriber
 from headway.ros.inputs.camera_topics import assign_topics
 from headway.ros.interface import resolve_name
+from headway.ros.middleware import use_large_receive_buffer
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle, open_bundle
 from headway.runtime.camera_check.knocks import REMEDY, Alignment, Viewpoint
@@ -34,6 +35,7 @@ def check_cameras(
     folder: Path, given: Sequence[str], out: Path, ros_args: Sequence[str]
 ) -> Iterator[Finding]:
     bundle, network = open_bundle(folder)
+    use_large_receive_buffer()
     with closing(network), ros_context(ros_args):
         cameras = _listen(assign_topics(bundle.camera_names, given, folder))
         now, images = time.monotonic(), []

@@ -52,14 +52,26 @@ class PaceConfig:
     """The progress between which pace is measured. The ends hold idle time, and are left out."""
     factor: float = 1.75
     """The median multiple that is reported. Wrong rates begin at 2, and a brisk start gives 1.7."""
-    lone_factor: float = 2.5
-    """The same when only one stage of one episode could be timed."""
     each_stage: float = 1.2
     """An episode is steady if its every stage is off by this factor. A pause slows only one."""
     steady_share: float = 0.6
-    """The share of episodes that must be steady. Failures may jump from stage to stage."""
+    """The share of the whole episodes that must be steady. Failures may jump between stages."""
     least_log_rate: float = 5
     """Frames a second. Real successes that end soon after their goal replay as failures at 3."""
 
 
-PACE = PaceConfig()
+@dataclass(frozen=True)
+class AttemptConfig:
+    """How attempts and resets are told apart in one recording. Times are in seconds."""
+
+    begun: float = 0.15
+    """The progress from which a frame shows work."""
+    work: float = 1.0
+    """The work that makes an attempt. A hand that tidies up shows less."""
+    success_for: float = 1.0
+    """How long a success must hold before a reset, as it must to end an automatic episode."""
+    rest: float = 0.2
+    """A success ends with the last time that its scene lay still for this long."""
+
+
+PACE, ATTEMPTS = PaceConfig(), AttemptConfig()

@@ -9,6 +9,7 @@ from headway.core.arrays import Array
 from headway.core.profile import Band
 from headway.evaluation.config import PACE
 from headway.recordings.episode import Episode
+from headway.recordings.formats.bag import Bag
 from headway.recordings.formats.log import Log
 
 log = logging.getLogger(__name__)
@@ -33,14 +34,15 @@ def warn_of_pace(runs: Iterable[tuple[Episode, Sequence[float]]]) -> None:
     """Warn if the episodes, each with its `pace_of`, run at a steady multiple of the usual pace."""
     runs = list(runs)
     _warn_of_sparse_logs([episode for episode, _ in runs])
-    # A log's times are the robot's own, and are never wrong in this way.
-    paces = [np.log(np.maximum(p, 1e-4)) for e, p in runs if p and not isinstance(e.source, Log)]
-    if not paces:
+    # The times of a log or a bag are the robot's own. A part of the task says too little.
+    stages = len(PACE.bounds) - 1
+    whole = [p for e, p in runs if len(p) == stages and not isinstance(e.source, Log | Bag)]
+    if not whole:
         return
-    middle = float(np.median([np.median(pace) for pace in paces]))
-    steady = [(pace * np.sign(middle) > np.log(PACE.each_stage)).all() for pace in paces]
-    factor = PACE.factor if sum(map(len, paces)) > 1 else PACE.lone_factor
-    if abs(middle) >= np.log(factor) and np.mean(steady) >= PACE.steady_share:
+    paces = np.maximum(whole, 1e-4)
+    middle = float(np.median(-np.log((1 / paces).mean(axis=1))))
+    steady = (np.log(paces) * np.sign(middle) > np.log(PACE.each_stage)).all(axis=1)
+    if abs(middle) >= np.log(PACE.factor) and steady.mean() >= PACE.steady_share:
         log.warning(
             "The episodes run steadily at about %.2g times the demonstrations' pace, which can "
             "make their verdicts wrong. If the frame rate of these or of the demonstrations is "

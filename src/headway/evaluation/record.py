@@ -1,5 +1,6 @@
 """The monitor's readings of one episode, as plain values."""
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from headway.core.estimation.subgoal_memory import completion_times
 from headway.core.reading import Event, Outcome
 from headway.core.status import ALARMS
+from headway.evaluation.attempts import AttemptFinder, Hindsight
 from headway.evaluation.heat_maps import HeatMapSampler
 from headway.evaluation.pace import pace_of
 from headway.evaluation.replay import Fingerprint, replay
@@ -37,6 +39,7 @@ class Record:
     """The digest of its pixels, if it was replayed."""
     trained_on: bool = False
     """Whether the bundle has learned from it."""
+    hindsight: Hindsight = field(default_factory=Hindsight)
 
     def add(self, t: float, reading: Any, signals: Mapping[str, float] | None = None) -> None:
         """Append a `Reading`, or a state message from a log, which has the same fields."""
@@ -73,6 +76,7 @@ class Record:
             "pace": self.pace,
             "fingerprint": self.fingerprint,
             "trained_on": self.trained_on,
+            "hindsight": self.hindsight,
         }
 
     @classmethod
@@ -89,7 +93,22 @@ class Record:
             pace=stored["pace"],
             fingerprint=stored["fingerprint"],
             trained_on=stored["trained_on"],
+            hindsight=Hindsight(stored["hindsight"][0], tuple(stored["hindsight"][1])),
         )
+
+    def revise(self, hindsight: Hindsight) -> None:
+        """A take is judged up to its reset, and one of several attempts not at all."""
+        self.hindsight = hindsight
+        if hindsight.attempts:
+            self.outcome = "unknown"
+        elif (end := hindsight.reset_at) is not None:
+            self.outcome, self.moving = "success", (self.moving[0], end)
+            self.events = [event for event in self.events if event["t"] <= end]
+
+    def at_end(self, column: str) -> Any:
+        """The column's last value, before any reset."""
+        end = self.hindsight.reset_at
+        return self.frames[column][-1 if end is None else bisect(self.frames["t"], end) - 1]
 
     @property
     def alarms(self) -> list[dict[str, Any]]:
@@ -102,13 +121,15 @@ class Record:
 
     @property
     def score(self) -> float:
-        last = self.frames["progress"][-1], self.frames["success_probability"][-1]
+        last = self.at_end("progress"), self.at_end("success_probability")
         return round(episode_score(self.outcome, *last, len(self.alarms), self.looks_done), 4)
 
 
-def record_of(monitor: Monitor, frames: Iterable[Frame], *, heat_maps: bool = False) -> Record:
-    """Replay the frames through the monitor, and record its readings."""
-    record, still_until, moved = Record(), None, 0.0
+def record_of(
+    monitor: Monitor, frames: Iterable[Frame], *, heat_maps: bool = False, retried: bool = False
+) -> Record:
+    """Replay the frames through the monitor. A `retried` episode is one, whatever its attempts."""
+    record, still_until, moved, attempts = Record(), None, 0.0, AttemptFinder()
     sampler, stages, fingerprint = HeatMapSampler(), [], Fingerprint()
 
     def digested() -> Iterator[Frame]:
@@ -120,6 +141,7 @@ def record_of(monitor: Monitor, frames: Iterable[Frame], *, heat_maps: bool = Fa
         if record.frames and not monitor.scene.still_for:
             still_until, moved = record.frames["t"][-1] if still_until is None else still_until, t
         record.outcome = reading.outcome
+        attempts.add(reading, monitor.scene)
         record.add(t, reading, monitor.signals)
         record.events += map(_event_json, reading.events)
         stages += [] if reading.blind else [(t, monitor.scene.stage)]
@@ -132,6 +154,10 @@ def record_of(monitor: Monitor, frames: Iterable[Frame], *, heat_maps: bool = Fa
     record.moving = still_until or 0.0, moved
     record.fingerprint = str(fingerprint)
     record.trained_on = any(record.fingerprint in each.trained_on for each in monitor.bundles)
+    if (
+        not retried and not monitor.is_plan
+    ):  # In a plan, a finished scene may be the first step's start.
+        record.revise(attempts.found)
     return record
 
 

@@ -7,14 +7,17 @@ from math import inf
 
 from headway.core.arrays import Image
 from headway.core.calibration import Trace, Versions
+from headway.core.estimation.scene import Scene
 from headway.core.observation import Evidence, Observation
 from headway.core.profile import Profile
 from headway.core.reading import Reading
 from headway.core.tracker import Tracker
 from headway.errors import HeadwayError
+from headway.evaluation.attempts import AttemptFinder, Hindsight, warn_of_hindsight
 from headway.evaluation.pace import pace_of, warn_of_pace
 from headway.recordings.episode import Episode, Frame, read_each
 from headway.recordings.formats.log_replay import replayed_frames
+from headway.recordings.truth import was_retried
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle
 from headway.runtime.monitor import Monitor
@@ -75,12 +78,26 @@ def observe_all(
         cameras = match_cameras(episode, bundle.camera_names, chosen)
         return observe_episode(episode, cameras, bundle, network)
 
-    paces = []
+    paces, hindsights = [], []
     for observed in read_each(episodes, read):
-        stages = [(t, each.stage) for t, each in observed.trace if isinstance(each, Evidence)]
-        paces.append((observed.episode, pace_of(stages, bundle.profile.band)))
-        yield observed
+        episode, trace = observed.episode, observed.trace
+        stages = [(t, each.stage) for t, each in trace if isinstance(each, Evidence)]
+        paces.append((episode, pace_of(stages, bundle.profile.band)))
+        found = Hindsight() if was_retried(episode) else hindsight_of(bundle.profile, trace)
+        hindsights.append((episode, found))
+        yield replace(
+            observed, trace=[each for each in trace if each[0] <= (found.reset_at or inf)]
+        )
     warn_of_pace(paces)
+    warn_of_hindsight(hindsights)
+
+
+def hindsight_of(profile: Profile, trace: Trace) -> Hindsight:
+    scene, attempts = Scene(profile), AttemptFinder()
+    for (t, observation), reading in zip(trace, follow(profile, trace), strict=True):
+        scene.update(observation, t)
+        attempts.add(reading, scene)
+    return attempts.found
 
 
 def observe_episode(

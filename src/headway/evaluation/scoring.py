@@ -12,6 +12,7 @@ from uuid import uuid4
 
 from headway import __version__
 from headway.errors import HeadwayError
+from headway.evaluation.attempts import warn_of_hindsight
 from headway.evaluation.pace import warn_of_pace
 from headway.evaluation.record import Record, record_of
 from headway.evaluation.replay import match_cameras
@@ -21,6 +22,7 @@ from headway.parallel.pool import Parallel
 from headway.recordings.episode import Episode, Frame, read_parallel
 from headway.recordings.formats.log import Log, resumptions
 from headway.recordings.formats.log_replay import replayed_frames
+from headway.recordings.truth import was_retried
 from headway.runtime.backends.graphs import checksum
 from headway.runtime.monitor import Monitor
 
@@ -61,7 +63,8 @@ class Scorer:
 
     def record(self, episode: Episode, frames: Iterable[Frame], *, maps: bool = False) -> Record:
         """The record of the episode's `frames`, with heat `maps` if they are asked for."""
-        record, source = record_of(self.monitor, frames, heat_maps=maps), episode.source
+        record = record_of(self.monitor, frames, heat_maps=maps, retried=was_retried(episode))
+        source = episode.source
         cut_short = isinstance(source, Log) and source.interrupted and episode.end == inf
         if cut_short and record.outcome == "failure":
             record.outcome = "unknown"
@@ -109,11 +112,13 @@ def score_all(
             )
             yield partial(_save, cache_file(episode), get) if new else get
 
-    paces = []
+    paces, hindsights = [], []
     for episode, record in read_parallel(episodes, results()):
         paces.append((episode, record.pace))
+        hindsights.append((episode, record.hindsight))
         yield episode, record
     warn_of_pace(paces)
+    warn_of_hindsight(hindsights)
     shutil.rmtree(folder, ignore_errors=True)
 
 

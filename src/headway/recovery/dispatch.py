@@ -33,6 +33,8 @@ class RuleDispatcher:
         self.waiting: list[tuple[Rule, SessionEvent]] = []
         self._tries: Counter[str] = Counter()
         self._cooldown_ends: dict[str, float] = {}
+        self._blindness: list[SessionEvent] = []
+        """An event for each cause that it has had. A rule fires on the first that it matches."""
 
     def on_event(self, event: SessionEvent, now: float, monitor: object = None) -> None:
         """Take an event of an episode that `monitor` judges."""
@@ -43,11 +45,17 @@ class RuleDispatcher:
             self.waiting.clear()
         if event.kind in ("cleared", "dismissed"):
             self.waiting = [(rule, e) for rule, e in self.waiting if e.kind != event.cause]
+        earlier = self._blindness
+        if event.kind == "blind":
+            self._blindness = [*(each for each in earlier if each.cause != event.cause), event]
+        elif event.kind in ("start", "stop") or (event.kind, event.cause) == ("cleared", "blind"):
+            self._blindness = []
         self.waiting += [
             (rule, event)
             for rule in self._rules
             if rule.matches(event, monitor)
             and (event.kind in _LASTING or not self._cooling(rule, now))
+            and not (event.kind == "blind" and any(rule.matches(e, monitor) for e in earlier))
         ]
 
     def next(self, status: Status, now: float) -> Firing | None:

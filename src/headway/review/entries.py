@@ -97,7 +97,7 @@ def write_entry(folder: Path, scorer: Scorer | None, numbered: tuple[int, Episod
         "verdict": record.outcome,
         "score": record.score,
         "seconds": round(t[-1], 2),
-        "progress": round(progress[-1], 2),
+        "progress": round(record.at_end("progress"), 2),
         "validStart": record.valid_start,
         "done": record.done,
         "evidence": {

@@ -15,6 +15,7 @@ from rich.progress import Progress
 
 from headway.core.calibration import typical_band
 from headway.errors import RecordingError
+from headway.evaluation.attempts import warn_of_hindsight
 from headway.evaluation.comparison.trial import trial_of
 from headway.evaluation.config import COMPARISON
 from headway.evaluation.pace import warn_of_pace
@@ -134,6 +135,7 @@ def write_review(
         review.write_page(folder)
     if scorer and not picked:
         warn_of_pace((episode, each.record.pace) for episode, each in review.read)
+        warn_of_hindsight((episode, each.record.hindsight) for episode, each in review.read)
     return review
 
 

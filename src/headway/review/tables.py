@@ -106,7 +106,7 @@ class ScoreTables(ExitStack):
         keep = outcome == "success" and label in (None, outcome)
         if "success" in (label, outcome) and label and not keep:
             self._disputed.append(name)
-        elif outcome == "unknown" and not reviewed:
+        elif outcome == "unknown" and not (reviewed or record.hindsight.attempts):
             self._unknown.append(name)
         elif keep and record.outcome != "success":
             self._overruled.append(name)
@@ -114,7 +114,7 @@ class ScoreTables(ExitStack):
         self._sheet.writerow(
             [
                 *(escape_formula(name), outcome, "person" if reviewed else "monitor", int(keep)),
-                *(record.score, times[-1], record.frames["progress"][-1], int(record.valid_start)),
+                *(record.score, times[-1], record.at_end("progress"), int(record.valid_start)),
                 *(len(record.alarms), first["t"], first["cause"], label),
                 escape_formula(str(episode.source.path)),
             ]
@@ -183,7 +183,7 @@ def summary_row(record: Record, subgoals: int) -> list[str]:
     return [
         record.outcome,
         f"{record.frames['t'][-1]:.1f}",
-        f"{record.frames['progress'][-1]:.2f}",
+        f"{record.at_end('progress'):.2f}",
         f"{len(record.done)} of {subgoals}",
         ", ".join(events[:4]) + (f", and {len(events) - 4} more" if len(events) > 4 else ""),
     ]

@@ -15,12 +15,8 @@ class CameraConfig:
     """The period of the slowest camera that is supported."""
     slow_factor: float = 1.1
     """How far past `longest_period` a warning begins, so that jitter at 1 Hz gives none."""
-    initial_period: float = 0.25
-    """The period that is assumed before any is measured."""
-    period_smoothing: float = 0.2
-    """The weight of the newest interval in the period's moving average."""
-    interval_slack: float = 0.1
-    """An interval counts for at most two periods and this, so an outage is not a slow camera."""
+    intervals: int = 5
+    """The latest intervals between frames, from which the period is taken."""
     pairing_frames: int = 3
     """The frames that are kept of each camera but the first, to choose the nearest in time."""
     max_clock_skew: float = 0.5
@@ -33,6 +29,8 @@ class CameraConfig:
     """With fewer gaps between frames, that estimate is noise, and is taken as 0."""
     max_loss: float = 0.2
     """The share of lost frames above which /diagnostics warns."""
+    least_socket_bytes: int = 4 << 20
+    """The receive buffer from which UDP loses fewer raw frames than shared memory."""
     log_period: float = 10.0
     """The least time between log lines about a problem that every frame has."""
 

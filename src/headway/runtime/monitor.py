@@ -104,6 +104,11 @@ class Monitor:
         return self._plan.task
 
     @property
+    def is_plan(self) -> bool:
+        """Whether it follows several steps, each with a bundle."""
+        return len(self._plan.steps) > 1
+
+    @property
     def cameras(self) -> tuple[str, ...]:
         return self._cameras
 
@@ -213,12 +218,12 @@ class Monitor:
     @property
     def band(self) -> Band:
         """The demonstrations' usual progress over time. A plan has none."""
-        return self._plan.steps[0].profile.band if len(self._plan.steps) == 1 else ()
+        return () if self.is_plan else self._plan.steps[0].profile.band
 
     @property
     def looks_done(self) -> float:
         """How much the objects in the last frame look like the result. A plan gives 0."""
-        return self.scene.looks_done if len(self._plan.steps) == 1 else 0.0
+        return 0.0 if self.is_plan else self.scene.looks_done
 
     @property
     def identity(self) -> str:

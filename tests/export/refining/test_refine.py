@@ -182,7 +182,7 @@ def test_what_a_camera_did_not_see_is_not_learned_as_a_success(tmp_path, caplog)
     ).values()
     assert all(views.any() for views in kept.demo.views)
     for fault in ("dark", "frozen", "absent"):
-        assert f"The camera is {fault} at the end" in caplog.text
+        assert f"blind ({fault}) at the end" in caplog.text
 
 
 def test_only_what_a_person_set_or_confirmed_is_a_correction():

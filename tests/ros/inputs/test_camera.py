@@ -2,6 +2,7 @@
 
 import array
 from itertools import count
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -9,9 +10,9 @@ import pytest
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-from benchmarks.camera_faults import ENDS_BLIND, FAULTS, clean_stream
+from benchmarks.camera_faults import DISTURBANCES, ENDS_BLIND, FAULTS, clean_stream
 from headway.ros.image_messages import with_stamp
-from headway.ros.inputs.camera import FrameLoss
+from headway.ros.inputs.camera import CameraSubscriber, FrameLoss
 from headway.runtime.backends.registry import AUTO
 from tests.ros.peer import (
     connected_camera,
@@ -48,6 +49,32 @@ def test_a_fault_ends_in_the_right_state(start_node, fault):
         assert peer.call("stop", meanwhile=last).message == "success"
         assert any(peer.received["blind"]) or "back" not in fault.split()
     assert no_alarm(peer)
+
+
+@pytest.mark.slow
+def test_a_camera_that_slows_down_is_only_slow(start_node):
+    peer = start_node(cameras=["eye/compressed"])
+    camera = peer.publisher("eye/compressed", CompressedImage)
+    first = streaming(camera, lambda n: clean_stream([noisy(IMAGES[0], n)])[0])
+    peer.until_flag("blind", False, first)
+    peer.call("start", meanwhile=first)
+    peer.play(camera, DISTURBANCES["Falls to 2 Hz"](IMAGES))
+    last = streaming(camera, lambda n: clean_stream([noisy(IMAGES[-1], n)], lambda _: 0)[0])
+    peer.until_flag("succeeded", True, last)
+    assert no_alarm(peer)
+
+
+@pytest.mark.parametrize("period", [0.5, 1.0])
+def test_a_camera_that_slows_down_is_missed_only_in_its_first_gap(monkeypatch, period):
+    node, clock = SimpleNamespace(get_logger=lambda: None), SimpleNamespace()
+    monkeypatch.setattr("headway.ros.inputs.camera.time", clock)
+    camera, missed = CameraSubscriber(node, "eye", lambda: None), []
+    for now in np.cumsum([period] * 2 + [0.1] * 9 + [period] * 9):
+        missed.append(not camera.newest(now - 0.01))
+        clock.monotonic = lambda now=now: now
+        camera._on_message(start_frame(0), {})
+    assert np.flatnonzero(missed).tolist() == [0, 11]
+    assert not camera.newest(now + 3 * period)
 
 
 @pytest.mark.slow

@@ -50,7 +50,7 @@ def trial_of(episode: Episode, record: Record) -> Trial:
         label=persons_outcome(episode),
         audited=episode.audited,
         valid_start=record.valid_start,
-        progress=progress[-1],
+        progress=record.at_end("progress"),
         seconds=max(successes, default=t[-1]),
         subgoal=subgoals[max(working, key=progress.__getitem__)] if working else None,
         cause=alarm["cause"] if alarm else unalarmed,

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
+from math import inf
+from statistics import median
 from typing import Any
 
 from rclpy.node import Node
@@ -49,7 +51,7 @@ class CameraSubscriber:
         has_info = hasattr(Subscription, "CallbackType")
         callback = self._on_message if has_info else partial(self._on_message, info={})
         self.subscription = MatchedSubscription(node, topic, callback)
-        self.period = CAMERA.initial_period
+        self._intervals: deque[float] = deque(maxlen=CAMERA.intervals)
         self._recent: deque[ReceivedFrame] = deque(maxlen=keep)
         self._shape: tuple[int, ...] | None = None
         self.loss = FrameLoss()
@@ -59,8 +61,7 @@ class CameraSubscriber:
     def _on_message(self, message: Any, info: dict[str, Any]) -> None:
         now = time.monotonic()
         if self._recent:
-            interval = min(now - self._recent[-1].arrival, 2 * self.period + CAMERA.interval_slack)
-            self.period += CAMERA.period_smoothing * (interval - self.period)
+            self._intervals.append(now - self._recent[-1].arrival)
         elif warning := colour_warning(message, self.topic):
             self._log.warning(warning)
         self._recent.append(ReceivedFrame(self.topic, message, now))
@@ -68,14 +69,21 @@ class CameraSubscriber:
         self.received += 1
         self._on_frame()
 
+    @property
+    def period(self) -> float:
+        """The usual seconds between two frames."""
+        return median(self._intervals or [CAMERA.longest_period])
+
     def take_waiting(self) -> None:
         for message, info in self.subscription.take_waiting():
             self._on_message(message, info)
 
     def newest(self, now: float) -> ReceivedFrame | None:
         """Return the newest frame, or None if the camera has gone silent."""
-        period = min(self.period, CAMERA.longest_period)
-        timeout = max(CAMERA.silent_after, CAMERA.silent_periods * period)
+        # A camera that has just slowed down is given that long again, but an outage earns nothing.
+        slowest = CAMERA.silent_periods * CAMERA.longest_period
+        longest = max((each for each in self._intervals if each < slowest), default=inf)
+        timeout = min(max(CAMERA.silent_after, CAMERA.silent_periods * longest), slowest)
         alive = self._recent and now - self._recent[-1].arrival <= timeout
         return self._recent[-1] if alive else None
 
@@ -128,7 +136,7 @@ class CameraSubscriber:
                 f"Many frames of {self.topic} are lost in transport. Unless this machine is "
                 f"overloaded, {loss_remedy()}."
             )
-        if self.period > CAMERA.slow_factor * CAMERA.longest_period:
+        if len(self._intervals) > 2 and self.period > CAMERA.slow_factor * CAMERA.longest_period:
             return f"{self.topic} sends under one frame a second. Raise its rate."
         return None
 

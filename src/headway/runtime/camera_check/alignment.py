@@ -37,10 +37,11 @@ class Aligner:
             self._reference, ALIGNMENT.corners, 1e-3, minDistance=5, mask=self._mask
         )
         self._corners = np.empty((0, 2), np.float32) if corners is None else corners[:, 0]
-        columns, rows = self._corners.astype(int).T
-        self._strengths = np.sqrt(cv2.cornerMinEigenVal(self._reference, 3)[rows, columns].clip(0))
-        """What each corner counts for. A faint one is half noise."""
-        self.usable = len(self._corners) >= ALIGNMENT.fewest_corners
+        (columns, rows), fewest = self._corners.astype(int).T, ALIGNMENT.fewest_corners
+        strengths = np.sqrt(cv2.cornerMinEigenVal(self._reference, 3)[rows, columns].clip(1e-12))
+        self._weights = strengths.clip(max=np.sort(strengths)[-fewest:].min(initial=1))
+        """What each corner counts for. A faint one is half noise, and a few must not decide."""
+        self.usable = len(self._corners) >= fewest
 
     def follow(self, picture: Image, pose: Array) -> Fit:
         """The pose near `pose`. It is that very one, unless the camera has plainly moved."""
@@ -125,7 +126,7 @@ class Aligner:
         )
         unmoved = np.linalg.norm(tracked - corners, axis=1) < ALIGNMENT.tolerance
         return (
-            Fit(float(np.average(unmoved, weights=self._strengths[inside] + 1e-9)), pose),
+            Fit(float(np.average(unmoved, weights=self._weights[inside])), pose),
             corners,
             tracked,
         )

@@ -27,6 +27,10 @@ class AlignmentConfig:
     """The pixels beside training's pose at which an episode's view is left as it is."""
     resemblance: float = 0.7
     """The correlation from which a view that cannot be aligned still shows the same scene."""
+    unexplained: tuple[float, float] = (0.8, 0.5)
+    """The share of the difference from that view that a stretch may leave, and that a flip may."""
+    doubt: float = 0.02
+    """The correlation that a plain fit may cost, as the arm and the objects begin elsewhere."""
     stretches: tuple[float, ...] = (3 / 4, 4 / 3, 9 / 16, 16 / 9)
     """What a change between 16:9, 4:3 and a square does to one side, for an older bundle."""
     turns: tuple[float, ...] = (-14, 14)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from headway.core.arrays import Array, Image
 from headway.runtime.camera_check.alignment import IN_PLACE, Aligner
 from headway.runtime.camera_check.canvas import Canvas
@@ -23,9 +25,17 @@ class TrainedView:
 
     def locate(self, picture: Image, modes: Sequence[Array]) -> Array | None:
         """The camera's pose, or only its mode if the viewpoint differs. None for another scene."""
-        if self._fixtures and (fit := self._fixtures.search(picture, IN_PLACE, modes)).found:
-            return fit.pose
-        plain, *others = (self._whole.resemblance(picture, each) for each in (IN_PLACE, *modes))
-        if 1 - max(others) < (1 - plain) / 2 and max(others) > ALIGNMENT.resemblance:
-            return modes[others.index(max(others))]
-        return IN_PLACE if plain > ALIGNMENT.resemblance else None
+        pose, likeness = IN_PLACE, self._whole.resemblance(picture, IN_PLACE)
+        unexplained = 1 - likeness
+        for mode in modes:
+            flips = np.diag(mode).min() < 0  # Many scenes are nearly their own mirror image.
+            found = self._whole.resemblance(picture, mode)
+            if found > likeness and 1 - found < ALIGNMENT.unexplained[int(flips)] * unexplained:
+                pose, likeness = mode, found
+        if self._fixtures and (fit := self._fixtures.search(picture, pose, modes)).found:
+            # A few corners can agree by chance, so the whole view must bear them out.
+            sure = fit.support >= ALIGNMENT.plain
+            needed = likeness - ALIGNMENT.doubt if sure else (1 + likeness) / 2
+            if self._whole.resemblance(picture, fit.pose) >= needed:
+                return fit.pose
+        return pose if likeness > ALIGNMENT.resemblance else None

@@ -11,9 +11,9 @@ from headway import Session
 from headway.core.status import SessionListener
 from headway.runtime.bundle import read_bundle
 from headway.runtime.camera_check.knocks import KnockDetector, Viewpoint
+from headway.runtime.memory_bank import Variation
 from headway.shipped import DEMO_BUNDLE
-from tests.runtime.test_registration import NUDGES, nudged
-from tests.scenes import clip, demo_bank, noisy
+from tests.scenes import NUDGES, clip, demo_bank, noisy, nudged
 
 START = clip("success")[0][1]
 KNOCKED = nudged(START, 32, 0, 0)
@@ -71,7 +71,7 @@ def test_a_camera_that_moved_in_the_demonstrations_is_not_checked(demo):
 
 def test_the_monitor_says_which_cameras_it_checks(monitor, monkeypatch):
     assert monitor.fork().fixed_cameras == monitor.cameras
-    monkeypatch.setitem(vars(monitor.bundles[0]), "variation", np.ones((1, 4, 4)))
+    monkeypatch.setitem(vars(monitor.bundles[0]), "variation", Variation(*np.ones((2, 1, 4, 4))))
     assert monitor.fork().fixed_cameras == ()
 
 

@@ -1,0 +1,80 @@
+"""What a camera does to its view is undone or named, and is never a verdict."""
+
+import numpy as np
+import pytest
+
+from benchmarks.real.disturbances import BLINDING, UNDONE
+from headway.evaluation.replay import replay
+from headway.recordings.episode import Frame
+from headway.runtime.camera_check.check import CameraCheck
+from tests.scenes import NUDGES, clip, nudged
+
+CAUSES = {
+    "Loses its top and bottom": "moved",
+    "Knocked by 25%": "moved",
+    "Grey": "wrong_colours",
+    "Red and blue swapped": "wrong_colours",
+    "Three times the exposure": "overexposed",
+    "Out of focus": "blurred",
+    "Mostly covered": "unrecognised",
+    "Frozen on two buffers": "frozen",
+}
+
+
+def frames_of(name):
+    return [Frame(t, (image,), {}) for t, image in clip(name)]
+
+
+def readings_of(monitor, frames):
+    return [reading for _, reading in replay(monitor, frames)]
+
+
+def alarmed(readings):
+    return any(each.failing or each.stalled for each in readings)
+
+
+@pytest.mark.parametrize("name", UNDONE)
+def test_what_can_be_undone_raises_no_alarm_and_hides_no_failure(monitor, name):
+    success, dropped = (
+        readings_of(monitor, UNDONE[name](frames_of(each), np.random.default_rng(0)))
+        for each in ("success", "dropped_object")
+    )
+    assert (success[-1].outcome, alarmed(success)) == ("success", False)
+    assert (dropped[-1].outcome, alarmed(dropped)) == ("failure", True)
+
+
+@pytest.mark.parametrize("name", BLINDING)
+def test_the_rest_is_blindness_with_its_cause_until_the_view_is_right_again(monitor, name):
+    frames = frames_of("success")
+    spoilt = list(BLINDING[name](frames, np.random.default_rng(0)))
+    readings = readings_of(monitor, spoilt[:-10] + frames[-10:])
+    assert not alarmed(readings)
+    assert {(each.outcome, each.cause) for each in readings[36:-10]} == {("unknown", CAUSES[name])}
+    assert not readings[-1].blind
+
+
+@pytest.mark.parametrize("name", ["success", "stall", "dropped_object"])
+def test_a_camera_in_its_place_is_left_alone(monitor, name):
+    check, frames = CameraCheck(monitor.bundles[0], 0), clip(name)
+    checked = [check.check(image, t) for t, image in frames]
+    assert not any(each.fault or each.unseen is not None for each in checked)
+
+
+@pytest.mark.parametrize("nudge", NUDGES)
+def test_a_slip_is_undone(monitor, nudge):
+    def last_view(change):
+        check = CameraCheck(monitor.bundles[0], 0)
+        views = [check.check(change(i) if t > 1 else i, t).view for t, i in clip("success")[:20]]
+        return views[-1][8:-8, 8:-8].astype(int)
+
+    difference = last_view(lambda image: nudged(image, *nudge)) - last_view(lambda image: image)
+    assert np.abs(difference).mean() < 1.5
+
+
+@pytest.mark.parametrize("nudge", NUDGES)
+def test_a_camera_that_was_nudged_before_raises_no_alarm_and_hides_no_failure(monitor, nudge):
+    success, dropped = (
+        readings_of(monitor, (Frame(t, (nudged(image, *nudge),), {}) for t, image in clip(name)))
+        for name in ("success", "dropped_object")
+    )
+    assert (success[-1].succeeded, alarmed(success), alarmed(dropped)) == (True, False, True)
