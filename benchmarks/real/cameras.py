@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.real.disturbances import BLINDING, UNDONE, Change
+from benchmarks.real.disturbances import BLINDING, CROPPING, UNDONE, Change
 from benchmarks.real.sets import SPLITS, WITH_FAILURES, RealSet, is_even
 from benchmarks.suite.tables import table
 from benchmarks.suite.workers import worker_pool
@@ -20,7 +20,12 @@ from headway.evaluation.replay import follow, observe
 from headway.runtime.bundle import open_bundle
 from headway_export.config import TrainingConfig
 
-CHANGES: dict[str, Change] = {"None": lambda frames, _: iter(frames), **UNDONE, **BLINDING}
+CHANGES: dict[str, Change] = {
+    "None": lambda frames, _: iter(frames),
+    **UNDONE,
+    **CROPPING,
+    **BLINDING,
+}
 HEADER = (
     *("", "Successes with a stall or failure", "Successes called", "Failures found"),
     *("False successes", "Blind at the end"),

@@ -107,6 +107,7 @@ UNDONE: dict[str, Change] = {
     "Knocked by 5% and 3 degrees": Disturbance(
         _steady(partial(moved, shift=(0.04, -0.03), turn=3))
     ),
+    "Nudged before the start": Disturbance(_steady(partial(moved, shift=(0.03, 0.02), turn=1)), 0),
     "Creeps": Disturbance(lambda image, t, _: moved(image, (min(t / 100, 0.04), 0)), 0),
     "Shakes": Disturbance(lambda image, _, rng: moved(image, tuple(rng.normal(0, 0.006, 2)))),
     "Zooms by 8%": Disturbance(_steady(partial(moved, zoom=1.08))),
@@ -124,9 +125,13 @@ UNDONE: dict[str, Change] = {
     "Falls to 2 Hz": slowed,
     "Falls to 1 Hz": partial(slowed, rate=1),
 }
-BLINDING: dict[str, Change] = {
+CROPPING: dict[str, Change] = {
     "Loses its top and bottom": Disturbance(_steady(lower)),
     "Knocked by 25%": Disturbance(_steady(partial(moved, shift=(0.2, 0.15)))),
+}
+"""These are undone where the task stays in view, and blind the monitor elsewhere."""
+BLINDING: dict[str, Change] = {
+    "Knocked by 45%": Disturbance(_steady(partial(moved, shift=(0.4, 0.2)))),
     "Grey": Disturbance(_steady(lambda i: np.dstack([cv2.cvtColor(i, cv2.COLOR_RGB2GRAY)] * 3))),
     "Red and blue swapped": Disturbance(_steady(lambda image: image[..., ::-1].copy()), 0),
     "Three times the exposure": Disturbance(_steady(partial(gained, gains=3))),

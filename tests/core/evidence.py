@@ -30,7 +30,7 @@ def seeing(progress, *also, success=None, goal_state=0.0, novelty=0.0, scene=Non
         success=float(progress > 0.93) if success is None else success,
         goal_state=goal_state,
         novelty=novelty,
-        thumbnail=np.array([5000.0 * (progress if scene is None else scene)]),
+        thumbnail=np.array([5000.0 * (progress if scene is None else scene), 0]),
         **more,
     )
 

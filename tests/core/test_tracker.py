@@ -158,7 +158,7 @@ def test_a_gap_between_frames_is_not_a_stall():
 def test_a_stall_may_take_longer_where_the_task_is_slow():
     profile = replace(PROFILE, scales={**PROFILE.scales, "wait": (2.0, 10.0, 2.0)})
     assert not run(HALF + [seeing(0.5)] * 150, profile=profile)[-1].stalled
-    assert run([seeing(0.0)] * 150, profile=profile)[-1].stalled
+    assert run([seeing(0.0)] * 450, profile=profile)[-1].stalled
 
 
 def test_a_pause_holds_progress_and_stops_the_stall_clock():
@@ -190,7 +190,9 @@ def test_readings_are_consistent_whatever_is_seen(spells):
         assert not (reading.succeeded and (reading.stalled or reading.failing or reading.blind))
         assert not (reading.blind and reading.reward)
         for event in reading.events:
-            if not event.kind.startswith("subgoal"):
+            if event.kind == "blind":  # Each new cause has an event.
+                on.add("blind")
+            elif not event.kind.startswith("subgoal"):
                 on ^= {event.cause if event.kind == "cleared" else event.kind}
         flags = reading.succeeded, reading.stalled, reading.failing, reading.blind
         assert flags == tuple(kind in on for kind in ("success", "stall", "failure", "blind"))

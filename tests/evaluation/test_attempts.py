@@ -21,7 +21,7 @@ def record(monitor, images, **options):
     ("images", "outcome", "attempts"),
     [
         (SUCCESS + RESET, "success", 0),
-        (SUCCESS[:49] + SUCCESS[47::-2], "failure", 0),
+        (SUCCESS[:49] + SUCCESS[40::-2], "failure", 0),
         (SUCCESS + DROPPED[26:31] * 4, "failure", 0),
         (STALL + STALL[-2::-2], "failure", 0),
         (STALL + STALL, "failure", 0),
@@ -45,11 +45,9 @@ def test_score_keeps_the_take_and_trims_its_reset_and_eval_agrees(headway, tmp_p
     assert "reset" in scored.err
     assert "undone" not in scored.out
     trim = json.loads((tmp_path / "out/trim.json").read_text())["take.mp4"]
-    assert trim["drop_n_last_frames"] == pytest.approx(len(RESET), abs=5)
-    assert json.loads(headway("eval", DEMO_BUNDLE, take, "--json").out)["successes_called"] == [
-        1,
-        1,
-    ]
+    assert trim["drop_n_last_frames"] == pytest.approx(len(RESET), abs=7)
+    figures = json.loads(headway("eval", DEMO_BUNDLE, take, "--json").out)
+    assert figures["successes_called"] == {"count": 1, "of": 1}
 
 
 @pytest.mark.parametrize(

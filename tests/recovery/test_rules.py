@@ -5,6 +5,7 @@ import pytest
 
 from headway import HeadwayError, Monitor, Reading
 from headway.core.alarms.wait import Wait
+from headway.core.config import TRACKER
 from headway.core.status import SessionEvent, Status
 from headway.recovery.dispatch import RuleDispatcher
 from headway.recovery.rule_file import RuleFile
@@ -128,7 +129,7 @@ def test_acting_can_demand_a_stricter_rate_than_warning(read, bundle):
     rules = "- {name: warn, when: stall, steps: stop}\n"
     rules += "- {name: act, when: stall, steps: stop, false_alarm_rate: 0.01}"
     dispatcher = RuleDispatcher(read(rules, monitor))
-    for t, image in held(clip("success")[0][1], 0, 7, rate=10):
+    for t, image in held(clip("success")[0][1], -TRACKER.start_up, 17, rate=10):
         reading = monitor.step(image, t)
         for each in reading.events:
             dispatcher.on_event(event(each.kind), t)

@@ -102,7 +102,7 @@ def test_a_plan_takes_the_rate_for_each_step(scored, tmp_path):
     image, waits = clip("success")[0][1], []
     for rate in (0.05, 0.5):
         monitor = Monitor.load(plan, frozen_after=0, false_alarm_rate=rate)
-        for n in range(4):
+        for n in range(24):
             monitor.step(image, n / 2)
         waits.append(monitor.signals["no_headway"])
     assert waits[1] / waits[0] == pytest.approx(19 / 10, rel=1e-2)

@@ -278,7 +278,8 @@ def test_a_frozen_camera_stays_blind_across_episodes(monitor, calls, origin):
     for call in calls:
         getattr(session, call)()
     assert {session.step(START, origin + n / 10).cause for n in range(8)} == {"frozen"}
-    assert not session.step(noisy(START, 0), origin + 1).blind
+    thawing = [session.step(noisy(START, n), origin + 1 + n / 10).blind for n in range(6)]
+    assert (thawing[0], thawing[-1]) == (True, False)
 
 
 @pytest.mark.parametrize("call", ["retry", "dismiss"])

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from headway.core.task_names import task_key
 from headway.errors import HeadwayError
 from headway.files.table import find_table, fold_cell, read_seconds, title_key, unescape_formula
-from headway.recordings.discovery import find_episodes
 from headway.recordings.episode import Episode
 from headway.sheet.names import keys_of, name_key
 from headway.sheet.table import find_sheet
@@ -44,6 +43,8 @@ def _task(episode: Episode) -> str:
 
 
 def _read(path: Path, fps: float | None) -> list[Click]:
+    from headway.recordings.discovery import find_episodes  # The node runs without its libraries.
+
     table = find_table(path, lambda cells: set(_COLUMNS) <= set(map(title_key, cells)))
     if table is None:
         raise HeadwayError(f"{path} has no header row. Give it the columns {','.join(_COLUMNS)}.")

@@ -3,15 +3,14 @@
 import numpy as np
 import pytest
 
-from benchmarks.real.disturbances import BLINDING, UNDONE
+from benchmarks.real.disturbances import BLINDING, CROPPING, UNDONE
 from headway.evaluation.replay import replay
 from headway.recordings.episode import Frame
 from headway.runtime.camera_check.check import CameraCheck
-from tests.scenes import NUDGES, clip, nudged
+from tests.scenes import NUDGES, clip, nudged, shifted
 
 CAUSES = {
-    "Loses its top and bottom": "moved",
-    "Knocked by 25%": "moved",
+    "Knocked by 45%": "unrecognised",
     "Grey": "wrong_colours",
     "Red and blue swapped": "wrong_colours",
     "Three times the exposure": "overexposed",
@@ -33,10 +32,10 @@ def alarmed(readings):
     return any(each.failing or each.stalled for each in readings)
 
 
-@pytest.mark.parametrize("name", UNDONE)
+@pytest.mark.parametrize("name", UNDONE | CROPPING)
 def test_what_can_be_undone_raises_no_alarm_and_hides_no_failure(monitor, name):
     success, dropped = (
-        readings_of(monitor, UNDONE[name](frames_of(each), np.random.default_rng(0)))
+        readings_of(monitor, (UNDONE | CROPPING)[name](frames_of(each), np.random.default_rng(0)))
         for each in ("success", "dropped_object")
     )
     assert (success[-1].outcome, alarmed(success)) == ("success", False)
@@ -58,6 +57,18 @@ def test_a_camera_in_its_place_is_left_alone(monitor, name):
     check, frames = CameraCheck(monitor.bundles[0], 0), clip(name)
     checked = [check.check(image, t) for t, image in frames]
     assert not any(each.fault or each.unseen is not None for each in checked)
+
+
+def test_a_camera_that_no_longer_sees_the_task_has_moved(monitor):
+    frames = (Frame(t, (nudged(i, 0, 70 * (t > 2), 0),), {}) for t, i in clip("success"))
+    readings = readings_of(monitor, frames)
+    assert (readings[-1].cause, alarmed(readings)) == ("moved", False)
+
+
+def test_other_things_may_be_put_in_view_of_a_camera_that_stays(monitor):
+    check = CameraCheck(monitor.bundles[0], 0)
+    frames = clip("stall")[:5] + shifted(clip("success"), 0.5)
+    assert not any(check.check(image, t).fault for t, image in frames)
 
 
 @pytest.mark.parametrize("nudge", NUDGES)

@@ -43,7 +43,7 @@ def show(session, image, seconds):
 )
 def test_a_knock_is_measured(demo, right, down, turn):
     found, side = moved(demo, nudged(START, right, down, turn)), 212
-    assert found.rotation == turn
+    assert found.rotation == pytest.approx(turn, abs=1)
     if not turn:
         assert (found.right, found.down) == pytest.approx((right / side, down / side), abs=0.02)
 

@@ -29,7 +29,10 @@ class Fit(NamedTuple):
 class Aligner:
     """Aligns pictures with one reference, by its corners within a mask."""
 
-    def __init__(self, canvas: Canvas, reference: Image, mask: Array) -> None:
+    def __init__(
+        self, canvas: Canvas, reference: Image, mask: Array, *, weighted: bool = False
+    ) -> None:
+        """Corners of another episode are not `weighted`: the strongest are on loose things."""
         self._canvas, self._reference = canvas, _grey(reference)
         self._mask = cv2.erode(mask.astype(np.uint8), np.ones((5, 5), np.uint8))
         self._brightness = cv2.mean(self._reference, self._mask)[0]
@@ -39,9 +42,15 @@ class Aligner:
         self._corners = np.empty((0, 2), np.float32) if corners is None else corners[:, 0]
         (columns, rows), fewest = self._corners.astype(int).T, ALIGNMENT.fewest_corners
         strengths = np.sqrt(cv2.cornerMinEigenVal(self._reference, 3)[rows, columns].clip(1e-12))
-        self._weights = strengths.clip(max=np.sort(strengths)[-fewest:].min(initial=1))
+        self._weights = strengths.clip(max=np.sort(strengths)[-fewest:].min(initial=1)) ** weighted
         """What each corner counts for. A faint one is half noise, and a few must not decide."""
         self.usable = len(self._corners) >= fewest
+
+    def __len__(self) -> int:
+        return len(self._corners)
+
+    def support(self, picture: Image, pose: Array) -> float:
+        return self._tracked(_grey(picture), pose)[0].support
 
     def follow(self, picture: Image, pose: Array) -> Fit:
         """The pose near `pose`. It is that very one, unless the camera has plainly moved."""

@@ -72,7 +72,9 @@ class CameraCheck:
         if now[2] > burnt + CHECK.most_clipped[not fixed]:
             return "overexposed"
         grey, coloured = CHECK.chroma
-        return "wrong_colours" if now[1] < grey and colour > coloured else None
+        if now[1] < grey and colour > coloured:
+            return "wrong_colours" if np.ptp(small) > CHECK.differs else "unrecognised"
+        return None
 
 
 def _light(small: Array) -> tuple[float, float, float]:

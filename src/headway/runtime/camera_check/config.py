@@ -15,6 +15,8 @@ class AlignmentConfig:
     """The most corners that are tracked."""
     fewest_corners: int = 12
     """With fewer in view, a picture is too plain to align."""
+    fewest_fixtures: int = 40
+    """With fewer on the fixtures, an episode's start is aligned by the whole view."""
     tolerance: float = 0.6
     """The pixels by which a corner may miss the fit, and still be an inlier."""
     support: float = 1 / 3
@@ -23,6 +25,8 @@ class AlignmentConfig:
     """The share from which no better pose is looked for."""
     margin: float = 0.15
     """The share by which another pose must be better."""
+    over_unmoved: float = 3.0
+    """The factor on the share of unmoved corners from which a moved start is plain too."""
     nudge: float = 1.5
     """The pixels beside training's pose at which an episode's view is left as it is."""
     resemblance: float = 0.7

@@ -42,8 +42,8 @@ class Alignment(NamedTuple):
 
     def __str__(self) -> str:
         parts = [
-            f"{abs(self.right):.0%} {'right' if self.right >= 0 else 'left'}",
-            f"{abs(self.down):.0%} {'down' if self.down >= 0 else 'up'}",
+            f"{abs(self.right):.0%} {'right' if self.right > -0.005 else 'left'}",
+            f"{abs(self.down):.0%} {'down' if self.down > -0.005 else 'up'}",
             f"turned by {abs(self.rotation):g} degrees" if self.rotation else "",
             f"zoomed by {self.zoom:g}" if self.zoom != 1 else "",
         ]
@@ -75,7 +75,7 @@ class Viewpoint:
         support, pose = self._aligner(canvas).search(
             canvas.shrunk(image), IN_PLACE, canvas.modes(image)
         )
-        right, down = (moved(canvas.centre, pose) - canvas.centre) / canvas.extent
+        right, down = ((moved(canvas.centre, pose) - canvas.centre) / canvas.extent).tolist()
         rotation = round(degrees(atan2(-pose[1, 0], pose[0, 0])))
         zoom = round(float(np.sqrt(abs(np.linalg.det(pose)))), 2)
         return Alignment(support, right, down, 180 if rotation == -180 else rotation, zoom)

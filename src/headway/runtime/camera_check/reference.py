@@ -38,14 +38,14 @@ class Reference:
         live = picture.reshape(-1, 3)[places]
         return len(places) > 0 and has_lost_its_hues(self._pixels[places], live)
 
-    def fault(self, picture: Image, seen: Array) -> Problem | None:
-        """What is wrong with a picture that has been aligned, and has been given these colours."""
+    def fault(self, picture: Image, seen: Array, *, aligned: bool) -> Problem | None:
+        """What is wrong with a picture that has these colours. If `aligned`, things may move."""
         anywhere, edges = (each[seen.ravel()[each]] for each in (self._anywhere, self._edges))
         if not (len(anywhere) and len(edges)):
             return None
         live, soft = _soft(picture), self._soft
         gain = np.median((soft[anywhere].sum(axis=1) + 6) / (live[anywhere].sum(axis=1) + 6))
-        for places in (anywhere, edges):
+        for places in (anywhere,) if aligned else (anywhere, edges):
             differences = np.abs(gain * live[places] - soft[places]).max(axis=1)
             if (differences > CHECK.differs).mean() > CHECK.most_hidden:
                 return "unrecognised"

@@ -76,7 +76,7 @@ class Stabiliser:
         if self.fixed:
             picture, seen = self._undone(picture)
             picture = picture if self._tone is None else cv2.LUT(picture, self._tone)
-            aligner = Aligner(self._canvas, picture, self._steady & seen)
+            aligner = Aligner(self._canvas, picture, self._steady & seen, weighted=True)
             self._first = aligner, Reference(picture, self._steady & seen, self._crop)
             self._probes = Probes(self._canvas, image, self._first[1].points(self._pose))
         return None
@@ -93,18 +93,20 @@ class Stabiliser:
         if fit.found and fit.pose is not self._pose:
             self._take(fit.pose, ALIGNMENT.tolerance)
         self._probes = Probes(self._canvas, image, first.points(self._pose))
-        return self._compare(picture, first, TONE.drift)
+        return self._compare(picture, first, TONE.drift, aligned=fit.found)
 
     def _take(self, pose: Array, slack: float) -> None:
         self._pose = IN_PLACE if self._canvas.reach(pose) < slack else pose
 
-    def _compare(self, picture: Image, reference: Reference, tolerance: float) -> Problem | None:
+    def _compare(
+        self, picture: Image, reference: Reference, tolerance: float, *, aligned: bool = False
+    ) -> Problem | None:
         picture, seen = self._undone(picture)
         if max(each[~seen].sum() for each in self._weights) > CHECK.most_unseen:
             return "moved"
         self._tone = reference.tone_curve(picture, seen, tolerance)
         toned = picture if self._tone is None else cv2.LUT(picture, self._tone)
-        fault = reference.fault(toned, seen)
+        fault = reference.fault(toned, seen, aligned=aligned)
         return "wrong_colours" if reference.has_lost_its_hues(picture, seen) else fault
 
     def _undone(self, picture: Image) -> tuple[Image, Array]:

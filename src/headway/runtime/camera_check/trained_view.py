@@ -21,7 +21,7 @@ class TrainedView:
         self._fixtures = None
         if steady is not None:  # An arm that begins elsewhere could pass for a moved camera.
             fixtures = Aligner(canvas, start, steady & crop)
-            self._fixtures = fixtures if fixtures.usable else self._whole
+            self._fixtures = fixtures if len(fixtures) >= ALIGNMENT.fewest_fixtures else self._whole
 
     def locate(self, picture: Image, modes: Sequence[Array]) -> Array | None:
         """The camera's pose, or only its mode if the viewpoint differs. None for another scene."""
@@ -32,9 +32,13 @@ class TrainedView:
             found = self._whole.resemblance(picture, mode)
             if found > likeness and 1 - found < ALIGNMENT.unexplained[int(flips)] * unexplained:
                 pose, likeness = mode, found
-        if self._fixtures and (fit := self._fixtures.search(picture, pose, modes)).found:
+        if (
+            self._fixtures is not None
+            and (fit := self._fixtures.search(picture, pose, modes)).found
+        ):
             # A few corners can agree by chance, so the whole view must bear them out.
-            sure = fit.support >= ALIGNMENT.plain
+            unmoved = self._fixtures.support(picture, pose)
+            sure = fit.support >= min(ALIGNMENT.over_unmoved * unmoved, ALIGNMENT.plain)
             needed = likeness - ALIGNMENT.doubt if sure else (1 + likeness) / 2
             if self._whole.resemblance(picture, fit.pose) >= needed:
                 return fit.pose
