@@ -67,6 +67,9 @@ def time_stages(bundle: Bundle, network: Network, frames: Frames, count: int) ->
             for kind in messages[0][0]
         },
         "resize": timed(partial(prepare, frames[i], bundle.cameras, bundle.size) for i in indices),
+        "resize and camera check": timed(
+            partial(observer.prepare, frames[i], n / BENCH.rate) for n, i in enumerate(indices)
+        ),
         "network": timed(partial(network, views[index]) for index in indices),
         "belief": timed(
             partial(tracker.step, observations[i], n / BENCH.rate) for n, i in enumerate(indices)

@@ -48,6 +48,8 @@ class SuccessConfig:
     """The progress from which a scene that looks like the result is taken for it."""
     rise_after: float = 0.1
     """The seconds of evidence that begin a success, so that one frame never does."""
+    slow_interval: float = 0.6
+    """Of a longer interval between frames, the rest counts as evidence. A second may never come."""
     fall_after: float = 0.5
     """The seconds without the result that end it. An arm hides it for less."""
     sharpness: int = 12

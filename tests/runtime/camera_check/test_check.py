@@ -1,5 +1,7 @@
 """What a camera does to its view is undone or named, and is never a verdict."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from benchmarks.real.disturbances import BLINDING, CROPPING, UNDONE
 from headway.evaluation.replay import replay
 from headway.recordings.episode import Frame
 from headway.runtime.camera_check.check import CameraCheck
+from headway.runtime.memory_bank import Variation
 from tests.scenes import NUDGES, clip, nudged, shifted
 
 CAUSES = {
@@ -63,6 +66,17 @@ def test_a_camera_that_no_longer_sees_the_task_has_moved(monitor):
     frames = (Frame(t, (nudged(i, 0, 70 * (t > 2), 0),), {}) for t, i in clip("success"))
     readings = readings_of(monitor, frames)
     assert (readings[-1].cause, alarmed(readings)) == ("moved", False)
+
+
+@pytest.mark.parametrize("name", ["Upside down", "Wider"])
+def test_a_moving_camera_that_flips_or_widens_is_put_right(monitor, name):
+    wrist = replace(monitor.bundles[0], variation=Variation(*np.ones((2, 1, 4, 4))))
+    frames = [Frame(t, (nudged(image, 4 * t, 0, t),), {}) for t, image in clip("success")]
+    changed, views = UNDONE[name](frames, None), []
+    for each in (frames, changed):
+        check = CameraCheck(wrist, 0)
+        views.append([check.check(frame.images[0], frame.t).view for frame in each])
+    assert np.abs(np.subtract(*views, dtype=int)).mean() < 2
 
 
 def test_other_things_may_be_put_in_view_of_a_camera_that_stays(monitor):

@@ -69,7 +69,8 @@ class SuccessDetector:
         if agreed:
             self._disputed = None
             return
-        # Timed from the first frame that disagrees, so that one frame never decides.
-        self._disputed = 0.0 if self._disputed is None else self._disputed + dt
+        # Timed from the first frame that disagrees, so that one frame of many never decides.
+        first = 0.0 if self.holds else max(dt - SUCCESS.slow_interval, 0.0)
+        self._disputed = first if self._disputed is None else self._disputed + dt
         if self._disputed >= (SUCCESS.fall_after if self.holds else SUCCESS.rise_after) - 1e-3:
             self.holds, self.reached, self._disputed = not self.holds, True, None

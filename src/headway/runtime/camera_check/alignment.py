@@ -60,7 +60,8 @@ class Aligner:
     def search(self, picture: Image, pose: Array, modes: Sequence[Array]) -> Fit:
         """As `follow`, but it also tries the poses that a camera may be in all of a sudden."""
         near, grey = self.follow(picture, pose), _grey(picture)
-        if near.support > 1.5 * ALIGNMENT.support or not self.usable:
+        # In another mode, the corners near the middle may still agree.
+        if near.support >= (1.5 if modes else 1) * ALIGNMENT.support or not self.usable:
             return near
         best = Fit(0.0, pose)
         for guess in self._guesses(pose, modes):

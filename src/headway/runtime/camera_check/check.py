@@ -10,7 +10,7 @@ from headway.runtime.bundle import Bundle
 from headway.runtime.camera_check.config import CHECK
 from headway.runtime.camera_check.repeats import FreezeDetector
 from headway.runtime.camera_check.stabiliser import Stabiliser
-from headway.runtime.camera_check.tone import chroma, clipped
+from headway.runtime.camera_check.tone import Light
 from headway.runtime.config import FRAMES
 from headway.runtime.images import prepare, thumbnail
 
@@ -33,10 +33,9 @@ class CameraCheck:
         self._bundle, self._number = bundle, number
         self._freeze = FreezeDetector(bundle.frozen_after)
         self._stabiliser: Stabiliser | None = None
-        self._trained: tuple[float, float, float] | None = None
-        """The brightness, the chroma and the burnt-out share of the start of the task."""
+        self._trained: Light | None = None
         if bundle.start_view is not None:
-            self._trained = _light(thumbnail(bundle.start_view)[number])
+            self._trained = Light.of(thumbnail(bundle.start_view)[number])
 
     def next_episode(self) -> None:
         self._freeze.next_episode()
@@ -54,6 +53,8 @@ class CameraCheck:
             return Checked(view, small, fault)
         self._stabiliser = stabiliser = self._stabiliser or Stabiliser(bundle, self._number, image)
         fault = stabiliser.fault(image, t)
+        if not stabiliser.fixed:
+            stabiliser.follow_moving(image, view, small)
         steady, unseen = stabiliser.corrected(image, view)
         return Checked(
             steady, small if steady is view else thumbnail(steady[None])[0], fault, unseen
@@ -65,18 +66,13 @@ class CameraCheck:
             return "dark"
         if self._trained is None:
             return None
-        (brightness, colour, burnt), now = self._trained, _light(small)
+        trained, now = self._trained, Light.of(small)
         fixed = not self._stabiliser or self._stabiliser.fixed
-        if fixed and now[0] < CHECK.least_light * brightness:
+        if fixed and now.brightness < CHECK.least_light * trained.brightness:
             return "dark"
-        if now[2] > burnt + CHECK.most_clipped[not fixed]:
+        if now.clipped > trained.clipped + CHECK.most_clipped[not fixed]:
             return "overexposed"
         grey, coloured = CHECK.chroma
-        if now[1] < grey and colour > coloured:
+        if now.chroma < grey and trained.chroma > coloured:
             return "wrong_colours" if np.ptp(small) > CHECK.differs else "unrecognised"
         return None
-
-
-def _light(small: Array) -> tuple[float, float, float]:
-    pixels = small.reshape(-1, 3)
-    return float(np.mean(pixels)), chroma(pixels), clipped(pixels)

@@ -86,6 +86,8 @@ class CheckConfig:
     """The grey levels and the share of the probes whose change calls for a close look."""
     probe_drift: float = 2.0
     """The change in their median that does."""
+    cut: float = 0.6
+    """The correlation of a moving camera's successive frames under which it may have flipped."""
     most_unseen: float = 0.18
     """The share of the crop, and of the task's movement, that may lie out of view."""
     differs: int = 24

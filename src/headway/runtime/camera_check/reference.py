@@ -66,12 +66,13 @@ class Probes:
     def changed(self, image: Image) -> bool:
         if image.shape != self._shape:
             return True
-        (levels, share), change = CHECK.probe_change, (image[self._places] - self._values).T
-        if (np.abs(change[1]) > levels).mean() > share:
+        (levels, share), change = CHECK.probe_change, image[self._places] - self._values
+        if np.count_nonzero(np.abs(change[:, 1]) > levels) > share * len(change):
             return True
         # The mean of a clipped change is as robust as the median, and far quicker.
-        drift = change.clip(-4 * CHECK.probe_drift, 4 * CHECK.probe_drift).mean(axis=1)
-        return bool(np.abs(drift).max() > CHECK.probe_drift)
+        most = int(4 * CHECK.probe_drift)
+        drift = cv2.mean(np.minimum(np.maximum(change, -most), most)[None])
+        return max(map(abs, drift)) > CHECK.probe_drift
 
 
 def _slopes(picture: Image) -> Array:

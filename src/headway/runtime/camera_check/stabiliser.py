@@ -32,7 +32,9 @@ class Stabiliser:
         self._trained = None
         if bundle.start_view is not None:
             steady = self._steady if self.fixed else None
-            self._trained = TrainedView(canvas, bundle.start_view[number], steady, self._crop)
+            self._trained = TrainedView(
+                canvas, canvas.placed(bundle.start_view[number]), steady, self._crop
+            )
         self._pose: Array = IN_PLACE
         self._tone: Array | None = None
         self.next_episode()
@@ -40,6 +42,7 @@ class Stabiliser:
     def next_episode(self) -> None:
         self._first: tuple[Aligner, Reference] | None = None
         self._probes: Probes | None = None
+        self._last: tuple[tuple[int, ...], Image, Array] | None = None
         self._begun, self._searched_at = False, -inf
         self._fault: Problem | None = None
 
@@ -53,6 +56,18 @@ class Stabiliser:
             self._fault = self._follow(image, t if may_search else None)
         return self._fault
 
+    def follow_moving(self, image: Image, view: Image, thumbnail: Array) -> None:
+        """A moving camera can still flip or change its aspect, as its last view shows."""
+        now, canvas = (image.shape, view, thumbnail.astype(np.float32)), self._canvas
+        (shape, last, small), self._last = self._last or now, now
+        if (
+            shape != image.shape
+            or cv2.matchTemplate(small, now[2], cv2.TM_CCOEFF_NORMED) < CHECK.cut
+        ):
+            before = TrainedView(canvas, self._undone(canvas.placed(last))[0], None, self._crop)
+            pose = before.locate(canvas.shrunk(image), canvas.modes(image))
+            self._pose = self._pose if pose is None else pose
+
     def corrected(self, image: Image, view: Image) -> tuple[Image, Array | None]:
         """The image's plain `view` as it should be, and its pixels that the camera does not see."""
         unseen = None
@@ -64,14 +79,19 @@ class Stabiliser:
         """A scene that is not training's is left as it is, for the network to decide on."""
         picture, self._tone = self._canvas.shrunk(image), None
         if self._trained:
+            reference = self._trained.reference
             pose = self._trained.locate(picture, self._canvas.modes(image))
             if pose is not None or not self._fault:  # By now, the arm may hide what was found.
                 self._take(IN_PLACE if pose is None else pose, ALIGNMENT.nudge)
             if self.fixed and (pose is not None or self._fault):
-                fault = self._compare(picture, self._trained.reference, TONE.cast)
+                fault = self._compare(picture, reference, TONE.cast)
                 # Other things may lie about than in training, and it had many poses at once.
                 if fault and fault != "unrecognised":
                     return fault
+            elif pose is None and self._fault:
+                return self._fault
+            elif pose is not None and reference.has_lost_its_hues(*self._undone(picture)):
+                return "wrong_colours"
         self._begun = True
         if self.fixed:
             picture, seen = self._undone(picture)

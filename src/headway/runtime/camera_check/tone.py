@@ -1,5 +1,8 @@
 """A camera's exposure and colours, against those of a reference."""
 
+from typing import NamedTuple
+
+import cv2
 import numpy as np
 
 from headway.core.arrays import Array
@@ -49,11 +52,20 @@ def has_lost_its_hues(reference: Array, live: Array) -> bool:
     return bool(swapped or np.ptp(cast) > 2 * TONE.most_cast)
 
 
-def chroma(pixels: Array) -> float:
-    """How colourful the pixels are, in grey levels."""
-    return float(np.abs(np.diff(pixels.astype(np.int16))).mean()) * 2
+class Light(NamedTuple):
+    """How a picture is lit, in grey levels."""
 
-
-def clipped(pixels: Array) -> float:
+    brightness: float
+    chroma: float
+    """The mean spread of a pixel's colours."""
+    clipped: float
     """The share of the pixels that are burnt out, in two colours or all."""
-    return float(((pixels >= _WHITE) @ np.ones(3) >= 2).mean())
+
+    @classmethod
+    def of(cls, picture: Array) -> "Light":
+        red, green, blue = cv2.split(picture)
+        spread = cv2.mean(cv2.absdiff(red, green) + cv2.absdiff(green, blue))[0]
+        middle = np.maximum(np.minimum(red, green), np.minimum(np.maximum(red, green), blue))
+        return cls(
+            sum(cv2.mean(picture)) / 3, spread, np.count_nonzero(middle >= _WHITE) / red.size
+        )

@@ -14,8 +14,7 @@ from headway.runtime.camera_check.reference import Reference
 class TrainedView:
     """A camera with no `steady` places moves anyway, so a shift of it is no fault."""
 
-    def __init__(self, canvas: Canvas, view: Image, steady: Array | None, crop: Array) -> None:
-        start = canvas.placed(view)
+    def __init__(self, canvas: Canvas, start: Image, steady: Array | None, crop: Array) -> None:
         self.reference = Reference(start, crop if steady is None else steady, crop)
         self._whole = Aligner(canvas, start, crop)
         self._fixtures = None
@@ -32,10 +31,7 @@ class TrainedView:
             found = self._whole.resemblance(picture, mode)
             if found > likeness and 1 - found < ALIGNMENT.unexplained[int(flips)] * unexplained:
                 pose, likeness = mode, found
-        if (
-            self._fixtures is not None
-            and (fit := self._fixtures.search(picture, pose, modes)).found
-        ):
+        if self._fixtures is not None and (fit := self._fixtures.search(picture, pose, ())).found:
             # A few corners can agree by chance, so the whole view must bear them out.
             unmoved = self._fixtures.support(picture, pose)
             sure = fit.support >= min(ALIGNMENT.over_unmoved * unmoved, ALIGNMENT.plain)
