@@ -1,6 +1,9 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
+from headway.recordings.episode import Episode
 from headway.recordings.timeline import Timeline
 
 
@@ -53,3 +56,11 @@ def test_a_queue_that_falls_behind_and_then_drops_its_frames_is_no_leap():
     stamps = np.delete(TRUE, range(21, 40))
     arrivals = np.where(np.isclose(stamps, 2), 3.9, stamps)
     assert placed(stamps, arrivals) == pytest.approx(stamps, abs=1e-6)
+
+
+def test_a_slow_second_camera_sets_the_pace_and_a_dead_one_is_absent():
+    times = {"quick": np.arange(60) / 10, "slow": [0, 1, 2, 3]}
+    source = SimpleNamespace(stream=lambda camera, *_: ((t, t) for t in times[camera]))
+    frames = list(Episode("a", source).frames(["quick", "slow"]))
+    assert max(t - images[1] for t, images, _ in frames if t < 3) < 0.4
+    assert {images[1] for _, images, _ in frames} == {0, 1, 2, 3, None}

@@ -106,6 +106,18 @@ def test_named_cameras_of_unlike_rates_and_clocks_are_paired(start_node, two_cam
     assert no_alarm(peer)
 
 
+def test_a_second_camera_at_1_hz_is_not_frozen(start_node, two_camera_bundle):
+    peer = start_node(bundle=two_camera_bundle, cameras=["left", "right"])
+    left, right = (streaming(peer.publisher(topic), start_frame) for topic in ("left", "right"))
+    for number in range(30):
+        if number % 10 == 0:
+            right()
+        left()
+        peer.play(None, [None])
+    assert peer.received["progress"]
+    assert "frozen" not in peer.received["cause"]
+
+
 def test_two_cameras_are_both_needed(start_node, two_camera_bundle):
     peer = start_node(bundle=two_camera_bundle, cameras=["left", "right"])
     left, right = (streaming(peer.publisher(topic), start_frame) for topic in ("left", "right"))

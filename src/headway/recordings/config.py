@@ -9,6 +9,10 @@ class RecordingConfig:
 
     stale_after: float = 1.0
     """Seconds after which a camera's last image no longer stands for what it sees."""
+    most_lag: float = 0.35
+    """Seconds after a slow camera's image for which other cameras' frames are paired with it."""
+    slowest_period: float = 1.25
+    """The longest interval of a camera that is only slow: 1 Hz, with its jitter."""
     sync_slack: float = 0.005
     """Seconds by which cameras that were triggered together may be stamped apart."""
     clock_jump: float = 5.0

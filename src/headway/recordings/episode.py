@@ -127,7 +127,8 @@ class Episode:
                 origin = self.start if self.timed_from_start else t
             if origin is not None:
                 elapsed = next(numbers) / self.fps if self.fps else t - origin
-                yield Frame(elapsed, (image, *others), joints_latest.at(t))
+                if not any(each.is_due(t) for each in others_latest):
+                    yield Frame(elapsed, (image, *others), joints_latest.at(t))
         if origin is None:
             raise RecordingError(
                 f"{self.source.path} has no frames from {' and '.join(cameras)} in episode "
@@ -142,6 +143,13 @@ class _LatestValue(Generic[Result]):
         self._stream = stream
         self._next = next(stream, None)
         self._newest = self._next
+
+    def is_due(self, t: float) -> bool:
+        """Whether its value is old and the next is on its way, as with a slow camera."""
+        if self._newest is None or self._next is None:
+            return False
+        since = self._newest[0]
+        return t - since > RECORDING.most_lag and self._next[0] - since <= RECORDING.slowest_period
 
     def at(self, t: float) -> Result | None:
         while self._next is not None and self._next[0] <= t + RECORDING.sync_slack:

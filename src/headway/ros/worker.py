@@ -12,6 +12,7 @@ from rclpy.node import Node
 
 from headway.core.config import BLINDNESS
 from headway.errors import HeadwayError
+from headway.recordings.config import RECORDING
 from headway.recordings.timeline import Timeline
 from headway.recovery.awake_clock import AwakeClock
 from headway.recovery.runner import TAKEN_OVER
@@ -170,6 +171,8 @@ class InferenceWorker:
             self._timeline.skip(BLINDNESS.grace)  # The lost camera was silent for longer already.
         elif lead in self._last_frames if lead else now - self._last_step < WORKER.idle_period:
             return
+        elif lead and any(lead.arrival - each.arrival > RECORDING.most_lag for each in live):
+            return  # A slow camera sets the pace, since its old frame would look like a frozen one.
         self._live_cameras, self._last_frames, self._last_step = len(live), frames, now
         if lead is None:
             session.step(None, self._timeline.place(0, robot_now))
