@@ -95,14 +95,14 @@ class Encoder(nn.Module):
         return layers
 
 
-def load_encoder(name: str) -> Encoder:
+def load_encoder(name: str, stages: int = STAGES) -> Encoder:
     """Load a ResNet-18 or -34 with timm's weight names, from the Hugging Face Hub or a folder."""
     try:
         check_safetensors(path := Path(_locate(name)), LIMITS.bundle_file_bytes)
         weights = load_file(path)
         depths = [
             len({key.split(".")[1] for key in weights if key.startswith(f"layer{stage}.")})
-            for stage in range(1, STAGES + 1)
+            for stage in range(1, stages + 1)
         ]
         encoder = Encoder(depths)
         named = {

@@ -68,7 +68,7 @@ def with_a_look(source, folder):
     first, *others = bundle.profile.subgoals
     profile = replace(bundle.profile, subgoals=(replace(first, kind="moment"), *others))
     examples = np.zeros((2, 1, 9 * bank_of(bundle).patches.shape[-1]))
-    look = Look(np.ones(bundle.variation.shape, bool), *examples, limit=0.1)
+    look = Look(np.ones(bundle.variation.overall.shape, bool), *examples, limit=0.1)
     (folder / LOOKS_FILE).write_bytes(data := pack_looks({0: look}))
     checksums = {**bundle.checksums, LOOKS_FILE: checksum(data)}
     replace(bundle, profile=profile, checksums=checksums).save_manifest(folder)

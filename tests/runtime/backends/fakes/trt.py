@@ -15,7 +15,7 @@ OPERATORS = {
     *("Add", "Cast", "Clip", "Concat", "Conv", "DequantizeLinear", "Div", "Expand", "Gather"),
     *("Gemm", "MatMul", "MaxPool", "Mul", "QuantizeLinear", "ReduceL2", "ReduceMax", "ReduceMean"),
     *("ReduceSum", "Relu", "Reshape", "Sigmoid", "Slice", "Softmax", "Squeeze", "Sub"),
-    *("AveragePool", "Reciprocal", "Transpose", "Unsqueeze"),
+    *("AveragePool", "Floor", "Less", "Max", "Min", "Reciprocal", "TopK", "Transpose", "Unsqueeze"),
 }
 """Those of onnx-tensorrt's docs/operators.md that our graphs may use."""
 
