@@ -41,15 +41,15 @@ def test_an_idle_or_paused_robot_is_not_stalled_and_start_resets(start_node):
     peer = start_node()
     camera = connected_camera(peer)
     first = clip("success")[0][1]
-    peer.feed(camera, messages(held(first, 0, 6, rate=5)))
+    peer.feed(camera, messages(held(first, 0, 14, rate=2)))
     assert not peer.call("pause").success
     peer.call("start")
     peer.call("pause")
-    peer.feed(camera, messages(held(first, 6, 6, rate=5)))
+    peer.feed(camera, messages(held(first, 14, 14, rate=2)))
     peer.until(lambda: peer.diagnostics.get("episode") == "paused")
     peer.call("resume")
     assert not any(peer.received["stalled"])
-    peer.feed(camera, messages(held(first, 12, 6, rate=5)))
+    peer.feed(camera, messages(held(first, 28, 14, rate=2)))
     peer.until_flag("stalled", True)
     peer.call("start")
     peer.until_flag("stalled", False)
@@ -70,12 +70,12 @@ def test_episodes_come_by_themselves_and_a_failed_reset_is_not_ready(start_node)
 
 def test_dismiss_and_retry_clear_an_alarm_and_a_limit_can_be_set_while_running(start_node):
     peer = start_node()
-    camera, seconds = connected_camera(peer), count(0, 3)
+    camera, seconds = connected_camera(peer), count(0, 14)
     assert "cannot be -1" in peer.set(time_limit=-1).reason
     peer.call("start")
     assert "no stall or failure" in peer.call("dismiss").message
     for service in ("dismiss", "retry"):
-        peer.feed(camera, messages(held(START, next(seconds), 3, rate=5)))
+        peer.feed(camera, messages(held(START, next(seconds), 14, rate=2)))
         peer.until_flag("stalled", True)
         assert peer.call(service).success
         peer.until_flag("stalled", False)

@@ -264,7 +264,7 @@ def test_a_pause_spends_none_of_the_time_limit(monitor, steps, recording):
 
 
 def test_pauses_without_steps_bring_no_stall_nearer(monitor):
-    for t in range(10):
+    for t in range(20):
         assert not monitor.step(noisy(START, t), t).stalled
         monitor.pause()
         monitor.resume()

@@ -9,9 +9,12 @@ from rich.progress import Progress
 
 from headway.core.calibration import Trace
 from headway.core.observation import BlindCause, Evidence
+from headway.core.reading import Reading
+from headway.core.status import ALARMS
 from headway.errors import HeadwayError, RecordingError
 from headway.evaluation.metrics import basic_verdict
 from headway.evaluation.replay import follow, match_cameras
+from headway.recordings.config import RECORDING
 from headway.recordings.episode import Episode, read_each
 from headway.recordings.formats.log_replay import blind_ending
 from headway.runtime.backends.network import Network
@@ -72,11 +75,23 @@ def _read(
             f"The bundle is blind for most of {episode.source.path}. Check that it shows "
             f"'{bundle.task}'. For a moved camera or a new table, use `headway train --from`."
         )
-    truth = episode.outcome or "success"
-    verdict = basic_verdict(episode.name, truth, readings, episode.onset, episode.false_alarms)
-    return StoredEpisode(
-        episode.name, stats.fingerprint, demo, episode.onset, -1, Judgement.of(verdict)
-    )
+    judgement = judge(episode.name, demo, readings, episode.onset, episode.false_alarms)
+    return StoredEpisode(episode.name, stats.fingerprint, demo, episode.onset, -1, judgement)
+
+
+def judge(
+    name: str,
+    demo: Demonstration,
+    readings: Sequence[Reading],
+    onset: float | None,
+    false_alarms: Sequence[float],
+) -> Judgement:
+    """A robot at rest is sampled sparsely, so an alarm may come well after its mark as false."""
+    alarms = [event.t for each in readings for event in each.events if event.kind in ALARMS]
+    lead, lag = RECORDING.same_alarm, DATA.idle_frames * np.diff(demo.times).max(initial=0)
+    marks = [next((t for t in alarms if -lead <= t - mark <= lag), mark) for mark in false_alarms]
+    truth = "failure" if demo.failed else "success"
+    return Judgement.of(basic_verdict(name, truth, readings, onset, marks))
 
 
 def _blind_times(

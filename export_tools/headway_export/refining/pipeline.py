@@ -12,7 +12,6 @@ from headway.core.calibration import Versions
 from headway.core.config import CALIBRATION
 from headway.errors import BackendError, BundleError
 from headway.evaluation.calibration.false_alarm_rate import require_enough
-from headway.evaluation.metrics import basic_verdict
 from headway.evaluation.replay import follow
 from headway.recordings.episode import Episode
 from headway.recordings.truth import is_monitors_word
@@ -49,10 +48,10 @@ from headway_export.models.finetune import read_heads, save_heads
 from headway_export.parallel import run_all
 from headway_export.refining.card import write_refined_card
 from headway_export.refining.comparison import Comparison
-from headway_export.refining.corrections import read_corrections, trace_of
+from headway_export.refining.corrections import judge, read_corrections, trace_of
 from headway_export.refining.heads import add_examples, fine_tune
 from headway_export.refining.thresholds import recalibrate
-from headway_export.refining.training_set import Judgement, StoredEpisode, TrainingSet
+from headway_export.refining.training_set import StoredEpisode, TrainingSet
 
 
 def refine(
@@ -189,9 +188,6 @@ def _replay_held_out(
 def _judged(
     episode: StoredEpisode, runs: Versions, bundle: Bundle, false_alarms: Sequence[float]
 ) -> StoredEpisode:
-    truth, readings = (
-        "failure" if episode.demo.failed else "success",
-        follow(bundle.profile, runs[0]),
-    )
-    verdict = basic_verdict(episode.name, truth, readings, episode.onset, false_alarms)
-    return replace(episode, judgement=Judgement.of(verdict))
+    readings = follow(bundle.profile, runs[0])
+    judgement = judge(episode.name, episode.demo, readings, episode.onset, false_alarms)
+    return replace(episode, judgement=judgement)

@@ -53,7 +53,7 @@ def test_the_annotated_image_shows_the_state(start_node):
     peer.until_flag("stalled", True, frames)
     pictures.clear()
     seen = len(peer.received["progress"])
-    peer.until(lambda: len(pictures) > 2 and len(peer.received["progress"]) > seen + 20, frames)
+    peer.until(lambda: len(pictures) > 2 and len(peer.received["progress"]) > seen + 30, frames)
     last = pictures[-1]
     banner = np.reshape(last.data, (last.height, last.width, 3))[-32:].astype(int)
     assert (banner[..., 0] - banner[..., 2] > 120).sum() > 100

@@ -72,9 +72,9 @@ class Viewpoint:
 
     def align(self, image: Image) -> Alignment:
         canvas = Canvas(self._camera, image)
-        support, pose = self._aligner(canvas).search(
-            canvas.shrunk(image), IN_PLACE, canvas.modes(image)
-        )
+        # No knock mirrors a view, and the camera on the other side may nearly do so.
+        modes = [each for each in canvas.modes(image) if np.linalg.det(each) > 0]
+        support, pose = self._aligner(canvas).search(canvas.shrunk(image), IN_PLACE, modes)
         right, down = ((moved(canvas.centre, pose) - canvas.centre) / canvas.extent).tolist()
         rotation = round(degrees(atan2(-pose[1, 0], pose[0, 0])))
         zoom = round(float(np.sqrt(abs(np.linalg.det(pose)))), 2)
