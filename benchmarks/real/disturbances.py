@@ -46,6 +46,13 @@ def half_covered(image: Image) -> Image:
     return covered
 
 
+def green_below(image: Image) -> Image:
+    """As a decoder leaves a frame whose end was lost."""
+    return np.vstack(
+        [image[: -len(image) // 3], np.full_like(image[-len(image) // 3 :], (0, 135, 0))]
+    )
+
+
 def _noisy(image: Image, _: float, rng: np.random.Generator) -> Image:
     return np.asarray((image + rng.normal(0, 10, image.shape)).clip(0, 255), np.uint8)
 
@@ -137,5 +144,6 @@ BLINDING: dict[str, Change] = {
     "Three times the exposure": Disturbance(_steady(partial(gained, gains=3))),
     "Out of focus": Disturbance(_steady(lambda i: cv2.GaussianBlur(i, (0, 0), len(i) / 70))),
     "Mostly covered": Disturbance(_steady(half_covered)),
+    "Green in its lowest third": Disturbance(_steady(green_below)),
     "Frozen on two buffers": frozen,
 }

@@ -90,6 +90,7 @@ def test_a_passing_stranger_is_uncertainty_but_not_blindness():
     readings = run(moving(0, 0.5, 3) + [seeing(1, novelty=2)] * 30)
     assert not any(reading.blind for reading in readings)
     assert readings[-1].uncertainty > 3 * readings[-31].uncertainty
+    assert [readings[n].outcome for n in (-31, -30, -1)] == ["failure", "failure", "unknown"]
 
 
 def test_vague_evidence_leaves_more_uncertainty():

@@ -36,7 +36,7 @@ def test_only_one_lasting_success_is_a_success(monitor, images, outcome, attempt
 
 
 def test_a_retried_episode_is_one(monitor):
-    assert record(monitor, STALL + SUCCESS, retried=True).outcome == "success"
+    assert record(monitor, STALL + SUCCESS, whole=True).outcome == "success"
 
 
 def test_score_keeps_the_take_and_trims_its_reset_and_eval_agrees(headway, tmp_path):
@@ -48,6 +48,9 @@ def test_score_keeps_the_take_and_trims_its_reset_and_eval_agrees(headway, tmp_p
     assert trim["drop_n_last_frames"] == pytest.approx(len(RESET), abs=7)
     figures = json.loads(headway("eval", DEMO_BUNDLE, take, "--json").out)
     assert figures["successes_called"] == {"count": 1, "of": 1}
+    (tmp_path / "episodes.csv").write_text("episode,outcome\ntake.mp4,failure")
+    scored = headway("score", DEMO_BUNDLE, take, "--jobs", 1)
+    assert ("undone" in scored.out, "reset" in scored.err) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +67,7 @@ def test_the_spoilt_clips_have_their_outcomes(headway, real_data, folder, outcom
     lines = [json.loads(line) for line in result.out.splitlines()]
     assert "".join(line["outcome"][0].upper() for line in lines) == outcomes
     assert ("3 attempts" in result.err, "--fps" in result.err) == (len(lines) == 1, False)
+    assert ("blind" in result.err) == (outcomes == "UUU")
     for line in lines if len(lines) > 1 else ():
         alarms = [event for event in line["events"] if event["kind"] in ("stall", "failure")]
         assert bool(alarms) == (line["outcome"] == "failure")

@@ -55,11 +55,13 @@ class Reading:
     place: Place | None = None
     alarm_rate: float = 1.0
     """The strictest false-alarm rate that would raise the present alarm; otherwise 1."""
+    obscured: bool = False
+    """Whether the last frames were of no use, though not yet for long enough to be `blind`."""
 
     @property
     def outcome(self) -> Outcome:
         """The episode's outcome, were it to end here."""
-        if self.blind:
+        if self.blind or (self.obscured and not (self.succeeded or self.failing or self.stalled)):
             return "unknown"
         return "success" if self.succeeded else "failure"
 

@@ -30,6 +30,7 @@ class ReadingBuilder:
         milestones: Sequence[Milestone],
         subgoal: str | None,
         alarm_rate: float,
+        obscured: bool,
     ) -> Reading:
         """`progress` is None until a frame has been seen."""
         completed = tuple(milestone.name for milestone in milestones)
@@ -60,6 +61,7 @@ class ReadingBuilder:
             cause=next((cause for kind, cause in states.items() if kind != "success"), None),
             place=place,
             alarm_rate=alarm_rate if "stall" in states or "failure" in states else 1.0,
+            obscured=obscured,
         )
 
     def _subgoal_events(self, t: float, milestones: Sequence[Milestone]) -> Iterator[Event]:

@@ -84,6 +84,7 @@ class Tracker:
             milestones=self.milestones,
             subgoal=self._memory.current,
             alarm_rate=self.alarms.rate if states else 1.0,
+            obscured=self._blindness.obscured,
         )
 
     def _update(self, evidence: Evidence, t: float) -> None:

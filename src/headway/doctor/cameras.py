@@ -25,7 +25,8 @@ from headway.ros.interface import resolve_name
 from headway.ros.middleware import use_large_receive_buffer
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle, open_bundle
-from headway.runtime.camera_check.knocks import REMEDY, Alignment, Viewpoint
+from headway.runtime.camera_check.knocks import Alignment, Viewpoint
+from headway.runtime.camera_check.remedies import REMEDY
 from headway.runtime.images import prepare
 from headway.runtime.observer import Observer
 from headway.runtime.start_view import START

@@ -4,10 +4,12 @@ import logging
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from headway.core.config import SCENE
 from headway.core.estimation.scene import Scene
 from headway.core.reading import Reading
 from headway.evaluation.config import ATTEMPTS
 from headway.recordings.episode import Episode
+from headway.recordings.truth import is_monitors_word, was_retried
 
 log = logging.getLogger(__name__)
 
@@ -41,11 +43,11 @@ class AttemptFinder:
                 self._success_end = reading.t
         if self._worked < ATTEMPTS.work:
             if scene.at_start and self._starts:  # A start looks like one for a while yet.
-                self._ready_at = max(self._ready_at, reading.t - ATTEMPTS.work)
+                self._ready_at = max(self._ready_at, reading.t - 2 * ATTEMPTS.work)
             self._worked += dt * (scene.visible and scene.stage >= ATTEMPTS.begun)
             self._starts += [self._ready_at] * (self._worked >= ATTEMPTS.work)
         elif self._decided and scene.ready and not reading.succeeded:
-            self._worked, self._decided, self._ready_at = 0.0, False, reading.t
+            self._worked, self._decided, self._ready_at = 0.0, False, reading.t - SCENE.ready_after
         else:
             self._decided |= reading.succeeded or reading.failing or reading.stalled
 
@@ -55,6 +57,11 @@ class AttemptFinder:
         if len(self._starts) > 1:
             return Hindsight(attempts=tuple(self._starts) * self._succeeded)
         return Hindsight(self._success_end if self._at_start and not self._held else None)
+
+
+def is_whole(episode: Episode) -> bool:
+    """Whether it is known to be one attempt to its end: a retried one, or a labelled failure."""
+    return was_retried(episode) or (episode.outcome == "failure" and not is_monitors_word(episode))
 
 
 def warn_of_hindsight(runs: Iterable[tuple[Episode, Hindsight]]) -> None:

@@ -126,9 +126,9 @@ class Record:
 
 
 def record_of(
-    monitor: Monitor, frames: Iterable[Frame], *, heat_maps: bool = False, retried: bool = False
+    monitor: Monitor, frames: Iterable[Frame], *, heat_maps: bool = False, whole: bool = False
 ) -> Record:
-    """Replay the frames through the monitor. A `retried` episode is one, whatever its attempts."""
+    """Replay the frames through the monitor. A `whole` episode has no reset, and is one attempt."""
     record, still_until, moved, attempts = Record(), None, 0.0, AttemptFinder()
     sampler, stages, fingerprint = HeatMapSampler(), [], Fingerprint()
 
@@ -154,9 +154,8 @@ def record_of(
     record.moving = still_until or 0.0, moved
     record.fingerprint = str(fingerprint)
     record.trained_on = any(record.fingerprint in each.trained_on for each in monitor.bundles)
-    if (
-        not retried and not monitor.is_plan
-    ):  # In a plan, a finished scene may be the first step's start.
+    # In a plan, a finished scene may be the first step's start.
+    if not (whole or monitor.is_plan):
         record.revise(attempts.found)
     return record
 

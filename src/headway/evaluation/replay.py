@@ -13,11 +13,10 @@ from headway.core.profile import Profile
 from headway.core.reading import Reading
 from headway.core.tracker import Tracker
 from headway.errors import HeadwayError
-from headway.evaluation.attempts import AttemptFinder, Hindsight, warn_of_hindsight
+from headway.evaluation.attempts import AttemptFinder, Hindsight, is_whole, warn_of_hindsight
 from headway.evaluation.pace import pace_of, warn_of_pace
 from headway.recordings.episode import Episode, Frame, read_each
 from headway.recordings.formats.log_replay import replayed_frames
-from headway.recordings.truth import was_retried
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle
 from headway.runtime.monitor import Monitor
@@ -83,7 +82,7 @@ def observe_all(
         episode, trace = observed.episode, observed.trace
         stages = [(t, each.stage) for t, each in trace if isinstance(each, Evidence)]
         paces.append((episode, pace_of(stages, bundle.profile.band)))
-        found = Hindsight() if was_retried(episode) else hindsight_of(bundle.profile, trace)
+        found = Hindsight() if is_whole(episode) else hindsight_of(bundle.profile, trace)
         hindsights.append((episode, found))
         yield replace(
             observed, trace=[each for each in trace if each[0] <= (found.reset_at or inf)]

@@ -1,6 +1,7 @@
 """Scores many episodes in parallel, and resumes a run that was cut short."""
 
 import json
+import logging
 import shutil
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -12,7 +13,7 @@ from uuid import uuid4
 
 from headway import __version__
 from headway.errors import HeadwayError
-from headway.evaluation.attempts import warn_of_hindsight
+from headway.evaluation.attempts import is_whole, warn_of_hindsight
 from headway.evaluation.pace import warn_of_pace
 from headway.evaluation.record import Record, record_of
 from headway.evaluation.replay import match_cameras
@@ -22,9 +23,11 @@ from headway.parallel.pool import Parallel
 from headway.recordings.episode import Episode, Frame, read_parallel
 from headway.recordings.formats.log import Log, resumptions
 from headway.recordings.formats.log_replay import replayed_frames
-from headway.recordings.truth import was_retried
 from headway.runtime.backends.graphs import checksum
+from headway.runtime.camera_check.remedies import REMEDIES
 from headway.runtime.monitor import Monitor
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class Scorer:
 
     def record(self, episode: Episode, frames: Iterable[Frame], *, maps: bool = False) -> Record:
         """The record of the episode's `frames`, with heat `maps` if they are asked for."""
-        record = record_of(self.monitor, frames, heat_maps=maps, retried=was_retried(episode))
+        record = record_of(self.monitor, frames, heat_maps=maps, whole=is_whole(episode))
         source = episode.source
         cut_short = isinstance(source, Log) and source.interrupted and episode.end == inf
         if cut_short and record.outcome == "failure":
@@ -112,13 +115,18 @@ def score_all(
             )
             yield partial(_save, cache_file(episode), get) if new else get
 
-    paces, hindsights = [], []
+    paces, hindsights, blind = [], [], {}
     for episode, record in read_parallel(episodes, results()):
         paces.append((episode, record.pace))
         hindsights.append((episode, record.hindsight))
+        blind |= {each["cause"]: episode for each in record.events if each["kind"] == "blind"}
         yield episode, record
     warn_of_pace(paces)
     warn_of_hindsight(hindsights)
+    for cause in sorted(blind.keys() & REMEDIES.keys()):
+        log.warning(
+            "The monitor goes blind (%s), as in %s. %s", cause, blind[cause].name, REMEDIES[cause]
+        )
     shutil.rmtree(folder, ignore_errors=True)
 
 

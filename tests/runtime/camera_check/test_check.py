@@ -8,6 +8,7 @@ import pytest
 from benchmarks.real.disturbances import BLINDING, CROPPING, UNDONE
 from headway.evaluation.replay import replay
 from headway.recordings.episode import Frame
+from headway.recordings.formats.video import write_video
 from headway.runtime.camera_check.check import CameraCheck
 from headway.runtime.memory_bank import Variation
 from tests.scenes import NUDGES, clip, nudged, shifted
@@ -19,6 +20,7 @@ CAUSES = {
     "Three times the exposure": "overexposed",
     "Out of focus": "blurred",
     "Mostly covered": "unrecognised",
+    "Green in its lowest third": "unrecognised",
     "Frozen on two buffers": "frozen",
 }
 
@@ -77,6 +79,23 @@ def test_a_moving_camera_that_flips_or_widens_is_put_right(monitor, name):
         check = CameraCheck(wrist, 0)
         views.append([check.check(frame.images[0], frame.t).view for frame in each])
     assert np.abs(np.subtract(*views, dtype=int)).mean() < 2
+
+
+@pytest.mark.parametrize("buffers", [1, 2, 3])
+def test_a_freeze_is_seen_through_a_lossy_codec(monitor, tmp_path, buffers):
+    images = [image for _, image in clip("success")]
+    write_video(tmp_path / "a.mp4", images[:30] + images[30 : 30 + buffers] * (45 // buffers), 10)
+    readings = readings_of(monitor, (Frame(t, (i,), {}) for t, i in clip("a", tmp_path)))
+    assert {each.cause for each in readings[40:]} == {"frozen"}
+    assert not alarmed(readings)
+
+
+@pytest.mark.parametrize("right", [-90, -50, 50, 110])
+def test_a_camera_that_was_knocked_before_raises_no_alarm(monitor, right):
+    frames = (Frame(t, (nudged(i, right, 0, 0),), {}) for t, i in clip("success"))
+    readings = readings_of(monitor, frames)
+    assert not alarmed(readings)
+    assert readings[-1].succeeded or readings[-1].cause == "moved"
 
 
 def test_other_things_may_be_put_in_view_of_a_camera_that_stays(monitor):

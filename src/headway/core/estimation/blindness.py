@@ -17,12 +17,14 @@ class BlindDetector:
         self._problem: tuple[Problem | None, float] = None, -inf
         """The latest problem, and since when every frame has had it."""
         self.blind: Problem | None = None
+        self.obscured = False
 
     def usable(self, observation: Observation, t: float) -> Evidence | None:
         """The observation's evidence, if it can be trusted."""
         if isinstance(observation, Evidence):
             if observation.novelty <= self._novelty_limit:
                 self._last_seen, self.blind, self._problem = t, None, (None, t)
+                self.obscured = False
                 return observation
             observation = "unrecognised"
         if observation == "repeated":
@@ -34,4 +36,5 @@ class BlindDetector:
             self.blind = observation if lasted else self.blind
         elif t - self._last_seen >= _GRACES.get(observation, BLINDNESS.grace):
             self.blind = observation
+        self.obscured = not self.blind and t - self._last_seen >= BLINDNESS.grace
         return None

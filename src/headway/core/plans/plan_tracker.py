@@ -119,6 +119,7 @@ class PlanTracker:
         reading = self._readings.build(
             t,
             progress=min(earned / sum(seconds), most) if self._seen else None,
+            obscured=lead.obscured,
             uncertainty=lead.uncertainty * seconds[number] / sum(seconds),
             success_probability=min(certainty) if finishing else 0.0,
             states=states,

@@ -11,23 +11,7 @@ from headway.core.reading import Reading
 from headway.ros.active_state import ActiveState
 from headway.ros.config import NODE
 from headway.ros.interface import FLAGS, create_publisher
-from headway.runtime.camera_check.knocks import REMEDY
-
-_BLIND_REMEDIES = {
-    "dark": "The image is dark. Check the lens cap, the exposure and the lights.",
-    "frozen": "The image is frozen. Restart the camera; for a simulator, set frozen_after to 0.",
-    "overexposed": "The image is burnt out. Lower the camera's exposure, or shade it from glare.",
-    "wrong_colours": (
-        "The image is grey, or its colours are swapped or tinted. Check the camera's encoding, "
-        "white balance and night mode. Some compressed topics are grey: use the raw one."
-    ),
-    "blurred": "The image is blurred. Check the camera's focus, and clean its lens.",
-    "moved": f"The camera has moved or is cropped, and misses a part of the task. {REMEDY}",
-    "unrecognised": (
-        "The view is covered, or the scene is unlike the training data. Check the camera and the "
-        "bundle. For a new table or viewpoint, adapt the bundle with `headway train --from`."
-    ),
-}
+from headway.runtime.camera_check.remedies import REMEDIES, REMEDY
 
 
 class Diagnostics:
@@ -114,11 +98,7 @@ def _problems(active: ActiveState, now: float) -> Iterator[str | None]:
     checked = not active.status.episode and reading.cause in (None, "unrecognised", "moved")
     for name, found in active.session.moved_cameras.items() if checked else ():
         yield f"The camera '{name}' has moved: the scene lies {found}. {REMEDY}"
-    yield (
-        _BLIND_REMEDIES.get(reading.cause or "")
-        if all(each.newest(now) for each in cameras)
-        else None
-    )
+    yield (REMEDIES.get(reading.cause or "") if all(each.newest(now) for each in cameras) else None)
     yield from (each.problem(now) for each in cameras if not each.newest(now) or each.decode_error)
     yield active.session.monitor.backend_error
     yield "Waiting for a frame." if reading.blind else None

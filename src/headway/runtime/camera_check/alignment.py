@@ -64,7 +64,7 @@ class Aligner:
         if near.support >= (1.5 if modes else 1) * ALIGNMENT.support or not self.usable:
             return near
         best = Fit(0.0, pose)
-        for guess in self._guesses(pose, modes):
+        for guess in self._guesses(pose, [*modes, self.likeliest_shift(picture)]):
             best = max(best, self._refined(grey, guess), key=lambda fit: fit.support)
             if best.support >= ALIGNMENT.plain:
                 break
@@ -78,6 +78,15 @@ class Aligner:
             cv2.blur(each, (7, 7))[inside] - each[inside].mean() for each in (self._reference, live)
         )
         return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-6))
+
+    def likeliest_shift(self, picture: Image) -> Array:
+        """The shift at which the middle of the crop matches best, however far that is."""
+        left, top = corner = np.rint(self._canvas.centre - self._canvas.extent / 3).astype(int)
+        right, bottom = np.rint(self._canvas.centre + self._canvas.extent / 3).astype(int)
+        middle, rim = self._reference[top:bottom, left:right], ALIGNMENT.side // 4
+        live = cv2.copyMakeBorder(_grey(picture), rim, rim, rim, rim, cv2.BORDER_REPLICATE)
+        best = cv2.minMaxLoc(cv2.matchTemplate(live, middle, cv2.TM_CCOEFF_NORMED))[3]
+        return about(corner, np.eye(2), np.subtract(best, rim) - corner)
 
     def _guesses(self, pose: Array, modes: Sequence[Array]) -> Iterator[Array]:
         centre, extent = self._canvas.centre, self._canvas.extent

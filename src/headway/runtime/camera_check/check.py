@@ -10,7 +10,7 @@ from headway.runtime.bundle import Bundle
 from headway.runtime.camera_check.config import CHECK
 from headway.runtime.camera_check.repeats import FreezeDetector
 from headway.runtime.camera_check.stabiliser import Stabiliser
-from headway.runtime.camera_check.tone import Light
+from headway.runtime.camera_check.tone import Light, blank_lines
 from headway.runtime.config import FRAMES
 from headway.runtime.images import prepare, thumbnail
 
@@ -34,8 +34,10 @@ class CameraCheck:
         self._freeze = FreezeDetector(bundle.frozen_after)
         self._stabiliser: Stabiliser | None = None
         self._trained: Light | None = None
+        self._start: Array | None = None
         if bundle.start_view is not None:
-            self._trained = Light.of(thumbnail(bundle.start_view)[number])
+            self._start = thumbnail(bundle.start_view)[number]
+            self._trained = Light.of(self._start)
 
     def next_episode(self) -> None:
         self._freeze.next_episode()
@@ -56,9 +58,10 @@ class CameraCheck:
         if not stabiliser.fixed:
             stabiliser.follow_moving(image, view, small)
         steady, unseen = stabiliser.corrected(image, view)
-        return Checked(
-            steady, small if steady is view else thumbnail(steady[None])[0], fault, unseen
-        )
+        small = small if steady is view else thumbnail(steady[None])[0]
+        if stabiliser.fixed and self._start is not None and fault != "moved":
+            fault = "unrecognised" if blank_lines(self._start, small) > CHECK.widest_band else fault
+        return Checked(steady, small, fault, unseen)
 
     def _unlit(self, small: Array) -> Problem | None:
         """The faults that show in any picture, wherever the camera looks."""

@@ -32,7 +32,7 @@ class AlignmentConfig:
     resemblance: float = 0.7
     """The correlation from which a view that cannot be aligned still shows the same scene."""
     unexplained: tuple[float, float] = (0.8, 0.5)
-    """The share of the difference from that view that a stretch may leave, and that a flip may."""
+    """The share of the difference from that view that a stretch may leave, and any other guess."""
     doubt: float = 0.02
     """The correlation that a plain fit may cost, as the arm and the objects begin elsewhere."""
     stretches: tuple[float, ...] = (3 / 4, 4 / 3, 9 / 16, 16 / 9)
@@ -94,8 +94,10 @@ class CheckConfig:
     """The grey levels by which a steady place must differ to show something else."""
     most_hidden: float = 0.5
     """The share of the steady places that may."""
-    least_sharpness: float = 0.65
-    """The share of the edges' strength under which the view is blurred."""
+    least_sharpness: tuple[float, float] = (0.74, 0.82)
+    """The share of the edges' strength under which the view is blurred, and stays so."""
+    widest_band: int = 2
+    """The rows or columns of the thumbnail that may be blank, as in a damaged frame."""
     least_light: float = 0.2
     """The share of training's brightness under which it is dark."""
     most_clipped: tuple[float, float] = (0.25, 0.6)
@@ -104,6 +106,12 @@ class CheckConfig:
     """The mean spread of the colours in a grey picture, and in a plainly coloured one."""
     buffers: int = 4
     """A frozen driver may go round this many frames."""
+    coded_change: tuple[float, float] = (5, 10)
+    """The most that a codec changes a thumbnail, and the least that movement does, in percent."""
+    coded_noise: float = 0.05
+    """The mean grey levels by which a codec changes a repeated image. A sensor's noise is more."""
+    coded_share: float = 0.85
+    """The share of the frames that must be such. A slow camera in a faster video has fewer."""
     thawing_change: float = 12
     """The grey levels that end a freeze at once. A codec changes a frozen picture by less."""
 

@@ -14,8 +14,6 @@ from headway.runtime.camera_check.alignment import IN_PLACE, Aligner
 from headway.runtime.camera_check.canvas import Canvas, moved
 from headway.runtime.camera_check.config import ALIGNMENT, CHECK, KNOCK
 
-REMEDY = "Move it back, or adapt the bundle with `headway train --from`."
-
 
 class Alignment(NamedTuple):
     """The shift, rotation and zoom that lay the start view on a live one."""

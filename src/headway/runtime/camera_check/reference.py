@@ -38,7 +38,9 @@ class Reference:
         live = picture.reshape(-1, 3)[places]
         return len(places) > 0 and has_lost_its_hues(self._pixels[places], live)
 
-    def fault(self, picture: Image, seen: Array, *, aligned: bool) -> Problem | None:
+    def fault(
+        self, picture: Image, seen: Array, before: Problem | None, *, aligned: bool
+    ) -> Problem | None:
         """What is wrong with a picture that has these colours. If `aligned`, things may move."""
         anywhere, edges = (each[seen.ravel()[each]] for each in (self._anywhere, self._edges))
         if not (len(anywhere) and len(edges)):
@@ -53,7 +55,8 @@ class Reference:
         if len(sharp) < len(edges) / 4:
             return None
         kept = gain * _slopes(picture)[sharp] / self._slopes[sharp]
-        return "blurred" if np.quantile(kept, 0.75) < CHECK.least_sharpness else None
+        least = CHECK.least_sharpness[before == "blurred"]
+        return "blurred" if np.quantile(kept, 0.75) < least else None
 
 
 class Probes:

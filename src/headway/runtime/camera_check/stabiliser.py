@@ -80,7 +80,8 @@ class Stabiliser:
         picture, self._tone = self._canvas.shrunk(image), None
         if self._trained:
             reference = self._trained.reference
-            pose = self._trained.locate(picture, self._canvas.modes(image))
+            held = self._pose if self._fault else IN_PLACE
+            pose = self._trained.locate(picture, self._canvas.modes(image), held)
             if pose is not None or not self._fault:  # By now, the arm may hide what was found.
                 self._take(IN_PLACE if pose is None else pose, ALIGNMENT.nudge)
             if self.fixed and (pose is not None or self._fault):
@@ -126,7 +127,7 @@ class Stabiliser:
             return "moved"
         self._tone = reference.tone_curve(picture, seen, tolerance)
         toned = picture if self._tone is None else cv2.LUT(picture, self._tone)
-        fault = reference.fault(toned, seen, aligned=aligned)
+        fault = reference.fault(toned, seen, self._fault, aligned=aligned)
         return "wrong_colours" if reference.has_lost_its_hues(picture, seen) else fault
 
     def _undone(self, picture: Image) -> tuple[Image, Array]:

@@ -52,6 +52,18 @@ def has_lost_its_hues(reference: Array, live: Array) -> bool:
     return bool(swapped or np.ptp(cast) > 2 * TONE.most_cast)
 
 
+def blank_lines(trained: Array, live: Array) -> int:
+    """The most rows, or columns, of a thumbnail that are of one colour which they never had."""
+    counts = [0]
+    for axis in (0, 1):
+        low, high = (cv2.reduce(live, axis, how) for how in (cv2.REDUCE_MIN, cv2.REDUCE_MAX))
+        if (blank := (high - low).max(axis=2).ravel() <= 2).any():
+            gain = np.median((trained + 2.0) / (live + 2.0))
+            nearest = np.abs(trained - gain * low).max(axis=2).min(axis=axis)
+            counts.append(np.count_nonzero(blank & (nearest > CHECK.differs)))
+    return max(counts)
+
+
 class Light(NamedTuple):
     """How a picture is lit, in grey levels."""
 

@@ -22,15 +22,28 @@ class TrainedView:
             fixtures = Aligner(canvas, start, steady & crop)
             self._fixtures = fixtures if len(fixtures) >= ALIGNMENT.fewest_fixtures else self._whole
 
-    def locate(self, picture: Image, modes: Sequence[Array]) -> Array | None:
-        """The camera's pose, or only its mode if the viewpoint differs. None for another scene."""
+    def locate(
+        self, picture: Image, modes: Sequence[Array], held: Array = IN_PLACE
+    ) -> Array | None:
+        """The camera's pose, or only its mode if the viewpoint differs. None for another scene.
+
+        A `held` pose was found before, and stands while it is better than none.
+        """
         pose, likeness = IN_PLACE, self._whole.resemblance(picture, IN_PLACE)
         unexplained = 1 - likeness
-        for mode in modes:
-            flips = np.diag(mode).min() < 0  # Many scenes are nearly their own mirror image.
-            found = self._whole.resemblance(picture, mode)
-            if found > likeness and 1 - found < ALIGNMENT.unexplained[int(flips)] * unexplained:
-                pose, likeness = mode, found
+        # A scene may be nearly its own mirror image, and an arm may begin elsewhere.
+        stretched, other = ALIGNMENT.unexplained
+        guesses = [(mode, other if np.diag(mode).min() < 0 else stretched) for mode in modes]
+        if held is not IN_PLACE:
+            guesses.append((held, 1.0))
+        elif (
+            self._fixtures is not None and self._fixtures.support(picture, pose) < ALIGNMENT.margin
+        ):
+            guesses.append((self._whole.likeliest_shift(picture), other))
+        for guess, share in guesses:
+            found = self._whole.resemblance(picture, guess)
+            if found > likeness and 1 - found < share * unexplained:
+                pose, likeness = guess, found
         if self._fixtures is not None and (fit := self._fixtures.search(picture, pose, ())).found:
             # A few corners can agree by chance, so the whole view must bear them out.
             unmoved = self._fixtures.support(picture, pose)
