@@ -98,6 +98,14 @@ def test_a_camera_that_was_knocked_before_raises_no_alarm(monitor, right):
     assert readings[-1].succeeded or readings[-1].cause == "moved"
 
 
+def test_a_camera_that_had_several_poses_in_training_may_begin_in_any(monitor):
+    bundle = monitor.bundles[0]
+    varied = bundle.variation._replace(overall=np.ones_like(bundle.variation.overall))
+    image = nudged(clip("success")[0][1], 0, 70, 0)
+    assert CameraCheck(bundle, 0).check(image, 0).fault == "moved"
+    assert not CameraCheck(replace(bundle, variation=varied), 0).check(image, 0).fault
+
+
 def test_other_things_may_be_put_in_view_of_a_camera_that_stays(monitor):
     check = CameraCheck(monitor.bundles[0], 0)
     frames = clip("stall")[:5] + shifted(clip("success"), 0.5)

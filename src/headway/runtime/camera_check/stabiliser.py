@@ -31,10 +31,12 @@ class Stabiliser:
         self._steady |= ~self._crop
         self._trained = None
         if bundle.start_view is not None:
-            steady = self._steady if self.fixed else None
-            self._trained = TrainedView(
-                canvas, canvas.placed(bundle.start_view[number]), steady, self._crop
-            )
+            start = canvas.placed(bundle.start_view[number])
+            steady = self._steady if self.fixed else self._crop
+            one_pose = (
+                bundle.variation.overall[number] < CHECK.steady
+            ).mean() >= CHECK.least_steady
+            self._trained = TrainedView(canvas, start, steady, self._crop, one_pose=bool(one_pose))
         self._pose: Array = IN_PLACE
         self._tone: Array | None = None
         self.next_episode()
@@ -64,7 +66,9 @@ class Stabiliser:
             shape != image.shape
             or cv2.matchTemplate(small, now[2], cv2.TM_CCOEFF_NORMED) < CHECK.cut
         ):
-            before = TrainedView(canvas, self._undone(canvas.placed(last))[0], None, self._crop)
+            before = TrainedView(
+                canvas, self._undone(canvas.placed(last))[0], self._crop, self._crop
+            )
             pose = before.locate(canvas.shrunk(image), canvas.modes(image))
             self._pose = self._pose if pose is None else pose
 

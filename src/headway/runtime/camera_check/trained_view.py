@@ -12,13 +12,15 @@ from headway.runtime.camera_check.reference import Reference
 
 
 class TrainedView:
-    """A camera with no `steady` places moves anyway, so a shift of it is no fault."""
+    """Unless the camera had `one_pose` in training, a shift of it is no fault."""
 
-    def __init__(self, canvas: Canvas, start: Image, steady: Array | None, crop: Array) -> None:
-        self.reference = Reference(start, crop if steady is None else steady, crop)
+    def __init__(
+        self, canvas: Canvas, start: Image, steady: Array, crop: Array, *, one_pose: bool = False
+    ) -> None:
+        self.reference = Reference(start, steady, crop)
         self._whole = Aligner(canvas, start, crop)
         self._fixtures = None
-        if steady is not None:  # An arm that begins elsewhere could pass for a moved camera.
+        if one_pose:  # An arm that begins elsewhere could pass for a moved camera.
             fixtures = Aligner(canvas, start, steady & crop)
             self._fixtures = fixtures if len(fixtures) >= ALIGNMENT.fewest_fixtures else self._whole
 
