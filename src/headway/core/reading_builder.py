@@ -30,7 +30,7 @@ class ReadingBuilder:
         milestones: Sequence[Milestone],
         subgoal: str | None,
         alarm_rate: float,
-        obscured: bool,
+        obscured: bool = False,
     ) -> Reading:
         """`progress` is None until a frame has been seen."""
         completed = tuple(milestone.name for milestone in milestones)

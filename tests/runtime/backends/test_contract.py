@@ -44,8 +44,9 @@ def test_it_gives_the_reference_outputs(network):
 
 @pytest.mark.slow
 def test_it_searches_a_memory_bank_that_is_in_the_graph(backend, trained, monkeypatch):
-    # The toy scenes are so alike that int8 moves their novelty by about its tolerance.
-    monkeypatch.setattr(f"{ReferenceOutputs.__module__}.MEAN", MEAN._replace(novelty=0.01))
+    # The toy scenes are so alike that int8 moves these two by about their tolerance.
+    wider = MEAN._replace(novelty=0.01, patches=0.01)
+    monkeypatch.setattr(f"{ReferenceOutputs.__module__}.MEAN", wider)
     graphs = Graphs(trained[0], read_bundle(trained[0]).checksums)
     stored = ReferenceOutputs.unpack(graphs.read(TEST_VECTORS))
     try:

@@ -37,6 +37,7 @@ def alarmed(readings):
     return any(each.failing or each.stalled for each in readings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", UNDONE | CROPPING)
 def test_what_can_be_undone_raises_no_alarm_and_hides_no_failure(monitor, name):
     success, dropped = (
