@@ -115,7 +115,7 @@ def score_all(
             )
             yield partial(_save, cache_file(episode), get) if new else get
 
-    paces, hindsights, blind = [], [], {}
+    paces, hindsights, blind = [], [], dict[str, Episode]()
     for episode, record in read_parallel(episodes, results()):
         paces.append((episode, record.pace))
         hindsights.append((episode, record.hindsight))

@@ -79,7 +79,8 @@ class Viewpoint:
         return Alignment(support, right, down, 180 if rotation == -180 else rotation, zoom)
 
     def _aligner(self, canvas: Canvas) -> Aligner:
-        return Aligner(canvas, canvas.placed(self._start), canvas.placed(self._mask, 0))
+        start, mask = canvas.placed(self._start), canvas.placed(self._mask, 0)
+        return Aligner(canvas, start, mask, weighted=True)
 
 
 class KnockDetector:

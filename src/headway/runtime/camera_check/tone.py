@@ -60,7 +60,7 @@ def blank_lines(trained: Array, live: Array) -> int:
         if (blank := (high - low).max(axis=2).ravel() <= 2).any():
             gain = np.median((trained + 2.0) / (live + 2.0))
             nearest = np.abs(trained - gain * low).max(axis=2).min(axis=axis)
-            counts.append(np.count_nonzero(blank & (nearest > CHECK.differs)))
+            counts.append(int((blank & (nearest > CHECK.differs)).sum()))
     return max(counts)
 
 
