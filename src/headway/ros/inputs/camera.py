@@ -82,7 +82,7 @@ class CameraSubscriber:
         """Return the newest frame, or None if the camera has gone silent."""
         # A camera that has just slowed down is given that long again, but an outage earns nothing.
         slowest = CAMERA.silent_periods * CAMERA.longest_period
-        longest = max((each for each in self._intervals if each < slowest), default=inf)
+        longest = max((each for each in self._intervals.copy() if each < slowest), default=inf)
         timeout = min(max(CAMERA.silent_after, CAMERA.silent_periods * longest), slowest)
         alive = self._recent and now - self._recent[-1].arrival <= timeout
         return self._recent[-1] if alive else None
