@@ -36,7 +36,7 @@ def warn_of_pace(runs: Iterable[tuple[Episode, Sequence[float]]]) -> None:
     _warn_of_sparse_logs([episode for episode, _ in runs])
     # The times of a log or a bag are the robot's own. A part of the task says too little.
     stages = len(PACE.bounds) - 1
-    whole = [p for e, p in runs if len(p) == stages and not isinstance(e.source, Log | Bag)]
+    whole = [p for e, p in runs if len(p) == stages and not isinstance(e.source, Bag)]
     if not whole:
         return
     paces = np.maximum(whole, 1e-4)

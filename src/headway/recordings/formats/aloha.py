@@ -12,12 +12,13 @@ from headway.core.arrays import Array
 from headway.errors import RecordingError
 from headway.recordings.containers import hdf5_attributes, hdf5_file
 from headway.recordings.episode import Episode
-from headway.recordings.formats.arrays import ArrayReader, Arrays, column
+from headway.recordings.formats.arrays import Arrays, column
+from headway.recordings.formats.hdf5 import Hdf5Reader
 from headway.recordings.names import visible
 from headway.recordings.outcomes import numbers_in, outcomes_of
 
 
-class Aloha(ArrayReader):
+class Aloha(Hdf5Reader):
     """A file with `observations/images/CAMERA`, raw or as padded JPEGs, and `observations/qpos`."""
 
     DESCRIPTION = "an ALOHA HDF5 file"
@@ -46,12 +47,7 @@ class Aloha(ArrayReader):
         folder = path.absolute().parent
         others = _rewards_in(folder, folder.stat().st_mtime_ns) if len(rewards) else none
         outcome, _ = outcomes_of([flags, none], [rewards, others])
-        source = cls(path, stated_rate=hdf5_attributes.stated_rate(about))
-        task = hdf5_attributes.stated_task(about)
-        return [Episode(path.name, source, task=task, outcome=outcome)]
-
-    def _check_written(self, arrays: Arrays, camera: str) -> None:
-        arrays[camera].refuse_unwritten()
+        return cls._whole_file(path, about, outcome)
 
     @contextmanager
     def _arrays(self) -> Iterator[Arrays]:

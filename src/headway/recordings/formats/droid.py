@@ -8,13 +8,14 @@ from typing import Any
 from headway.errors import RecordingError
 from headway.recordings.containers import hdf5_attributes, hdf5_file
 from headway.recordings.episode import Episode
-from headway.recordings.formats.arrays import ArrayReader, Arrays
+from headway.recordings.formats.arrays import Arrays
+from headway.recordings.formats.hdf5 import Hdf5Reader
 from headway.recordings.outcomes import numbers_in, outcomes_of
 
 _IMAGES, _ROBOT = "/observation/camera/image", "/observation/robot_state"
 
 
-class Droid(ArrayReader):
+class Droid(Hdf5Reader):
     """A file with `observation/camera/image/CAMERA` and `observation/robot_state`."""
 
     DESCRIPTION = "a DROID HDF5 file"
@@ -38,12 +39,7 @@ class Droid(ArrayReader):
             return cls._unreadable(path, RecordingError(f"{path} holds no images. {remedy}"))
         flags = numbers_in([hdf5_attributes.stated_success(about)])
         [outcome] = outcomes_of([flags], [numbers_in([])])
-        source = cls(path, stated_rate=hdf5_attributes.stated_rate(about))
-        task = hdf5_attributes.stated_task(about)
-        return [Episode(path.name, source, task=task, outcome=outcome)]
-
-    def _check_written(self, arrays: Arrays, camera: str) -> None:
-        arrays[camera].refuse_unwritten()
+        return cls._whole_file(path, about, outcome)
 
     @contextmanager
     def _arrays(self) -> Iterator[Arrays]:

@@ -12,14 +12,15 @@ from headway.errors import RecordingError
 from headway.recordings.config import RECORDING
 from headway.recordings.containers import hdf5_attributes, hdf5_file
 from headway.recordings.episode import Episode, Stream
-from headway.recordings.formats.arrays import ArrayReader, Arrays, column
+from headway.recordings.formats.arrays import Arrays, column
+from headway.recordings.formats.hdf5 import Hdf5Reader
 from headway.recordings.formats.reader import refuse_too_many
 from headway.recordings.names import natural
 from headway.recordings.outcomes import numbers_in, outcomes_of
 
 
 @dataclass(frozen=True)
-class Robomimic(ArrayReader):
+class Robomimic(Hdf5Reader):
     """One group `data/DEMO`, with its cameras and joints under `obs`."""
 
     demo: str = ""
@@ -67,9 +68,6 @@ class Robomimic(ArrayReader):
     def stream(self, camera: str, start: float, end: float) -> Stream:
         frames = super().stream(camera, start, end)
         return ((t, cv2.flip(image, 0)) for t, image in frames) if self.upside_down else frames
-
-    def _check_written(self, arrays: Arrays, camera: str) -> None:
-        arrays[camera].refuse_unwritten()
 
     @contextmanager
     def _arrays(self) -> Iterator[Arrays]:

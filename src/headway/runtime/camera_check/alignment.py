@@ -32,7 +32,7 @@ class Aligner:
     def __init__(
         self, canvas: Canvas, reference: Image, mask: Array, *, weighted: bool = False
     ) -> None:
-        """Corners of another episode are not `weighted`: the strongest are on loose things."""
+        """`weighted` counts corners by strength, which misleads where loose things have them."""
         self._canvas, self._reference = canvas, _grey(reference)
         self._mask = cv2.erode(mask.astype(np.uint8), np.ones((5, 5), np.uint8))
         self._brightness = cv2.mean(self._reference, self._mask)[0]
