@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from benchmarks.real.ablation import ablate
 from benchmarks.real.figures import HEADER, cells
 from benchmarks.real.pictures import draw_alarms
 from benchmarks.suite.bundle_cache import CachedBundle
@@ -37,6 +38,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=TrainingConfig.seed, help="of the training")
     parser.add_argument("--tasks", nargs="+", choices=LAB_TASKS, default=list(LAB_TASKS))
     parser.add_argument("--no-teacher", action="store_true", help="outline no object")
+    parser.add_argument("--ablate", action="store_true", help="also judge without each signal")
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     parser.add_argument("--render-only", action="store_true", help="train and judge nothing")
     arguments = parser.parse_args()
@@ -47,7 +49,7 @@ def main() -> None:
         version = render(folder, task, arguments.seeds)
         print(f"The videos of {task} are in {folder}.", flush=True)
         if not arguments.render_only:
-            print(evaluate(folder, version, arguments.cache, config))
+            print(evaluate(folder, version, arguments.cache, config, arguments.ablate))
 
 
 def takes(task: str, seeds: Seeds, part: str) -> Iterator[tuple[str, LabTake]]:
@@ -75,7 +77,7 @@ def render(folder: Path, task: str, seeds: Seeds) -> str:
     return version
 
 
-def evaluate(folder: Path, version: str, cache: Path, config: TrainingConfig) -> str:
+def evaluate(folder: Path, version: str, cache: Path, config: TrainingConfig, ablated: bool) -> str:
     """Train on a rendered task's demonstrations, and return the table of its runs."""
     demos, runs = (find_episodes([folder / part]) for part in COUNTS)
     # The cache knows a video by its path, which a new render keeps.
@@ -90,6 +92,9 @@ def evaluate(folder: Path, version: str, cache: Path, config: TrainingConfig) ->
     ]
     groups = _grouped(verdicts, folder / "runs/episodes.csv") | {"All": verdicts}
     figures = table(folder.name, HEADER, ([name, *cells(some)] for name, some in groups.items()))
+    if ablated:
+        rows = ([title, *cells(some)] for title, some in ablate(trained, runs).items())
+        figures += table(f"{folder.name}, ablated", ["Without", *HEADER[1:]], rows)
     return f"{figures}\nIts bundle is {trained.folder}, and its alarms are drawn in {picture}."
 
 

@@ -7,11 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.suite import episode_sets
-from headway.cli.main import main
+from headway.recordings.discovery import find_episodes
 from headway.runtime.bundle import read_bundle
 from headway.runtime.packed_views import TRAINING_SET
 from headway.sim.recording import record
 from headway.sim.take import Take
+from headway_export.config import TrainingConfig
+from headway_export.labelling.pseudo_labels import PseudoLabels
+from headway_export.pipeline import train
 
 SUITE = episode_sets.trials(
     "place", "reporting", episode_sets.counts_for("place", "reporting", quick=False)
@@ -22,6 +25,8 @@ CLIPS = {
     "stall": Take("place", 1, "freeze"),
     "dropped_object": Take("place", 2, "slip"),
 }
+CONFIG = TrainingConfig(memory_frames=200)
+"""The defaults, but for a smaller memory bank, which keeps this folder under 10 MB."""
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
@@ -29,8 +34,8 @@ if __name__ == "__main__":
         print(f"Simulating {len(DEMONSTRATIONS) + len(CLIPS)} episodes...", file=sys.stderr)
         record(work / "demos", DEMONSTRATIONS)
         record(work / "clips", CLIPS)
-        if code := main(["train", str(work / "demos"), "--out", str(work / "bundle")]):
-            sys.exit(code)
+        episodes = find_episodes([work / "demos"])
+        train(PseudoLabels(episodes), episodes[0].task or "", work / "bundle", CONFIG)
         # The training set alone is larger than all else that is shipped.
         (work / "bundle" / TRAINING_SET).unlink()
         bundle = read_bundle(work / "bundle")

@@ -27,11 +27,12 @@ def main() -> None:
     parser.add_argument("--demos", type=int, help="train on only so many demonstrations")
     parser.add_argument("--failures", type=int, default=0, help="train on so many even failures")
     parser.add_argument("--no-teacher", action="store_true", help="outline no object")
+    parser.add_argument("--clicks", action="store_true", help="point at each set's object")
     parser.add_argument("--seed", type=int, default=TrainingConfig.seed)
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     arguments = parser.parse_args()
     sets = [
-        RealSet(name, tuple(arguments.data), arguments.demos, arguments.failures)
+        RealSet(name, tuple(arguments.data), arguments.demos, arguments.failures, arguments.clicks)
         for name in arguments.sets
     ]
     config = TrainingConfig(seed=arguments.seed)
@@ -54,6 +55,11 @@ def main() -> None:
         pooled = {monitor: [v for each in mixed for v in each[monitor]] for monitor in mixed[0]}
         print(_monitors("The sets with failures, together", pooled), end="")
     print(table("The stated false-alarm rate", _RATES, map(_rates, results.items())), end="")
+    outlines = (
+        [name, *(f"{share.hits}/{share.of}" for share in (each.outlined, each.agreed))]
+        for name, each in results.items()
+    )
+    print(table("The teacher", ["", "Outlined", "The student agrees"], outlines), end="")
     splits = [
         [name, f"{each.promised:.1%}", f"{each.alarmed.hits / each.alarmed.of:.1%}"]
         for name, each in results.items()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.real.outlines import agreement
 from benchmarks.real.pictures import draw_alarms
 from benchmarks.real.probe import probe
 from benchmarks.real.sets import WITH_FAILURES, RealSet, is_even
@@ -38,6 +39,10 @@ class SetResult:
     alarmed: Share
     """The successes that were alarmed, over all splits."""
     bundle: Path
+    outlined: Share
+    """The demonstrations in which the teacher has outlined an object."""
+    agreed: Share
+    """The outlines on which the student finds it."""
 
 
 def evaluate_set(
@@ -64,7 +69,9 @@ def evaluate_set(
             found = cached(cache / f"probe/{key}", list[list[Reading]], partial(probe, good, runs))
             verdicts["Patch probe"] = _verdicts(runs, found)
     successes = [s.trace for s, run in zip(outputs, runs, strict=True) if run.outcome != "failure"]
-    return SetResult(verdicts, *_recalibrated(profile, successes), trained.folder)
+    outlined = Share(len({each.episode for each in trained.outlines()}), len(demos))
+    promised, alarmed = _recalibrated(profile, () if alone else successes)
+    return SetResult(verdicts, promised, alarmed, trained.folder, outlined, agreement(trained))
 
 
 def _verdicts(runs: Sequence[Episode], readings: Sequence[Sequence[Reading]]) -> list[Verdict]:

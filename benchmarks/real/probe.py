@@ -22,7 +22,7 @@ RATE = 0.1
 @torch.no_grad()
 def probe(demos: Sequence[Episode], runs: Sequence[Episode]) -> list[list[Reading]]:
     """Each run's readings. It knows how long a run is, since it takes equally many samples."""
-    encoder = load_encoder(TrainingConfig.encoder)
+    encoder = load_encoder(TrainingConfig.encoder, blocks=None)
 
     def features(episode: Episode) -> tuple[Array, Tensor]:
         frames = [

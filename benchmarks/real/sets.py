@@ -1,11 +1,12 @@
 """The real sets, and how each is split. docs/figures.md says where they come from."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.real.outlines import clicks_of
 from benchmarks.suite.bundle_cache import CachedBundle
 from headway.errors import HeadwayError
 from headway.recordings.discovery import find_episodes
@@ -39,6 +40,8 @@ class RealSet:
     """How many of its demonstrations to train on; None for all."""
     failures: int = 0
     """How many of its even failures to train on too. They are then not judged."""
+    clicked: bool = False
+    """Whether to point the teacher at the object."""
 
     def split(self) -> tuple[list[Episode], list[Episode]]:
         """The episodes to train on, and those to judge on."""
@@ -51,7 +54,9 @@ class RealSet:
         return _sample(demos, self.demos) + added, [each for each in runs if each not in added]
 
     def cached_bundle(self, cache: Path, config: TrainingConfig) -> CachedBundle:
-        return CachedBundle.of(cache, self.name, self.split()[0], config)
+        demos = self.split()[0]
+        config = replace(config, clicks=clicks_of(self.name, demos)) if self.clicked else config
+        return CachedBundle.of(cache, self.name, demos, config)
 
 
 def _sample(episodes: list[Episode], count: int | None) -> list[Episode]:

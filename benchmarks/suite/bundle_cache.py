@@ -10,7 +10,16 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from benchmarks.suite.cache import SOURCES, StageCache, cached, digest, load, of_sources, save
+from benchmarks.suite.cache import (
+    SOURCES,
+    Result,
+    StageCache,
+    cached,
+    digest,
+    load,
+    of_sources,
+    save,
+)
 from benchmarks.suite.changes import changed
 from headway.core.arrays import Array, Views
 from headway.core.calibration import Trace, Versions
@@ -26,7 +35,9 @@ from headway.runtime.bundle import Bundle, read_bundle
 from headway_export.calibration.held_out import HeldOut
 from headway_export.config import TrainingConfig
 from headway_export.export.onnx_graphs import FEATURES, encoder_of
+from headway_export.heads.model import Model
 from headway_export.labelling.pseudo_labels import PseudoLabels
+from headway_export.objects.teacher import Outline
 from headway_export.pipeline import train
 
 
@@ -93,10 +104,17 @@ class CachedBundle:
             with staged(self.folder) as folder:
                 train(pseudo_labels, self.name, folder, self.config, stage=self._stages)
 
-    def held_out(self) -> list[Versions]:
-        """The traces that training fitted the alarms to."""
-        held = self._stages("calibration", list[HeldOut], list)
-        return [each.versions for each in held if each.versions]
+    def held_out(self) -> dict[int, Versions]:
+        """The traces that training fitted the alarms to, by their demonstrations' numbers."""
+        numbers = self._kept("heads", Model).episodes
+        held = zip(numbers, self._kept("calibration", list[HeldOut]), strict=True)
+        return {number: each.versions for number, each in held if each.versions}
+
+    def outlines(self) -> list[Outline]:
+        return self._kept("objects", list[Outline])
+
+    def _kept(self, stage: str, kind: type[Result]) -> Result:
+        return load(self._stages.path(stage), kind)
 
     @property
     def _stages(self) -> StageCache:

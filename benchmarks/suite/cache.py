@@ -91,8 +91,10 @@ class StageCache:
     inputs: str
 
     def __call__(self, name: str, kind: type[Result], run: Callable[[], Result]) -> Result:
-        key = digest(self.inputs, of_sources(*STAGE_SOURCES[name]))
-        return cached(self.folder / f"{name}-{key}", kind, run)
+        return cached(self.path(name), kind, run)
+
+    def path(self, name: str) -> Path:
+        return self.folder / f"{name}-{digest(self.inputs, of_sources(*STAGE_SOURCES[name]))}"
 
 
 def _encode(value: Any) -> Any:

@@ -117,7 +117,7 @@ def network_section(
 {markdown_table(["Camera", "Crop (left, top, right, bottom)", "May be lost"], cameras)}
 Joints watched: {joints}.
 
-The student has the first {STAGES} stages of {as_text(encoder)}, in int8, at \
+The student has the first residual block of {STAGES} stages of {as_text(encoder)}, in int8, at \
 {bundle.size} px. The seed is {config.seed}. {counterfactuals} demonstration(s) showed a change \
 clear enough to make synthetic failures from, by moving objects in the images.
 

@@ -201,12 +201,28 @@ class ObjectConfig:
     """The share of the remaining work in which a hand that has missed looks like one that comes."""
     rearranged: float = 0.3
     """The share of the early examples in which the object begins elsewhere."""
+    tipped: float = 0.15
+    """The share of those just before the grasp in which an object that always stands is tipped."""
+    upright: float = 0.2
+    """How long and how alike in direction its outlines must be for that, from 0 to 1."""
     distracted: float = 0.4
     """The share of all the examples that get a look-alike."""
     result_slack: float = 1.4
     """The factor on the result check's limit. Heads that know the object need less of its help."""
     tint: tuple[float, float] = (70, 160)
     """The range of a look-alike's distance from the object's colour."""
+
+
+@dataclass(frozen=True)
+class MaskConfig:
+    """How the robot's and the objects' masks are labelled."""
+
+    set_off: float = 0.1
+    """The progress by which the robot has left the place where it began."""
+    empty_handed: float = 0.4
+    """The progress before which all that moves is taken for the robot."""
+    covering: float = 0.25
+    """The share of its pixels from which a patch shows a thing in full."""
 
 
 @dataclass(frozen=True)
@@ -269,12 +285,18 @@ class HeadConfig:
     """The share of the features that is dropped in training."""
     anomaly_prior: int = 6
     """The log-odds against any one patch being anomalous, before training."""
+    mask_prior: int = 3
+    """The log-odds against a patch showing the robot or an object."""
+    mask_weight: float = 0.03
+    """The weight of each patch's masks in the loss."""
     progress_steps: int = 50
     """The steps between the levels of progress that a short task's network tells apart."""
     label_blur: float = 1.75
     """A progress label's width in levels: equal shares of two episodes are roughly one stage."""
-    schedule: Schedule = Schedule(batch=32, failure_bag=6, learning_rate=4e-3)
+    schedule: Schedule = Schedule(batch=16, failure_bag=4, learning_rate=8e-3)
     """For heads that begin at random."""
+    adapting: Schedule = Schedule(batch=32, failure_bag=6, learning_rate=3e-3)
+    """For those of a bundle that is adapted."""
     weight_decay: float = 0.05
     """AdamW's decay, against learning a few episodes by heart."""
     finished_weight: float = 3
@@ -464,6 +486,7 @@ DATA = DataConfig()
 AUGMENTATION = AugmentationConfig()
 SYNTHETIC = SyntheticFailureConfig()
 OBJECTS = ObjectConfig()
+MASKS = MaskConfig()
 LOOKS = LookConfig()
 HEADS = HeadConfig()
 CHECKS = CheckConfig()

@@ -86,7 +86,7 @@ def train(
     bundle = replace(
         calibrate(
             data.bundle,
-            [each.versions for each in held_out if each.versions],
+            [(each.case.name, each.versions) for each in held_out if each.versions],
             config.false_alarm_rate,
             base,
             outlined=bool(outlines),

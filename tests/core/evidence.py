@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from headway.core.alarms.wait import Wait
 from headway.core.observation import Evidence
 from headway.core.profile import Profile, Subgoal, Thresholds
 
@@ -10,7 +9,7 @@ PROFILE = Profile(
     duration=6.0,
     subgoals=(Subgoal("grasp", 0.3), Subgoal("carry", 0.7), Subgoal("place", 1.0)),
     scales={
-        "wait": (2.0 / Wait.margin,),
+        "wait": (2.0,),
         "patch_anomaly": (0.1,),
         "anomaly_odds": (1.5,),
         "joint_deviation": (0.3,),

@@ -1,17 +1,22 @@
+from dataclasses import replace
 from math import inf
 
 import numpy as np
 import pytest
 
+from headway.core.alarms.signals import signals_of
 from headway.core.calibration import (
+    at_rate,
     conformal_threshold,
     episodes_needed,
+    fit_belief,
     fit_scales,
     fit_thresholds,
+    stalled_episodes,
     supported_rate,
 )
 from headway.evaluation.replay import follow
-from tests.core.evidence import PROFILE, moving, seeing, timed
+from tests.core.evidence import LEVELS, PROFILE, moving, seeing, timed
 
 
 @pytest.mark.parametrize(
@@ -54,3 +59,42 @@ def test_all_causes_together_keep_the_promised_rate():
             kinds |= {event.cause for reading in readings for event in reading.events}
     assert {"no_headway", "regressed", "unexpected_scene"} <= kinds
     assert np.mean(alarmed) == pytest.approx(0.2, abs=0.07)
+
+
+def test_the_rate_sets_every_limit():
+    rng = np.random.default_rng(0)
+    episodes = [[rough_success(rng)] for _ in range(20)]
+    profile = fit_thresholds(fit_scales(PROFILE, episodes), episodes, 0.05)
+    limits = [
+        [signal.limit(0.5) for signal in signals_of(at_rate(profile, rate))]
+        for rate in (0.05, 0.3, 0.6, 0.9)
+    ]
+    assert (np.diff(limits, axis=0) < 0).all()
+
+
+@pytest.mark.parametrize(
+    ("pauses", "stalled"),
+    [
+        ([0, 0.2, 0, 8, 0.4, 0, 0.2], [3]),
+        ([0, 0.2, 0, 1, 0.4, 0, 0.2], []),
+        ([4, 5, 3, 8, 4, 6, 5], []),
+        ([0, 0, 8], []),
+    ],
+)
+def test_only_a_rare_long_halt_is_taken_for_a_true_stall(pauses, stalled):
+    def pausing(seconds):
+        halt = [seeing(0.5)] * round(5 * seconds)
+        return [timed(moving(0, 0.5, 3, 5) + halt + moving(0.5, 1, 3, 5), 5)]
+
+    assert stalled_episodes(PROFILE, [pausing(each) for each in pauses]) == stalled
+
+
+def test_a_faint_peak_at_an_early_stage_does_not_hold_the_belief_back():
+    def frame(progress):
+        seen, broad = seeing(progress), np.exp(-(((LEVELS - progress) / 0.15) ** 2) / 2)
+        faint = 0.05 * (abs(LEVELS - 0.2) < 0.01)
+        return replace(seen, progress=0.95 * broad / broad.sum() + faint)
+
+    trace = timed([frame(each) for each in np.linspace(0, 1, 60)], 10)
+    assert follow(PROFILE, trace)[50].progress < 0.4
+    assert follow(fit_belief(PROFILE, [[trace]]), trace)[50].progress > 0.7

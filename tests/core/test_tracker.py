@@ -245,6 +245,13 @@ def test_a_run_that_is_slow_throughout_may_pause_for_longer():
 
 def test_ground_is_made_up_from_the_lowest_point_of_a_fall():
     wait = Wait(PROFILE)
-    for progress in (0.5, 0.46, 0.44, 0.45, 0.475):
+    for progress in (0.5, 0.44, 0.42, 0.43, 0.475):
         wait.update(SignalInput(seeing(progress), progress, 0.5, 0.0, dt=0.1))
     assert wait.value == pytest.approx(0.1)
+
+
+def test_fumbling_stays_a_stall_though_its_progress_wanders():
+    wandering = 0.33 + 0.03 * np.sin(np.arange(300) / 10) + np.linspace(0, 0.015, 300)
+    setback = moving(0.35, 0.2, 0.5) + moving(0.2, 0.36, 1)
+    readings = run(moving(0, 0.36, 2) + [seeing(each) for each in wandering] + setback)
+    assert all(reading.stalled for reading in readings[160:])

@@ -10,7 +10,7 @@ from onnx import TensorProto, helper
 from headway.runtime.backends.network import INPUT, NetworkOutput
 from headway.runtime.backends.onnx_runtime import open_session
 from headway.runtime.config import BANK
-from headway.runtime.legacy.bank_search import searched
+from headway.runtime.legacy.bank_search import NEIGHBOURS, searched
 from headway.runtime.memory_bank import SCALE, SHADES, MemoryBank, colour_codes
 from headway_export.export.bank_graph import bank_graph, bank_of_graph
 from headway_export.export.onnx_graphs import OPSET
@@ -76,13 +76,13 @@ def test_a_distance_is_to_the_best_stored_patch_within_reach(search, side):
 
 def test_a_patch_from_another_stage_stands_out_though_the_bank_has_it(search):
     early, late = unit(2, 1, 12, 12)
-    bank = bank_of(np.repeat([early, late], BANK.neighbours, axis=0))
+    bank = bank_of(np.repeat([early, late], NEIGHBOURS, axis=0))
     mixed = late.copy()
     mixed[0, 3, 7] = early[0, 3, 7]
     assert np.argwhere(search(bank, mixed).to_stage > 0.1).tolist() == [[0, 3, 7]]
     found = search(bank, early)
     assert found.to_stage.max() < 0.02 < found.to_goal.min()
-    assert found.likeness.argmax() < BANK.neighbours
+    assert found.likeness.argmax() < NEIGHBOURS
 
 
 def test_a_thing_of_a_new_colour_is_clutter_but_a_moved_object_or_another_light_is_not(search):
@@ -115,3 +115,11 @@ def test_a_stored_bank_reads_back_whole_and_can_forget_an_episode(search):
         np.testing.assert_allclose(bank.arrays[name], values, atol=1e-6)
     assert search(bank, frames[1]).to_stage.max() < 0.02
     assert search(bank.without([1]), frames[1]).to_stage.min() > 0.1
+
+
+def test_the_background_is_what_most_frames_show_in_a_place():
+    table, thing = unit(2, 1, 6, 6)
+    frames = np.repeat([table], 5, axis=0)
+    frames[0, 0, 1, 1] = frames[1, 0, 4, 4] = thing[0, 0, 0]
+    found = in_the_graph(bank_of(frames), frames[0], np.zeros((1, 48, 48, 3), np.uint8))
+    assert np.argwhere(found.to_background > 0.05).tolist() == [[0, 1, 1]]

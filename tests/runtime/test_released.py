@@ -1,8 +1,9 @@
-"""Bundles of formats 1 to 3 say what they said when they were released.
+"""Bundles of formats 1 to 4 say what they said when they were released.
 
-`format3/` is the demo's bundle of commit c98055d, and `released.json` has that commit's readings
-of its clips, which are in `released_clips/`. None is ever remade:
-if a test here fails, users' bundles have changed.
+`format3/` and `format4/` are the demo's bundles of commits c98055d and 2b3f449. `released.json` has
+those commits' readings of the clips in `released_clips/`. None is ever remade: if a test here
+fails, users' bundles have changed. One stall of format 4 is 0.2 s earlier than it was, since a rest
+at the start no longer makes a run count as slow.
 """
 
 import hashlib
@@ -29,6 +30,10 @@ TOLERANCE = 0.01
 
 def format3(folder):
     return shutil.copytree(HERE / "format3", folder)
+
+
+def format4(folder):
+    return shutil.copytree(HERE / "format4", folder)
 
 
 def format3_slack(folder):
@@ -61,7 +66,7 @@ def with_one_graph(folder, manifest, graph):
     return folder
 
 
-BUNDLES = {make.__name__: make for make in (format1, format2, format3, format3_slack)}
+BUNDLES = {make.__name__: make for make in (format1, format2, format3, format3_slack, format4)}
 
 
 def readings_of(folder, frames):

@@ -65,6 +65,7 @@ def bank_graph(bank: MemoryBank, size: int) -> bytes:
         count = min(BANK.neighbours, int(allowed.sum()))
         nearest = graph("TopK", graph("Add", likeness, _NEVER * ~allowed), [count], results=2)
         graph.output(name, _distances(graph, bank, patches, nearest, around), *maps)
+    graph.output("to_background", _from_background(graph, bank, new), *maps)
     graph.output("clutter", _clutter(graph, bank, size), *maps)
     graph.output("likeness", likeness, cameras, frames)
     return bytes(onnx.ModelProto(graph=graph.proto).SerializeToString())
@@ -122,26 +123,36 @@ def _distances(graph: _Graph, bank: MemoryBank, stored: str, nearest: str, aroun
     return graph("Sub", 1.0, graph("Div", best, float(SCALE)))
 
 
+def _from_background(graph: _Graph, bank: MemoryBank, new: str) -> str:
+    """One less each patch's cosine with the median of the stored ones in its place."""
+    _, cameras, side, _, _ = bank.patches.shape
+    usual = np.median(bank.patches, axis=0).reshape(cameras, side**2, -1)
+    usual /= np.linalg.norm(usual, axis=-1, keepdims=True).clip(min=1)
+    return graph("Sub", 1.0, graph("ReduceSum", graph("Mul", new, usual), [2]))
+
+
 def _clutter(graph: _Graph, bank: MemoryBank, size: int) -> str:
     """1 at and around the patches with colours that the task lacks, unless those are many."""
     _, cameras, side, _, _ = bank.patches.shape
-    pixels = graph("Reshape", graph("Cast", INPUT, to=TensorProto.FLOAT), [cameras, -1])
+    # Every other row tells as much, in half the time.
+    rows = graph("Slice", graph("Cast", INPUT, to=TensorProto.FLOAT), [0], [size], [1], [2])
+    pixels, height = graph("Reshape", rows, [cameras, -1]), -(-size // 2)
     gain = graph("Div", float(BANK.brightness), graph("Max", graph("ReduceMean", pixels, [1]), 1.0))
     step = 256 / SHADES
     scaled = graph("Add", graph("Mul", pixels, graph("Div", gain, step)), 0.5 / step)
     shades = graph("Floor", graph("Min", scaled, SHADES - 1.0))
     red, green, blue = (
-        graph("Slice", shades, [colour], [3 * size**2], [1], [3]) for colour in range(3)
+        graph("Slice", shades, [colour], [3 * height * size], [1], [3]) for colour in range(3)
     )
     codes = graph("Add", graph("Mul", red, float(SHADES)), green)
     codes = graph("Add", graph("Mul", codes, float(SHADES)), blue)
     codes = graph("Add", codes, np.arange(cameras)[:, None] * float(SHADES**3))
     lacking = graph("Cast", (~bank.palette).ravel(), to=TensorProto.FLOAT)
     unseen = graph("Gather", lacking, graph("Cast", codes, to=TensorProto.INT32))
-    patch = [-(-size // side)] * 2
+    patch = [-(-height // side), -(-size // side)]
     shares = graph(
         "AveragePool",
-        graph("Reshape", unseen, [cameras, 1, size, size]),
+        graph("Reshape", unseen, [cameras, 1, height, size]),
         kernel_shape=patch,
         strides=patch,
         ceil_mode=1,

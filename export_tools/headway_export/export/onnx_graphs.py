@@ -42,8 +42,8 @@ def with_values(graph: bytes, **values: Array) -> bytes:
     """The graph with other values for some of its heads' tensors, which saves another export."""
     model = onnx.load_from_string(graph)
     stored = {t.name.removeprefix("head.").removesuffix(_HALF): t for t in model.graph.initializer}
-    for name, value in values.items():
-        tensor = stored[name]
+    for name in values.keys() & stored.keys():  # An older graph lacks some layers.
+        tensor, value = stored[name], values[name]
         dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type)
         tensor.CopyFrom(onnx.numpy_helper.from_array(value.astype(dtype), tensor.name))
     return bytes(model.SerializeToString())

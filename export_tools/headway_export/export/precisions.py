@@ -24,7 +24,7 @@ def cpu_int8(encoder: onnx.ModelProto, samples: Sequence[Views]) -> onnx.ModelPr
     # joined at the end have no common scale.
     nodes = encoder.graph.node
     before = nodes[: [node.op_type for node in nodes].index("Conv")]
-    after = [node for node in nodes if node.op_type == "Concat"]
+    after = [node for node in nodes if node.op_type in ("AveragePool", "Concat")]
     return _quantise(
         encoder,
         samples,

@@ -30,6 +30,8 @@ class Example(NamedTuple):
     """Where the anomaly is: a camera, and a column and a row as shares of its view."""
     real: bool = False
     """Whether the scene is as recorded, and in plain view."""
+    placed: tuple[int, Array] | None = None
+    """The camera and the pixels where an outlined object was pasted."""
 
 
 class CounterfactualMaker:

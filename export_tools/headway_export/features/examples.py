@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+import cv2
 import numpy as np
 
+from headway.core.arrays import Array, Views
 from headway_export.augmentation import clutter, occlude, relight, warp
 from headway_export.config import AUGMENTATION, OBJECTS, SYNTHETIC
+from headway_export.features.changes import differs
 from headway_export.features.counterfactuals import CounterfactualMaker, Example
+from headway_export.features.masks import OBJECT, OTHER, UNKNOWN, PixelLabeller
 from headway_export.features.object_edits import ObjectEditor
 from headway_export.features.splices import Splicer
 from headway_export.features.targets import Targets
@@ -18,10 +22,13 @@ def draw_examples(
     rng: np.random.Generator,
     spares: Sequence[int] = (),
     editors: Sequence[ObjectEditor] = (),
-) -> Iterator[Example]:
-    """`count` augmented examples of one episode. `spares` are the cameras that may be lost."""
+) -> Iterator[tuple[Example, Array]]:
+    """`count` augmented examples of one episode, each with its pixels' labels.
+
+    `spares` are the cameras that may be lost.
+    """
     demo, maker = targets.demo, CounterfactualMaker(targets, rng)
-    splicer = Splicer(demo)
+    splicer, label_pixels = Splicer(demo), PixelLabeller(demo, editors)
     things = [(c.before if c.removes else c.after)[c.place] for c in targets.changes]
     colours = [np.median(pixels, axis=0) for pixels in things]
     colours += [each.track.start[each.track.core].mean(axis=0) for each in editors]
@@ -32,10 +39,10 @@ def draw_examples(
         editor = editors[int(rng.integers(len(editors)))] if editors else None
         if editor and index >= editor.track.gone_from and rng.random() < OBJECTS.misplaced:
             example = editor.misplace(index, example, rng)
-        elif (
-            editor and index < 0.4 * editor.track.rests_until and rng.random() < OBJECTS.rearranged
-        ):
-            example = example._replace(views=editor.rearrange(example.views, rng), real=False)
+        elif editor and editor.may_move(index) and rng.random() < OBJECTS.rearranged:
+            example = editor.rearrange(example, rng)
+        elif editor and editor.may_tip(index) and rng.random() < OBJECTS.tipped:
+            example = editor.tip(example, rng)
         elif targets.changes and rng.random() < SYNTHETIC.counterfactual:
             example = maker.contradict(index, example)
         elif not targets.changes and splicer.usable and example.progress >= SYNTHETIC.spliced_from:
@@ -43,6 +50,7 @@ def draw_examples(
         elif rng.random() < SYNTHETIC.retouched:
             example = example._replace(views=maker.retouch(index, example.views))
         views = example.views.copy()
+        pixels = _after_edit(label_pixels(index), demo.views[index], example)
         if editor and rng.random() < OBJECTS.distracted:
             views = editor.distract(views, rng)
         if rng.random() < AUGMENTATION.cluttered:
@@ -52,11 +60,15 @@ def draw_examples(
             occlude(views[rng.integers(len(views))], rng)
             # What cannot be seen may keep a success going, but must not begin one.
             example = example._replace(success=np.nan if example.success else 0.0, real=False)
+        pixels[_changed(views, example.views)] = OTHER
 
         camera, *spot = example.spot
         for number, view in enumerate(views):
             warped, matrix = warp(view, rng)
             view[:] = relight(warped, rng)
+            pixels[number] = cv2.warpAffine(
+                pixels[number], matrix, view.shape[:2], flags=cv2.INTER_NEAREST
+            )
             if number == camera:
                 column, row = matrix @ [*np.multiply(spot, len(view)), 1] / len(view)
                 example = example._replace(spot=(camera, column, row))
@@ -65,8 +77,20 @@ def draw_examples(
             and rng.random() < AUGMENTATION.camera_lost
             and (lost := rng.choice(spares)) != camera
         ):
-            views[lost] = 0
-        yield example._replace(views=views)
+            views[lost], pixels[lost] = 0, OTHER
+        yield example._replace(views=views), pixels
+
+
+def _after_edit(pixels: Array, recorded: Views, example: Example) -> Array:
+    if (changed := _changed(example.views, recorded)).any():
+        pixels[changed | (pixels == OBJECT)] = UNKNOWN
+    if example.placed:
+        pixels[example.placed] = OBJECT
+    return pixels
+
+
+def _changed(views: Views, others: Views) -> Array:
+    return np.array(list(map(differs, views, others)))
 
 
 def _spliced(example: Example, splicer: Splicer, rng: np.random.Generator) -> Example:

@@ -19,6 +19,7 @@ from headway_export.export.onnx_graphs import export_encoder
 from headway_export.export.precisions import cpu_int8
 from headway_export.features.counterfactuals import Example
 from headway_export.features.examples import draw_examples
+from headway_export.features.masks import patch_targets
 from headway_export.features.object_edits import object_editors
 from headway_export.features.targets import make_targets
 from headway_export.models.encoder import Encoder
@@ -34,6 +35,8 @@ class Examples:
     """Examples x cameras x rows x columns x channels, in float16."""
     labels: Array
     """Each example's `label_row`. The attributes below are its columns."""
+    masks: Array
+    """Each example's `patch_targets`."""
 
     def __post_init__(self) -> None:
         self.progress, self.success, self.goal_state, self.anomaly = self.labels[:, :4].T
@@ -96,17 +99,20 @@ def extract_features(
     targets, editors = make_targets(demos, bar), object_editors(outlines, demos)
     values = np.empty((sum(counts), cameras, *grid, channels), np.float16)
     labels = np.empty((sum(counts), 10), np.float32)
-    kept = {}
+    masks, kept = np.empty((sum(counts), 2, cameras, *grid), np.float16), {}
 
     def fill(episode: int) -> None:
         rng, first = np.random.default_rng([config.seed, episode]), sum(counts[:episode])
         examples = draw_examples(targets[episode], counts[episode], rng, spares, editors[episode])
-        for row, example in enumerate(examples, first):
+        for row, (example, pixels) in enumerate(examples, first):
             values[row] = encode(session, example.views)
             labels[row] = label_row(example, demos[episode].failed, episode)
+            masks[row] = patch_targets(pixels, grid)
             if row < first + max(CHECKS.kept_views, REFINING.stored_examples // len(demos)):
                 kept[row] = example.views
 
     run_all(fill, range(len(demos)), bar, "Encoding")
     counterfactuals = sum(bool(each.changes) for each in targets)
-    return FeatureCache(values, labels, exact.SerializeToString(), quantised, kept, counterfactuals)
+    return FeatureCache(
+        values, labels, masks, exact.SerializeToString(), quantised, kept, counterfactuals
+    )

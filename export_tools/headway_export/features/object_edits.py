@@ -36,6 +36,22 @@ class ObjectEditor:
         self.track, self._others, self._colours = track, others, colours
         self._camera = track.outline.camera
         self._starts = np.array([each.centre for each in others])
+        self._upright = abs(np.mean([_elongation(each) for each in others])) > OBJECTS.upright
+
+    def mask(self, index: int) -> Array:
+        """Where the object shows in a recorded frame."""
+        track = self.track
+        if index >= track.gone_from:
+            return self._colours.mask(track, index)
+        return track.core & (distance(track.frames[index], track.start) <= OBJECTS.pixel_change)
+
+    def may_move(self, index: int) -> bool:
+        """Whether the hand is still so far that the object could as well lie elsewhere."""
+        return index < 0.4 * self.track.rests_until
+
+    def may_tip(self, index: int) -> bool:
+        near = 0.6 * self.track.rests_until <= index <= self.track.rests_until
+        return bool(near and self._upright and self.track.moves)
 
     def misplace(self, index: int, real: Example, rng: np.random.Generator) -> Example:
         """The arm goes on as it did, and the object lies elsewhere. If that is hidden, `real`."""
@@ -53,31 +69,48 @@ class ObjectEditor:
             return real
         source = track if rng.random() < 0.6 else self._other(rng)
         front = arm if track.moves or rng.random() < 0.4 else None
-        pasted, seen = _paste(view, source, spot, angle, rng.uniform(0.9, 1.15), front)
+        pasted, seen, pixels = _paste(view, source, spot, angle, rng.uniform(0.9, 1.15), front)
         if seen < 0.4 or distance(pasted, view).max() < OBJECTS.pixel_change:
             return real
         # The work has to be taken up again from before the grasp.
         progress, views = track.demo.progress, self._with(real.views, pasted)
         rested, gone = progress[track.rests_until], progress[track.gone_from]
         again = max(0.6 * rested, rested - 1 / track.demo.seconds)
+        made = Example(views, again, 0.0, 0.0, np.nan, placed=(self._camera, pixels))
         if progress[index] <= gone + OBJECTS.doubtful * (1 - gone):
-            return Example(views, again, 0.0, 0.0, np.nan)
-        return Example(views, again, 0.0, 0.0, 1.0, (self._camera, spot[0], spot[1]))
+            return made
+        return made._replace(anomaly=1.0, spot=(self._camera, spot[0], spot[1]))
 
-    def rearrange(self, views: Views, rng: np.random.Generator) -> Views:
+    def rearrange(self, real: Example, rng: np.random.Generator) -> Example:
         """An early frame, with the object where another demonstration might have had it."""
-        track, view, source = self.track, views[self._camera], self._other(rng)
+        source = self._other(rng)
+        spot = source.centre + rng.normal(0, 0.5, 2) * self._starts.std(axis=0)
+        return self._moved(real, source, spot, rng.normal(0, 5))[0]
+
+    def tip(self, real: Example, rng: np.random.Generator) -> Example:
+        """The hand has come for the object, and has knocked it over. If that is hidden, `real`."""
+        track = self.track
+        x, y = spot = (track.centre + rng.normal(0, track.size / 2, 2)).clip(0.03, 0.97)
+        made, seen = self._moved(real, track, spot, rng.choice([-1, 1]) * rng.uniform(55, 125))
+        return made._replace(anomaly=1.0, spot=(self._camera, x, y)) if seen > 0.6 else real
+
+    def _moved(
+        self, real: Example, source: ObjectTrack, spot: Array, angle: float
+    ) -> tuple[Example, float]:
+        """A frame from before the grasp with the object at `spot`, and the share that shows."""
+        track, view = self.track, real.views[self._camera]
         arm = distance(view, track.start) > OBJECTS.pixel_change
         view = np.where((dilate(track.place, 1) & ~arm)[..., None], track.background, view)
-        spot = source.centre + rng.normal(0, 0.5, 2) * self._starts.std(axis=0)
-        return self._with(views, _paste(view, source, spot, rng.normal(0, 5), 1, arm)[0])
+        pasted, seen, pixels = _paste(view, source, spot, angle, 1, arm)
+        views = self._with(real.views, pasted)
+        return real._replace(views=views, real=False, placed=(self._camera, pixels)), seen
 
     def distract(self, views: Views, rng: np.random.Generator) -> Views:
         """Add a look-alike of another colour and an erased patch, so that neither is a fault."""
         track, view = self.track, views[self._camera]
         front = (distance(view, track.background) > OBJECTS.pixel_change) | track.place
         spot = self._anywhere(rng) + rng.normal(0, 0.08, 2)
-        view, _ = _paste(view, self._other(rng), spot, rng.uniform(0, 360), 1, front, _tint(rng))
+        view = _paste(view, self._other(rng), spot, rng.uniform(0, 360), 1, front, _tint(rng))[0]
         if rng.random() < 0.5:
             patch = np.roll(track.place, tuple(rng.integers(0, len(view), 2)), (0, 1))
             view = self._erase(view, patch & ~dilate(self._colours.pixels(view), 2), rng)
@@ -131,8 +164,8 @@ def _paste(
     scale: float,
     front: Array | None,
     tint: Array | float = 0.0,
-) -> tuple[Image, float]:
-    """The view with the object at `spot`, behind `front`, and the share of it that shows."""
+) -> tuple[Image, float, Array]:
+    """The view with the object at `spot`, behind `front`; the share that shows; and its pixels."""
     image, mask = source.outline.image, source.outline.mask[..., None]
     move = cv2.getRotationMatrix2D(tuple(source.centre * len(image)), angle, scale)
     move[:, 2] += (spot - source.centre) * len(image)
@@ -143,7 +176,15 @@ def _paste(
     if front is not None:
         layer = layer * cv2.GaussianBlur(1 - front.astype(np.float32), (3, 3), 0.5)[..., None]
     pasted = view * (1 - layer[..., 3:]) + layer[..., :3]
-    return pasted.clip(0, 255).astype(np.uint8), float(layer[..., 3].sum()) / whole
+    cover = layer[..., 3]
+    return pasted.clip(0, 255).astype(np.uint8), float(cover.sum()) / whole, cover > 0.5
+
+
+def _elongation(track: ObjectTrack) -> complex:
+    """Its size is 0 for a round outline and 1 for a line, and its angle twice the outline's."""
+    moments = cv2.moments(track.outline.mask.astype(np.uint8))
+    across, down = moments["mu20"], moments["mu02"]
+    return complex(across - down, 2 * moments["mu11"]) / max(across + down, 1)
 
 
 def _tint(rng: np.random.Generator) -> Array:

@@ -1,6 +1,7 @@
 """Trains a head for each fold of the episodes, and joins them into one graph."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,7 +15,7 @@ from headway_export.config import HEADS, Schedule, TrainingConfig
 from headway_export.export.onnx_graphs import export_head
 from headway_export.features.feature_cache import Examples, FeatureCache
 from headway_export.models.ensemble import HeadEnsemble, fit_embedding
-from headway_export.models.head import Head, Weights, new_head, scene_vectors
+from headway_export.models.head import Head, Weights, batch_normalised, new_head, scene_vectors
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ def train_folds(
     shuffled = sorted(rng.permutation(episodes).tolist(), key=failed.__contains__)
     count = min(config.folds, len(set(episodes) - failed))
     used = cache.rows_of(episodes)
-    steps = max(config.passes * len(used) // HEADS.schedule.batch, config.fewest_steps)
+    schedule = HEADS.adapting if base_heads else HEADS.schedule
+    steps = max(config.passes * len(used) // schedule.batch, config.fewest_steps)
     advance = partial(bar.advance, bar.add_task("Training", total=count * steps))
 
     def some(rows: Array, count: int) -> Tensor:
@@ -55,8 +57,9 @@ def train_folds(
         rows = cache.rows_of([episode for episode in episodes if episode not in left_out])
         head = new_head(some(rows, 512), levels)
         if base_heads:
-            head.load_state_dict(base_heads[number % len(base_heads)])
-        heads.append(train_head(head, cache, rows, steps, HEADS.schedule, rng, advance))
+            head.load_state_dict(base_heads[number % len(base_heads)], strict=False)
+        with nullcontext() if base_heads else batch_normalised(head):
+            heads.append(train_head(head, cache, rows, steps, schedule, rng, advance))
         weights = {name: tensor.numpy() for name, tensor in head.state_dict().items()}
         folds.append(Fold(left_out, weights, scene_vectors(some(rows, HEADS.known_scenes)).numpy()))
     embedding = fit_embedding(some(used[cache.real[used] & ~cache.failed[used]], 256), widths)
@@ -89,7 +92,7 @@ def train_head(
             batch[: schedule.failure_bag] = rng.choice(
                 failures[step % len(failures)], schedule.failure_bag
             )
-        progress, success, goal_state, anomaly = head(cache.features(batch))
+        progress, success, goal_state, anomaly, masks = head(cache.features(batch))
         stage, done, in_goal_state, anomalous, spot = (
             torch.from_numpy(each[batch]) for each in labels
         )
@@ -100,6 +103,7 @@ def train_head(
             + _flag_loss(goal_state, in_goal_state, HEADS.finished_weight) / 2
             + _flag_loss(anywhere, anomalous)
             + _spot_loss(anomaly, spot) / 2
+            + _flag_loss(masks, torch.from_numpy(cache.masks[batch]).float()) * HEADS.mask_weight
         )
         if failures:
             loss = loss + nn.functional.softplus(-anywhere[: schedule.failure_bag].max())

@@ -22,6 +22,8 @@ from headway_export.export.onnx_graphs import export_encoder
 WEIGHTS = "model.safetensors"
 STAGES = 2
 """The stages of the ResNet that are kept. A third finds fewer failures."""
+BLOCKS = 1
+"""The residual blocks that are kept of each. The rest cost as much again, and find no more."""
 EXPOSURE = 0.45
 """Every view is scaled to this mean brightness, so that a dimmer room is the same scene."""
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
@@ -79,7 +81,8 @@ class Encoder(nn.Module):
         rows = rows * (EXPOSURE / brightness.clamp(min=0.05))
         layers = self.layers(((rows - mean) * gain).view(views.shape).permute(0, 3, 1, 2))
         stride = 2 ** (len(self.stages) - 1)
-        early = (nn.functional.avg_pool2d(x, stride, ceil_mode=True) for x in layers[:2])
+        uneven = bool(layers[0].shape[-1] % stride)  # Rounding up is several times as slow.
+        early = (nn.functional.avg_pool2d(x, stride, ceil_mode=uneven) for x in layers[:2])
         return torch.cat([*early, layers[-1]], dim=1)
 
     @property
@@ -95,13 +98,17 @@ class Encoder(nn.Module):
         return layers
 
 
-def load_encoder(name: str, stages: int = STAGES) -> Encoder:
-    """Load a ResNet-18 or -34 with timm's weight names, from the Hugging Face Hub or a folder."""
+def load_encoder(name: str, stages: int = STAGES, blocks: int | None = BLOCKS) -> Encoder:
+    """Load a ResNet-18 or -34 with timm's weight names, from the Hugging Face Hub or a folder.
+
+    Of each of its first `stages`, it keeps the first `blocks`, or all with None.
+    """
     try:
         check_safetensors(path := Path(_locate(name)), LIMITS.bundle_file_bytes)
         weights = load_file(path)
         depths = [
-            len({key.split(".")[1] for key in weights if key.startswith(f"layer{stage}.")})
+            blocks
+            or len({key.split(".")[1] for key in weights if key.startswith(f"layer{stage}.")})
             for stage in range(1, stages + 1)
         ]
         encoder = Encoder(depths)

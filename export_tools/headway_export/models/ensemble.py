@@ -29,9 +29,9 @@ class HeadEnsemble(nn.Module):
         self.register_buffer("shares", torch.full((1, len(heads)), 1 / len(heads)))
         self.register_buffer("scenes", scenes)
         self.narrow = _side_by_side([head.narrowing() for head in heads], groups=1)
-        self.patches, self.scene, self.stage, self.here, self.now, self.anomaly = (
+        self.patches, self.scene, self.stage, self.here, self.now, self.anomaly, self.masks = (
             _side_by_side([_layer(head, name) for head in heads], groups=len(heads))
-            for name in ("patches.3", "scene.0", "stage", "here", "now", "anomaly")
+            for name in ("patches.3", "scene.0", "stage", "here", "now", "anomaly", "masks")
         )
 
     def forward(self, features: Tensor) -> tuple[Tensor, ...]:
@@ -50,6 +50,7 @@ class HeadEnsemble(nn.Module):
         flags = self.shares @ logits[:, -2:].sigmoid()
         likeness = (self.scenes * scene_vectors(features)).sum(dim=-1).amax(dim=0)
         anomaly = self.shares @ anomalies.transpose(0, 1).flatten(1)
+        masks = self.shares @ self.masks(patches).transpose(0, 1).reshape(self._count, -1)
         outputs = {  # By their names in the graph, which old bundles share.
             "progress": (self.shares @ logits[:, :-2]).softmax(dim=-1),
             "success": flags[:, 0],
@@ -57,6 +58,7 @@ class HeadEnsemble(nn.Module):
             "novelty": (1 - likeness).amax(dim=0, keepdim=True),
             "oddity": anomaly.reshape(1, cameras, rows, columns),
             "patches": self.embedding(features)[None],
+            "masks": (masks - HEADS.mask_prior).sigmoid().reshape(1, 2, cameras, rows, columns),
         }
         return tuple(outputs[name] for name in HEAD_OUTPUTS)
 

@@ -16,6 +16,7 @@ from headway.errors import HeadwayError
 from headway.files.bounded import check_safetensors
 from headway.files.config import LIMITS
 from headway.runtime.bundle import HEADS, Bundle, read_bundle
+from headway.runtime.legacy.floors import floorless_threshold
 from headway_export.config import TrainingConfig
 from headway_export.models.encoder import load_encoder
 from headway_export.models.head import Weights
@@ -30,6 +31,7 @@ _STORED_KEYS = {"mean": "mean", "gain": "gain"} | {
         ("here", "here"),
         ("now", "now"),
         ("anomaly", "odd"),
+        ("masks", "masks"),
     )
     for part in ("weight", "bias")
 }
@@ -72,7 +74,8 @@ class BaseBundle:
         A few episodes may show that the alarms need more room, but not that they need less.
         """
         old, new = self.bundle.profile.thresholds, profile.thresholds
-        alarm, novelty = max(old.alarm, new.alarm), max(old.novelty, new.novelty)
+        alarm = max(floorless_threshold(self.bundle.profile), new.alarm)
+        novelty = max(old.novelty, new.novelty)
         return replace(profile, thresholds=replace(new, alarm=alarm, novelty=novelty))
 
 

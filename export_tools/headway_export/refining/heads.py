@@ -25,7 +25,7 @@ def add_examples(
 ) -> TrainingSet:
     """The training set with the `new` episodes and examples of them, in place of any old ones."""
     demos = [thinned(episode.demo) for episode in new.values()]
-    known = Examples(np.empty(0), old.labels)
+    known = Examples(np.empty(0), old.labels, np.empty(0))
     # In a task that leaves no trace, the objects are always as the task leaves them.
     traceless = not (known.goal_state[known.real] == 0).any()
     spares = [number for number, camera in enumerate(bundle.cameras) if camera.spare]
@@ -36,7 +36,7 @@ def add_examples(
                 yield views, labels
         for number, targets in zip(new, make_targets(demos, bar, traceless), strict=True):
             rng = np.random.default_rng(number)
-            for example in draw_examples(targets, REFINING.new_examples, rng, spares):
+            for example, _ in draw_examples(targets, REFINING.new_examples, rng, spares):
                 yield example.views, label_row(example, targets.demo.failed, number)
 
     views, labels = zip(*examples(), strict=True)
@@ -45,12 +45,14 @@ def add_examples(
 
 def fine_tune(
     weights: Sequence[Weights],
-    examples: Examples,
+    features: Array,
+    labels: Array,
     episodes: Mapping[int, StoredEpisode],
     bar: Progress,
 ) -> tuple[dict[str, Array], list[Fold]]:
     """The new values for the graphs' heads, and the folds. No head sees its own fold."""
     torch.manual_seed(0)
+    examples = Examples(features, labels, np.empty(0))
     rng, heads, folds = np.random.default_rng(0), [], []
     advance = partial(bar.advance, bar.add_task("Training", total=len(weights) * REFINING.steps))
 
@@ -63,7 +65,8 @@ def fine_tune(
         head = Head(
             stored["mean"].float(), stored["gain"].float(), examples.values.shape[1], levels
         )
-        head.load_state_dict(stored)
+        head.load_state_dict(stored, strict=False)  # Those of format 4 give no masks.
+        examples.masks = _masks_of(head, examples)
         seen = [number for number, episode in episodes.items() if episode.fold != fold]
         rows = examples.rows_of(seen)
         train_head(head, examples, rows, REFINING.steps, REFINING.schedule, rng, advance)
@@ -73,3 +76,10 @@ def fine_tune(
     # The patch embedding stays as it is, so that the memory bank stays valid.
     ensemble = HeadEnsemble(heads, scenes(list(episodes)), embedding=torch.nn.Identity())
     return {name: tensor.numpy() for name, tensor in ensemble.state_dict().items()}, folds
+
+
+@torch.no_grad()
+def _masks_of(head: Head, examples: Examples) -> Array:
+    """The teacher's masks are not stored, so a head is held to its own."""
+    batches = np.array_split(np.arange(len(examples.labels)), len(examples.labels) // 32 + 1)
+    return np.concatenate([head.eval()(examples.features(b))[-1].sigmoid() for b in batches])

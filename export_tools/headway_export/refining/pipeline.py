@@ -36,7 +36,7 @@ from headway_export.config import TrainingConfig
 from headway_export.data.demonstration import joints_of
 from headway_export.export.bank_graph import bank_graph, bank_of_graph
 from headway_export.export.onnx_graphs import encoder_of, with_values
-from headway_export.features.feature_cache import Examples, encode
+from headway_export.features.feature_cache import encode
 from headway_export.heads.cross_validation import Fold
 from headway_export.heads.memory_bank import (
     bank_files,
@@ -87,9 +87,7 @@ def refine(
 
     encoder = open_session(encoder_of(files[MODEL]))
     features = run_all(lambda views: encode(encoder, views), training_set.views, bar, "Encoding")
-    values, folds = fine_tune(
-        weights, Examples(np.array(features), training_set.labels), before, bar
-    )
+    values, folds = fine_tune(weights, np.array(features), training_set.labels, before, bar)
     files |= {name: with_values(files[name], **values) for name in (MODEL, FP16, INT8)}
 
     bank = bank.without(list(new))

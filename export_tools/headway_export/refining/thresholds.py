@@ -5,9 +5,17 @@ from dataclasses import replace
 
 from headway.core.alarms.anomaly_odds import AnomalyOdds
 from headway.core.alarms.signals import SIGNALS
-from headway.core.calibration import Versions, fit_result, fit_scales, fit_thresholds
+from headway.core.calibration import (
+    Versions,
+    fit_result,
+    fit_scales,
+    fit_thresholds,
+    stalled_episodes,
+    with_margin,
+)
 from headway.evaluation.calibration.false_alarm_rate import supported_calibration
 from headway.runtime.bundle import Bundle
+from headway.runtime.legacy.floors import floorless_threshold
 
 
 def recalibrate(
@@ -23,19 +31,26 @@ def recalibrate(
     profile = replace(
         old,
         thresholds=replace(old.thresholds, result=result),
-        scales={signal.name: (1.0,) for signal in SIGNALS},
+        scales={
+            signal.name: (1.0,)
+            for signal in SIGNALS
+            if signal.name in {*old.scales, AnomalyOdds.name}
+        },
         signals=(),
     )
+    stalled = stalled_episodes(profile, runs)
+    runs = [each for number, each in enumerate(runs) if number not in stalled]
     scales = {  # The new heads change what their own signal means.
         name: sizes if name == AnomalyOdds.name else tuple(map(max, sizes, old.scales[name]))
         for name, sizes in fit_scales(profile, runs).scales.items()
     }
-    profile = fit_thresholds(replace(profile, scales=scales), runs, rate)
+    profile = with_margin(fit_thresholds(replace(profile, scales=scales), runs, rate))
     thresholds = replace(
         profile.thresholds,
-        alarm=max(profile.thresholds.alarm, old.thresholds.alarm if adapted else 0.0),
+        alarm=max(profile.thresholds.alarm, floorless_threshold(old) if adapted else 0.0),
         novelty=max(profile.thresholds.novelty, old.thresholds.novelty),
     )
+    judged = min(judged, len(runs))
     calibration = supported_calibration(rate, judged or len(runs), cross_validated=True)
     calibration = replace(calibration, episodes=judged)
     return replace(bundle, profile=replace(profile, thresholds=thresholds), calibration=calibration)

@@ -22,7 +22,7 @@ def frame_features(images: Sequence[Image]) -> Tensor:
     side, grid = TEACHERS.ranker_input
     views = [cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA) for image in images]
     with torch.no_grad():
-        encoder = _encoder(TrainingConfig.encoder, 3)
+        encoder = _encoder(TrainingConfig.encoder, 3, None)
         features = encoder(torch.from_numpy(np.array(views)))[:, -encoder.widths[-1] :]
     return nn.functional.adaptive_max_pool2d(features, grid).flatten(1)
 

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from math import ceil, inf
 
 import numpy as np
 
 from headway.core.alarms.signal import AlarmSignal
 from headway.core.alarms.signals import signals_of
+from headway.core.alarms.wait import Wait
 from headway.core.arrays import Array
-from headway.core.config import CALIBRATION
+from headway.core.config import CALIBRATION, TRACKER
+from headway.core.estimation.belief import Belief
 from headway.core.observation import Evidence, Observation
 from headway.core.profile import Band, Profile
 from headway.core.tracker import Tracker
@@ -39,6 +42,39 @@ def at_rate(profile: Profile, rate: float) -> Profile:
     """The profile with the threshold that its stored scores give for another false-alarm rate."""
     alarm = conformal_threshold(profile.peaks, rate)
     return replace(profile, thresholds=replace(profile.thresholds, alarm=alarm))
+
+
+def fit_belief(profile: Profile, episodes: Sequence[Versions]) -> Profile:
+    """Choose how far the belief trusts the network, by how steadily the successes then advance."""
+
+    def error(candidate: Profile) -> float:
+        errors = []
+        for trace, *_ in episodes:
+            belief, start = Belief(candidate), trace[0][0]
+            seen = [(t, each) for t, each in trace if isinstance(each, Evidence)]
+            for (last, _), (t, evidence) in pairwise(seen[:1] + seen):
+                belief.update(evidence, t - last)
+                errors.append((belief.progress - (t - start) / (trace[-1][0] - start)) ** 2)
+        return sum(errors)
+
+    return min((replace(profile, full_peak=each) for each in CALIBRATION.full_peaks), key=error)
+
+
+def stalled_episodes(profile: Profile, episodes: Sequence[Versions]) -> list[int]:
+    """The few successes that plainly halted, and took longer for it. Their stalls are true ones."""
+    if len(episodes) < CALIBRATION.fewest_episodes + 1:
+        return []
+    lengths = np.array([trace[-1][0] - trace[0][0] for trace, *_ in episodes])
+    waits = np.array(
+        [
+            max(each.alarms.signals[Wait.name].value for each in _replayed(profile, one[:1]))
+            for one in episodes
+        ]
+    )
+    slowest = np.argsort(-waits)[: max(int(CALIBRATION.most_stalled * len(waits)), 1)]
+    long = waits > CALIBRATION.stalled_factor * np.median(waits) + TRACKER.retry_seconds
+    delayed = lengths - np.median(lengths) > waits / 2
+    return [int(number) for number in slowest if long[number] and delayed[number]]
 
 
 def fit_scales(profile: Profile, episodes: Sequence[Versions]) -> Profile:
@@ -85,6 +121,13 @@ def fit_thresholds(profile: Profile, episodes: Sequence[Versions], rate: float) 
     return replace(profile, thresholds=thresholds, peaks=tuple(sorted(map(float, peaks))))
 
 
+def with_margin(profile: Profile) -> Profile:
+    """Widen thresholds whose episodes also set the scales, which fit no new one so well."""
+    factor = 1 + 1 / len(profile.peaks)
+    thresholds = replace(profile.thresholds, alarm=factor * profile.thresholds.alarm)
+    return replace(profile, thresholds=thresholds, peaks=tuple(factor * p for p in profile.peaks))
+
+
 def fit_band(profile: Profile, episodes: Sequence[Versions]) -> Profile:
     """Learn the progress that eight in ten successes have at each time."""
     curves = []
@@ -111,7 +154,9 @@ def _replayed(profile: Profile, versions: Versions) -> Iterator[Tracker]:
 def _usual(signal: AlarmSignal, runs: Sequence[Array]) -> tuple[float, ...]:
     """The signal's usual size, from runs that are each a row of stages and a row of values."""
     if not signal.by_stage:
-        return (max(_upper_bound(np.array([values.max() for _, values in runs])), signal.floor),)
+        return (
+            max(_upper_bound(np.array([values.max() for _, values in runs])), signal.least_usual),
+        )
     progress_scale = signal.profile.progress_scale
     steps = np.linspace(0, 1, round(CALIBRATION.stages / progress_scale) + 1)
     peaks = [
@@ -122,7 +167,7 @@ def _usual(signal: AlarmSignal, runs: Sequence[Array]) -> tuple[float, ...]:
         for stages, values in runs
     ]
     # A high quantile for each step would follow single episodes, and fresh ones would exceed it.
-    shape = np.mean(peaks, axis=0) + signal.floor
+    shape = np.mean(peaks, axis=0) + signal.least_usual
     worst = [(values / np.interp(stages, steps, shape)).max() for stages, values in runs]
     return tuple(map(float, shape * max(_upper_bound(np.array(worst)), 1.0)))
 

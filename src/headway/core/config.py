@@ -33,7 +33,7 @@ class BeliefConfig:
     near: float = 0.2
     """The distance within which levels belong to one peak of the network's distribution."""
     plausible: float = 0.03
-    """The probability from which such a peak counts in full."""
+    """The probability from which such a peak may be the true stage."""
     contradicted_mass: float = 0.05
     """The belief far from every plausible peak that makes even a still scene count as evidence."""
     label_noise: float = 0.035
@@ -165,6 +165,12 @@ class CalibrationConfig:
     """The fewest successes to train on, so that one can be held out while others remain."""
     fewest_episodes: int = 5
     """The fewest to calibrate on again. Fewer support no useful false-alarm rate."""
+    full_peaks: tuple[float, ...] = (1.0, 0.3, BeliefConfig.plausible)
+    """The values of `Profile.full_peak` that are tried."""
+    most_stalled: float = 0.05
+    """The most of the demonstrations that are taken to have stalled, though one always may be."""
+    stalled_factor: float = 2.5
+    """Such a one waits this many times as long as the median one, and a second try longer."""
     novelty_quantile: float = 0.99
     novelty_margin: float = 2.0
     """The novelty threshold is this many times that quantile of the frames' novelty."""

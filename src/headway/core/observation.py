@@ -33,6 +33,18 @@ class PatchDistances:
     """The distances from the demonstrations' frames that look most like this one."""
     to_goal: Array | None = None
     """The distances from their finished frames. None while the heads see no sign of a success."""
+    to_background: Array | None = None
+    """The distances from what the demonstrations usually show in each place."""
+
+
+@dataclass(frozen=True)
+class Masks:
+    """The probability that each patch shows the robot, and one of the task's objects."""
+
+    robot: Array
+    object: Array
+    object_place: Place | None = None
+    """Where the object most likely is, if it is seen."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +85,8 @@ class Evidence:
     """None for a bundle without a memory bank."""
     anomaly_map: Array | None = None
     """The log-odds of an anomaly in each patch, as cameras x rows x columns."""
+    masks: Masks | None = None
+    """None for formats 1 to 4."""
     sightings: Mapping[int, Sighting] = field(default_factory=dict)
     """For each subgoal that has a look, by its number."""
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Literal
 
+from headway.core.config import BELIEF
+
 Band = tuple[tuple[float, float, float], ...]
 """Seconds, with the 10th and the 90th percentile of progress."""
 SubgoalKind = Literal["progress", "held", "moment", "result"]
@@ -63,6 +65,11 @@ class Profile:
     peaks: tuple[float, ...] = ()
     """The highest alarm score of each success that set the threshold. They give any other rate."""
     jump_rate: float = JUMP_RATE
+    full_peak: float = BELIEF.plausible
+    """The probability from which a peak of the network's progress counts as much as any other.
+
+    It is low where stages look alike, and 1 where the network's word is better taken as it is.
+    """
     band: Band = ()
     """The demonstrations' usual progress over time. It is shown, and decides nothing."""
     signals: tuple[type[Any], ...] = ()

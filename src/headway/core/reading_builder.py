@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from headway.core.estimation.subgoal_memory import Milestone
 from headway.core.reading import Event, Kind, Place, Reading
+from headway.core.status import ALARMS
 
 States = dict[Kind, str]
 """The cause of each of blind, success, failure and stall that holds, in that order."""
@@ -38,7 +39,7 @@ class ReadingBuilder:
             *(self._subgoal_events(t, milestones) if completed != self._completed else ()),
             *(Event(t, "cleared", kind) for kind in self._states if kind not in states),
             *(
-                Event(t, kind, cause, place if kind == "failure" else None)
+                Event(t, kind, cause, place if kind in ALARMS else None)
                 for kind, cause in states.items()
                 if kind not in self._states or (kind == "blind" and cause != self._states[kind])
             ),

@@ -33,6 +33,7 @@ class Tracker:
         self._updated_at: float | None = None
         self._progress: float | None = None
         self._place: Place | None = None
+        self._object_place: Place | None = None
         self._settling = self._fetching = 0.0
 
     @property
@@ -80,7 +81,7 @@ class Tracker:
             uncertainty=1 - success.probability if success.holds else self._uncertainty(t),
             success_probability=success.probability,
             states=states,
-            place=self.alarms.place or self._place if "failure" in states else None,
+            place=self._alarm_place(states),
             milestones=self.milestones,
             subgoal=self._memory.current,
             alarm_rate=self.alarms.rate if states else 1.0,
@@ -110,6 +111,7 @@ class Tracker:
         )
         if settling:
             self._settle(evidence)
+        self._object_place = evidence.masks.object_place if evidence.masks else None
         if evidence.anomaly > TRACKER.anomalous:
             self._place = evidence.place
         elif not self.alarms.causes:
@@ -119,6 +121,12 @@ class Tracker:
             self._memory.succeed(t, evidence, self.success.probability)
         else:
             self._memory.update(t, dt, evidence, self._progress, failing=self._off_task)
+
+    def _alarm_place(self, states: States) -> Place | None:
+        """An alarm that shows in no place of its own, such as a stall, is about the object."""
+        if "failure" in states:
+            return self.alarms.place or self._place or self._object_place
+        return self._object_place if "stall" in states else None
 
     def _settle(self, evidence: Evidence) -> None:
         """Headway cannot be read where no demonstration goes, so the fetching is given its time."""

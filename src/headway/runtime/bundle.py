@@ -245,6 +245,7 @@ def _manifest(bundle: Bundle) -> dict[str, Any]:
             "checkpoints": profile.checkpoints,
             "peaks": profile.peaks,
             "jump_rate": profile.jump_rate,
+            "full_peak": profile.full_peak,
             "band": profile.band,
         },
         "calibration": {
@@ -298,6 +299,7 @@ def _parse(manifest: dict[str, Any]) -> Bundle:
             ),
             peaks=tuple(_number(peak, "peaks") for peak in profile.get("peaks", ())),
             jump_rate=_number(profile.get("jump_rate", JUMP_RATE), "jump_rate", 1e-30, 1),
+            full_peak=_number(profile.get("full_peak", Profile.full_peak), "full_peak", 1e-6, 1),
             band=tuple(
                 (_number(t, "band"), _number(low, "band"), _number(high, "band"))
                 for t, low, high in profile.get("band", ())

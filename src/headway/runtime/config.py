@@ -25,7 +25,7 @@ class FrameConfig:
 class MemoryBankConfig:
     """How a frame is compared with the memory bank."""
 
-    neighbours: int = 24
+    neighbours: int = 16
     """The stored frames that a frame is compared with."""
     reach: int = 2
     """The patches by which an object may lie aside from where a demonstration has it."""

@@ -11,7 +11,7 @@ from headway.core.arrays import Array, Image, Views
 from headway.core.camera import peak_place
 from headway.core.estimation.heat_map import typical_patch
 from headway.core.estimation.joints import joint_deviation
-from headway.core.observation import Evidence, Observation, PatchDistances, Problem
+from headway.core.observation import Evidence, Masks, Observation, PatchDistances, Problem
 from headway.errors import BackendError
 from headway.parallel.threads import map_threads
 from headway.runtime.backends.network import Network, NetworkOutput
@@ -125,7 +125,9 @@ def evidence_of(
             judged &= ~blank
             odds = np.where(blank, -30, odds)
         to_goal = output.to_goal if output.success >= bundle.profile.thresholds.ending else None
-        distances = PatchDistances(bundle.cameras, judged, output.to_stage, to_goal)
+        distances = PatchDistances(
+            bundle.cameras, judged, output.to_stage, to_goal, output.to_background
+        )
         # Early layers give all scenes similar means, so the network alone would miss another robot.
         novelty = max(novelty, typical_patch(judged * distances.to_stage) / 2)
     return Evidence(
@@ -140,7 +142,13 @@ def evidence_of(
         joint_deviation=joint_deviation(bundle.joints, state) if state else None,
         distances=distances,
         anomaly_map=odds,
+        masks=None if output.masks is None else _masks(output.masks, bundle),
     )
+
+
+def _masks(masks: Array, bundle: Bundle) -> Masks:
+    robot, thing = masks
+    return Masks(robot, thing, peak_place(thing, bundle.cameras) if thing.max() > 0.5 else None)
 
 
 def _touched(unseen: Mapping[int, Array], shape: tuple[int, ...]) -> Array:

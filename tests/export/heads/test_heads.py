@@ -5,7 +5,7 @@ import torch
 from headway.runtime.memory_bank import MemoryBank
 from headway_export.heads.memory_bank import look_alikes
 from headway_export.models.ensemble import HeadEnsemble, fit_embedding
-from headway_export.models.head import new_head, scene_vectors
+from headway_export.models.head import batch_normalised, new_head, scene_vectors
 
 
 @pytest.mark.parametrize("cameras", [1, 3])
@@ -15,7 +15,7 @@ def test_the_ensemble_is_the_mean_of_its_heads(cameras):
     features = torch.rand(4, cameras, 256, 5, 5)
     heads = [new_head(features * (n + 1), levels=11).eval() for n in range(3)]
     embedding = fit_embedding(features, [64, 64, 128])
-    progress, success, goal_state, anomaly = map(
+    progress, success, goal_state, anomaly, masks = map(
         torch.stack, zip(*(head(features[:1]) for head in heads), strict=True)
     )
     wanted = [
@@ -24,10 +24,23 @@ def test_the_ensemble_is_the_mean_of_its_heads(cameras):
         torch.zeros(1),
         anomaly.mean(0),
         embedding(features[0])[None],
+        masks.mean(0).sigmoid(),
     ]
     found = HeadEnsemble(heads, scene_vectors(features), embedding)(features[0])
     for ours, theirs in zip(found, wanted, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-5, strict=True)
+
+
+@torch.no_grad()
+def test_batch_normalisation_is_folded_into_the_stored_weights():
+    features = torch.rand(8, 2, 256, 5, 5, generator=torch.manual_seed(0))
+    head, plain = new_head(features, levels=11), new_head(features, levels=11).eval()
+    with batch_normalised(head):
+        for _ in range(10):
+            head.train()(features)
+        wanted = head.eval()(features)
+    plain.load_state_dict(head.state_dict())
+    torch.testing.assert_close(plain(features), wanted, atol=1e-4, rtol=0)
 
 
 def test_an_episode_is_held_out_together_with_its_twin():

@@ -13,7 +13,10 @@ from headway.recordings.discovery import find_episodes
 from headway_export.config import OBJECTS, TrainingConfig
 from headway_export.data.dataset import load_dataset
 from headway_export.features.counterfactuals import Example
+from headway_export.features.examples import draw_examples
+from headway_export.features.masks import OBJECT, OTHER, ROBOT
 from headway_export.features.object_edits import object_editors
+from headway_export.features.targets import make_targets
 from headway_export.labelling.pseudo_labels import PseudoLabels
 from headway_export.objects.segmenter import Segmenter
 from headway_export.objects.teacher import outline_objects
@@ -145,6 +148,32 @@ def test_a_misplaced_object_is_a_failure_at_its_new_place(toy, outlines):
 def test_another_layout_moves_the_object_and_keeps_it_whole(toy, outlines):
     views, rng = toy[2].demos[0].views[0], np.random.default_rng(0)
     [editor] = object_editors(outlines, toy[2].demos)[0]
-    masks = [red(editor.rearrange(views, rng)[0]) for _ in range(20)]
+    masks = [red(editor.rearrange(Example(views, 0, 0, 0, 0), rng).views[0]) for _ in range(20)]
     assert [each.sum() for each in masks] == pytest.approx([red(views[0]).sum()] * 20, rel=0.35)
     assert np.ptp([np.argwhere(each).mean(axis=0) for each in masks], axis=0).max() > 3
+
+
+def test_the_masks_show_the_hand_and_the_object_wherever_they_are_put(toy, outlines):
+    demo, editors = toy[2].demos[0], object_editors(outlines, toy[2].demos)[0]
+    [targets] = make_targets([demo], QUIET)
+    colours = {ROBOT: [], OBJECT: [], OTHER: []}
+    for example, labels in draw_examples(targets, 200, np.random.default_rng(0), (), editors):
+        for kind, found in colours.items():
+            found.append(example.views[labels == kind] / example.views.mean())
+    hand, block, table = (np.concatenate(each) for each in colours.values())
+    assert np.mean(hand.min(axis=1) > 1.3) > 0.7
+    assert np.mean(block[:, 0] > 2 * block[:, 1]) > 0.9
+    assert np.mean(table[:, 0] > 2 * table[:, 1]) < 0.03
+
+
+@pytest.mark.parametrize(
+    ("stretches", "tipped"), [([2, 2, 2], True), ([1, 1, 1], False), ([2, 0.5, 1], False)]
+)
+def test_only_an_object_that_always_stands_is_tipped(toy, outlines, stretches, tipped):
+    def stretched(outline, factor):
+        rows, columns = np.indices(outline.mask.shape)
+        row, column = np.argwhere(outline.mask).mean(axis=0)
+        return replace(outline, mask=np.hypot((rows - row) / factor, columns - column) < 12)
+
+    [editor] = object_editors(list(map(stretched, outlines, stretches)), toy[2].demos)[0]
+    assert editor.may_tip(editor.track.rests_until) == tipped

@@ -20,7 +20,7 @@ class Alarms:
         self._quiet_for: dict[AlarmSignal, float] = {}
         self._dismissed: set[str] = set()
         self.signals = {signal.name: signal for signal in signals_of(profile)}
-        self.most_skipped = SkippedSubgoal(profile).limit(0.0)
+        self.most_skipped = self.signals[SkippedSubgoal.name].limit(0.0)
         self.best = 0.0
         self.stalled = False
 

@@ -22,9 +22,7 @@ class AnomalyOdds(AlarmSignal):
     waits_for_fetching = True
     root = 4
     """It evens out the odds, which differ by orders of magnitude between ordinary frames."""
-    floor = (1 / 3000) ** (1 / root)
-    least = (1 / 19) ** (1 / root)
-    """A probability of 0.05 raises no alarm, however plain the demonstrations are."""
+    least_usual = (1 / 3000) ** (1 / root)
     clears_at = 0.8
     seconds = 0.1
     """How long the odds must last."""
@@ -33,15 +31,12 @@ class AnomalyOdds(AlarmSignal):
         super().__init__(profile)
         self._level = Sustained(self.seconds)
 
-    def floor_at(self, stage: float) -> float:
-        return float(self.least)
-
     def update(self, now: SignalInput) -> None:
         probability = self._level.update(np.array(now.evidence.anomaly), now.dt)
         self.value, self.stage = float(self._rooted(probability)), now.best
         if (log_odds := now.evidence.anomaly_map) is not None:
             self.heat_map = np.exp(log_odds.clip(-30, 30) / self.root)
-        if self.value > self.least:
+        if not self.low:
             self.place = now.evidence.place
 
     def _rooted(self, probability: Array) -> Array:

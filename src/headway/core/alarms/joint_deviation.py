@@ -9,7 +9,7 @@ class JointDeviation(AlarmSignal):
 
     name = "joint_deviation"
     cause = "unexpected_state"
-    floor = 0.35
+    least_usual = 0.35
     max_age = 0.45
     """The seconds for which a reading is kept. With the frame after it, that is half a second."""
 

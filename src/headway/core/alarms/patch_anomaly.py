@@ -12,10 +12,12 @@ class PatchAnomaly(AlarmSignal):
 
     name = "patch_anomaly"
     cause = "unexpected_scene"
-    floor = 0.05
+    least_usual = 0.05
     clears_at = 0.8
     seconds = 0.3
     """How long a patch must stay anomalous."""
+    robot_weight = 0.3
+    """How much the robot's patches count. It takes poses that no demonstration has."""
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
@@ -25,7 +27,10 @@ class PatchAnomaly(AlarmSignal):
         if (distances := now.evidence.distances) is None:
             return
         baseline = self._baseline.update(distances.to_stage, now.dt)
-        heat_map = self._rise.update(distances.judged * (distances.to_stage - baseline), now.dt)
+        rise = distances.judged * (distances.to_stage - baseline)
+        if (masks := now.evidence.masks) is not None:
+            rise = rise * (1 - (1 - self.robot_weight) * masks.robot)
+        heat_map = self._rise.update(rise, now.dt)
         self.value, self.place = worst_patches(heat_map), peak_place(heat_map, distances.cameras)
         self.heat_map = heat_map
 

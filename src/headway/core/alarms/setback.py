@@ -10,10 +10,10 @@ class Setback(AlarmSignal):
     name = "setback"
     cause = "regressed"
     least, most = 0.15, 0.5
-    """The bounds of its floor, which is otherwise the work that a second try may lose."""
+    """The bounds of `least_usual`, which is otherwise the work that a second try may lose."""
 
     @property
-    def floor(self) -> float:
+    def least_usual(self) -> float:
         retry = min(TRACKER.retry_seconds / self.profile.duration, self.most)
         return max(self.least * self.profile.progress_scale, retry)
 

@@ -29,18 +29,20 @@ class AlarmSignal(ABC):
     """One number that grows when an episode goes wrong in one way.
 
     Training learns its usual size, and stores that in the profile under `name`. Its limit is the
-    shared threshold times that size, and never under its floor.
+    shared threshold times that size.
     """
 
     name: ClassVar[str]
     cause: ClassVar[str]
     kind: ClassVar[Literal["stall", "failure"]] = "failure"
     by_stage: ClassVar[bool] = False
-    """Whether its usual size depends on `stage`. It is then `floor` above the stage's mean."""
+    """Whether its usual size depends on `stage`. It is then `least_usual` over its mean."""
     stage_window: ClassVar[float] = 0.2
     """The progress on each side of a stage over which its usual size is learned."""
     clears_at: ClassVar[float] = 0.5
     """The share of its limit under which a failure has gone."""
+    needs_outlines: ClassVar[bool] = False
+    """Whether it serves only a task whose object the teacher has outlined."""
     waits_for_fetching: ClassVar[bool] = False
     """Whether it raises nothing while a retry fetches an object, which no demonstration does."""
 
@@ -54,11 +56,8 @@ class AlarmSignal(ABC):
 
     @property
     @abstractmethod
-    def floor(self) -> float:
-        """The value that never raises an alarm, however regular the demonstrations are."""
-
-    def floor_at(self, stage: float) -> float:
-        return self.floor
+    def least_usual(self) -> float:
+        """Its least usual size, so that one which the demonstrations never move has a scale."""
 
     @abstractmethod
     def update(self, now: SignalInput) -> None: ...
@@ -78,13 +77,11 @@ class AlarmSignal(ABC):
     @property
     def score(self) -> float:
         """The least threshold at which it raises no alarm."""
-        return (
-            self.value / self.usual(self.stage) if self.value > self.floor_at(self.stage) else 0.0
-        )
+        return self.value / self.usual(self.stage)
 
     def usual(self, stage: float) -> float:
         sizes = self.profile.scales[self.name]
         return sizes[0] if len(sizes) == 1 else float(np.interp(stage, levels(len(sizes)), sizes))
 
     def limit(self, stage: float) -> float:
-        return max(self.profile.thresholds.alarm * self.usual(stage), self.floor_at(stage))
+        return self.profile.thresholds.alarm * self.usual(stage)

@@ -1,7 +1,9 @@
 """Every alarm signal. A new one is a file beside this one, and an entry in `SIGNALS`."""
 
 from headway.core.alarms.anomaly_odds import AnomalyOdds
+from headway.core.alarms.displaced_object import DisplacedObject
 from headway.core.alarms.joint_deviation import JointDeviation
+from headway.core.alarms.left_behind import LeftBehind
 from headway.core.alarms.patch_anomaly import PatchAnomaly
 from headway.core.alarms.setback import Setback
 from headway.core.alarms.signal import AlarmSignal
@@ -13,6 +15,8 @@ from headway.core.profile import Profile
 SIGNALS: tuple[type[AlarmSignal], ...] = (
     Wait,
     AnomalyOdds,
+    LeftBehind,
+    DisplacedObject,
     PatchAnomaly,
     JointDeviation,
     SkippedSubgoal,

@@ -8,7 +8,7 @@ class SkippedSubgoal(AlarmSignal):
 
     name = "skipped_subgoal"
     cause = "wrong_order"
-    floor = 1.5
+    least_usual = 1.5
 
     def update(self, now: SignalInput) -> None:
         self.value = now.skipped

@@ -21,7 +21,7 @@ class Belief:
         self._duration, self._progress_scale = profile.duration, profile.progress_scale
         seconds = min(profile.duration / BELIEF.independent_frames, BELIEF.longest_correlation)
         self._correlation_time = seconds * profile.progress_scale
-        self._jump_rate = profile.jump_rate
+        self._jump_rate, self._full_peak = profile.jump_rate, profile.full_peak
         self._levels: Array = np.zeros(1)
         self._near: Array = np.ones((1, 1))
         self._mass: Array = np.ones(1)
@@ -89,11 +89,11 @@ class Belief:
 
     def _correct(self, evidence: Evidence, weight: float) -> None:
         # Between stages that look alike, the network's preference is an error that every frame
-        # repeats. So each plausible peak counts in full, and the history decides.
+        # repeats. So each peak that is high enough counts in full, and the history decides.
         peaks = (self._near * (self._near @ evidence.progress)).max(axis=1)
         mass = (
             self._mass
-            * (evidence.progress / np.maximum(peaks, BELIEF.plausible) + BELIEF.evidence_floor)
+            * (evidence.progress / np.maximum(peaks, self._full_peak) + BELIEF.evidence_floor)
             ** weight
         )
         self._mass = mass / mass.sum()

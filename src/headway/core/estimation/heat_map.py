@@ -24,6 +24,16 @@ class Baseline:
         return self._distances
 
 
+def dilated(maps: Array) -> Array:
+    """Each patch's highest value among its neighbours and itself."""
+    for _ in ("rows", "columns"):
+        wider = maps.copy()
+        np.maximum(wider[:, 1:], maps[:, :-1], out=wider[:, 1:])
+        np.maximum(wider[:, :-1], maps[:, 1:], out=wider[:, :-1])
+        maps = wider.swapaxes(1, 2)
+    return maps
+
+
 def worst_patches(heat_map: Array) -> float:
     """The mean of the highest patches, in the camera where that is highest."""
     ranked = np.sort(heat_map.reshape(len(heat_map), -1))

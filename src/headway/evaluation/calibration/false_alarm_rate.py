@@ -4,7 +4,7 @@ import logging
 import re
 
 from headway.core.alarms.setback import Setback
-from headway.core.alarms.signals import stall_limits
+from headway.core.alarms.signals import signals_of, stall_limits
 from headway.core.calibration import episodes_needed, supported_rate
 from headway.core.config import CALIBRATION
 from headway.errors import HeadwayError
@@ -56,11 +56,12 @@ def rate_in_words(bundle: Bundle) -> str:
 
 
 def limits_in_words(bundle: Bundle) -> str:
-    profile, waits = bundle.profile, stall_limits(bundle.profile)
+    waits = stall_limits(bundle.profile)
+    [setback] = (each for each in signals_of(bundle.profile) if isinstance(each, Setback))
     wait = " to ".join(dict.fromkeys(f"{seconds:.1f}" for seconds in (min(waits), max(waits))))
     return (
         f"A stall is {wait} s without headway. A failure is a loss of "
-        f"{Setback(profile).limit(0):.2f} in progress, or something out of place for its stage."
+        f"{setback.limit(0):.2f} in progress, or something out of place for its stage."
     )
 
 

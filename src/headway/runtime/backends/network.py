@@ -16,10 +16,11 @@ _FIELDS = {
     "novelty": "novelty",
     "oddity": "anomaly_map",
     "patches": "patches",
+    "masks": "masks",
 }
 """The heads' outputs, by their names in the stored graphs, with their fields below."""
 HEAD_OUTPUTS = tuple(_FIELDS)
-OUTPUTS = (*HEAD_OUTPUTS, "to_stage", "to_goal", "clutter", "likeness")
+OUTPUTS = (*HEAD_OUTPUTS, "to_stage", "to_goal", "to_background", "clutter", "likeness")
 """The outputs that this release reads. A graph may lack the optional ones, and may have more."""
 
 
@@ -34,8 +35,11 @@ class NetworkOutput(NamedTuple):
     """Log-odds for each patch of each camera. Networks of format 1 give none."""
     patches: Array | None = None
     """A unit vector for each patch of each camera, for the memory bank. From format 4 on."""
+    masks: Array | None = None
+    """The robot's and the objects' masks, as 2 x cameras x rows x columns. From format 5 on."""
     to_stage: Array | None = None
     to_goal: Array | None = None
+    to_background: Array | None = None
     clutter: Array | None = None
     """1 for each patch that shows something of a colour that the task does not have."""
     likeness: Array | None = None

@@ -24,7 +24,7 @@ class OutputErrors(NamedTuple):
     patches: float
     """The mean distance between a patch and its stored self."""
     distances: float
-    """The mean difference in what the search of the memory bank gives for a patch."""
+    """The mean difference in what the search of the memory bank gives for a patch, or in a mask."""
 
 
 MEAN = OutputErrors(
@@ -49,7 +49,8 @@ def output_summary(output: NetworkOutput) -> Array:
 
 
 def _searched(output: NetworkOutput) -> Array:
-    return np.array([output.to_stage, output.to_goal, output.clutter])
+    maps = [output.to_stage, output.to_goal, output.clutter, output.to_background]
+    return np.array(maps if output.masks is None else [*maps, *output.masks])
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from headway.core.alarms.signal import AlarmSignal, SignalInput
+from headway.core.alarms.signal import SignalInput
 from headway.core.estimation.smoothing import Sustained
 from headway.core.profile import Profile
+from headway.runtime.legacy.floors import Floored
 
 
-class AnomalyLevel(AlarmSignal):
+class AnomalyLevel(Floored):
     """The heads' anomaly probability. A real failure is less plain than a synthetic one."""
 
     name = "anomaly_level"
     cause = "unexpected_scene"
-    floor = 0.1
+    least_usual = 0.1
     waits_for_fetching = True
     seconds = 0.1
     """How long the probability must last."""
@@ -25,5 +26,5 @@ class AnomalyLevel(AlarmSignal):
         self.value = float(self._level.update(np.array(now.evidence.anomaly), now.dt))
         if (log_odds := now.evidence.anomaly_map) is not None:
             self.heat_map = 1 / (1 + np.exp(-log_odds.clip(min=-30)))
-        if self.value > self.floor:
+        if self.value > self.least_usual:
             self.place = now.evidence.place

@@ -15,6 +15,8 @@ from headway.runtime.config import BANK
 from headway.runtime.memory_bank import SCALE, MemoryBank, colour_codes, layout, neighbourhoods
 
 BANK_ARRAYS = "memory_bank.npz"
+NEIGHBOURS = 24
+"""The stored frames that a frame is compared with, as when format 4 was calibrated."""
 
 
 def unpack_bank(data: bytes) -> MemoryBank:
@@ -53,7 +55,7 @@ def searched(bank: MemoryBank, output: NetworkOutput, views: Views, ending: bool
     side = patches.shape[1]
 
     def distances(frames: Array) -> Array:
-        nearest = frames[np.argsort(likeness[:, frames])[:, -BANK.neighbours :]]
+        nearest = frames[np.argsort(likeness[:, frames])[:, -NEIGHBOURS:]]
         cosines = [_best_cosine(own, bank.patches[nearest[n], n]) for n, own in enumerate(patches)]
         return np.asarray(1 - np.array(cosines))
 

@@ -1,16 +1,17 @@
 """Scenes like the failures, real or synthetic, that the heads were trained on."""
 
-from headway.core.alarms.signal import AlarmSignal, SignalInput
+from headway.core.alarms.signal import SignalInput
 from headway.core.config import TRACKER
 from headway.core.profile import Profile
+from headway.runtime.legacy.floors import Floored
 
 
-class LearnedAnomaly(AlarmSignal):
+class LearnedAnomaly(Floored):
     """The seconds by which anomalous frames outweigh ordinary ones."""
 
     name = "learned_anomaly"
     cause = "unexpected_scene"
-    floor = 0.2
+    least_usual = 0.2
     ceiling = 1.5
     """The most that it reaches, in limits. An unbounded value would take as long to clear."""
     longest_frame = 0.15

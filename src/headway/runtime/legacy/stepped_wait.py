@@ -1,18 +1,19 @@
 """The time without headway, as bundles of formats 1 to 3 were calibrated to count it."""
 
-from headway.core.alarms.signal import AlarmSignal, SignalInput
-from headway.core.alarms.wait import headway_step
+from headway.core.alarms.signal import SignalInput
 from headway.core.profile import Profile
+from headway.runtime.legacy.fine_wait import headway_step
+from headway.runtime.legacy.floors import Floored
 
 
-class SteppedWait(AlarmSignal):
+class SteppedWait(Floored):
     """The seconds since progress last gained a whole step."""
 
     name = "stepped_wait"
     cause = "no_headway"
     kind = "stall"
     by_stage = True
-    floor = 2.0
+    least_usual = 2.0
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
