@@ -8,7 +8,6 @@ from hashlib import sha256
 import pytest
 
 from headway.runtime.backends import onnx_runtime
-from headway.runtime.legacy.bank_search import unpack_bank
 
 
 def once(path, make):
@@ -42,14 +41,9 @@ def _session(model, open_session=onnx_runtime.open_session):
     return RememberingSession(open_session(model))
 
 
-_bank = lru_cache(maxsize=2)(unpack_bank)
-
-
 def share_networks(patch: pytest.MonkeyPatch):
-    """Load each graph and memory bank once, and run a graph once on each frame."""
+    """Load each graph once, and run it once on each frame."""
     patch.setattr(onnx_runtime, "open_session", _session)
-    for module in ("bundle", "legacy.bank_search"):
-        patch.setattr(f"headway.runtime.{module}.unpack_bank", _bank)
 
 
 def share_encoders(patch: pytest.MonkeyPatch, folder):

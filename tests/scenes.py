@@ -10,8 +10,9 @@ import numpy as np
 from headway import Session
 from headway.recordings.discovery import find_episodes
 from headway.recordings.formats.video import write_video
-from headway.runtime.legacy.bank_search import BANK_ARRAYS, unpack_bank
+from headway.runtime.backends.graphs import MEMORY_BANK
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
+from headway_export.export.bank_graph import bank_of_graph
 
 
 @cache
@@ -22,7 +23,7 @@ def clip(name, folder=DEMO_CLIPS):
 
 
 def demo_bank():
-    return unpack_bank((DEMO_BUNDLE / BANK_ARRAYS).read_bytes())
+    return bank_of_graph((DEMO_BUNDLE / MEMORY_BANK).read_bytes())
 
 
 def noisy(image, seed):

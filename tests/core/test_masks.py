@@ -74,6 +74,11 @@ def test_the_object_may_be_left_at_the_stage_where_the_demonstrations_leave_it()
     assert first_alarm(letting_go(0.45), profile=fitted).t < 3.5
 
 
+def test_a_hand_may_leave_the_object_at_its_goal_before_the_success_is_plain():
+    leaving = moving(0.4, 0.6, 1, goal_state=0.9, **scene((5, 8)))
+    assert first_alarm(reaching() + leaving) is None
+
+
 def test_another_thing_that_leaves_its_place_is_a_failure_there():
     alarm = first_alarm(reaching() + moving(0.4, 0.6, 1, **scene((5, 8), (7, 8), [(14, 9)])))
     assert (alarm.cause, alarm.t) == ("unexpected_scene", pytest.approx(2.3, abs=0.15))

@@ -43,7 +43,7 @@ def test_a_manifest_saved_by_a_windows_editor_opens(bundle):
     assert Monitor.load(bundle).task == MANIFEST["task"]
 
 
-@pytest.mark.parametrize("name", ["bundle.json", "model.onnx", "memory_bank.npz", "start.png"])
+@pytest.mark.parametrize("name", ["bundle.json", "model.onnx", "memory_bank.onnx", "start.png"])
 @pytest.mark.parametrize("kept", [0, 0.5, None])
 def test_a_missing_or_cut_off_file_is_named(bundle, name, kept):
     data = (bundle / name).read_bytes()
@@ -116,14 +116,14 @@ def test_a_manifest_past_a_limit_is_refused_in_a_few_words(bundle, path, value, 
     assert len(str(raised.value)) < 400
 
 
-@pytest.mark.parametrize("name", ["bundle.json", "model.onnx", "memory_bank.npz", "start.png"])
+@pytest.mark.parametrize("name", ["bundle.json", "model.onnx", "memory_bank.onnx", "start.png"])
 def test_a_huge_file_is_refused_unread(bundle, name):
     os.truncate(bundle / name, 10**11)
     with pytest.raises(HeadwayError, match=f"{name} cannot be read: it is over the limit"):
         Monitor.load(bundle)
 
 
-@pytest.mark.parametrize("name", ["memory_bank.npz", "start.png"])
+@pytest.mark.parametrize("name", ["variation.npz", "start.png"])
 def test_a_file_of_another_kind_is_named_though_its_checksum_fits(bundle, name):
     (bundle / name).write_bytes(b"other")
     rewrite(bundle, ["checksums", name], checksum(b"other"))

@@ -24,7 +24,7 @@ class Event:
     kind: Kind
     cause: str
     place: Place | None = None
-    """Where a failure or a subgoal's result shows, if it shows in one place."""
+    """Where an alarm or a subgoal's result shows, if it shows in one place."""
     confidence: float | None = None
     """For `subgoal_done`, how plain the evidence is, from 0 to 1."""
 

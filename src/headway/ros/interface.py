@@ -53,7 +53,7 @@ PUBLISHED = {
     ),
     "~/place": Endpoint(
         "geometry_msgs/msg/PointStamped",
-        "Where a failure shows in the image, for each frame in which it shows in one place. "
+        "Where a failure shows in the image, or where the object is during another alarm. "
         "`frame_id` is the bundle's name for the camera. `x` and `y` are fractions of the image, "
         "not metres",
         VALUE_QOS,

@@ -5,9 +5,8 @@ import onnxruntime as ort
 import pytest
 
 from headway import HeadwayError, Monitor
-from headway.runtime.backends.graphs import MODEL
+from headway.runtime.backends.graphs import MEMORY_BANK, MODEL
 from headway.runtime.bundle import read_bundle
-from headway.runtime.legacy.bank_search import BANK_ARRAYS
 from headway.shipped import DEMO_BUNDLE
 
 
@@ -61,7 +60,7 @@ def test_the_command_says_what_it_lacks(headway, bundle):
     assert "`rtx` extra" in headway("engine", bundle, "--backend", "tensorrt-rtx").refusal()
     old = read_bundle(bundle)
     replace(
-        old, checksums={name: old.checksums[name] for name in (MODEL, BANK_ARRAYS)}
+        old, checksums={name: old.checksums[name] for name in (MODEL, MEMORY_BANK)}
     ).save_manifest(bundle)
     assert "Train it again" in headway("engine", bundle).refusal()
     for backend in ("tensorrt", "cuda"):

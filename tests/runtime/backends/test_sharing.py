@@ -18,16 +18,16 @@ from headway import HeadwayError, Monitor
 from headway.errors import BackendMismatchError
 from headway.files.arrays import pack_arrays, unpack_arrays
 from headway.runtime.backends import onnx_runtime
-from headway.runtime.backends.graphs import FP16, INT8, TEST_VECTORS, checksum
+from headway.runtime.backends.graphs import FP16, INT8, MEMORY_BANK, TEST_VECTORS, checksum
 from headway.runtime.backends.reference_outputs import ReferenceOutputs
 from headway.runtime.backends.registry import BACKENDS
 from headway.runtime.bundle import read_bundle
 from headway.runtime.config import SYNTHETIC
 from headway.runtime.images import prepare
-from headway.runtime.legacy.bank_search import BANK_ARRAYS
+from headway.runtime.start_view import VARIATION
 from headway.runtime.subgoal_looks import LOOKS_FILE, Look, pack_looks
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
-from tests.runtime.test_released import format1, format2, format3
+from tests.runtime.test_released import format1, format2, format3, format4
 from tests.scenes import clip, demo_bank, toy_episode
 
 SHORT_SEARCH = {"steps": 16, "starts": 8, "shortlist": 3, "dithers": 1}
@@ -62,8 +62,8 @@ def original(tmp_path_factory):
     examples = np.full((2, 1, 9 * demo_bank().patches.shape[-1]), 0.01)
     look = Look(np.ones(demo_bank().patches.shape[1:-1], bool), *examples, limit=0.9)
     put(folder, LOOKS_FILE, pack_looks({0: look}))
-    bank = unpack_arrays((folder / BANK_ARRAYS).read_bytes()) | {"example": bundle.start_view / 255}
-    put(folder, BANK_ARRAYS, pack_arrays(bank, compress=False))
+    maps = unpack_arrays((folder / VARIATION).read_bytes()) | {"example": bundle.start_view / 255}
+    put(folder, VARIATION, pack_arrays(maps, compress=False))
     put(folder, "of_a_later_release.bin", picture)
     (folder / "notes").mkdir()
     (folder / "notes/cell.dat").write_bytes(picture)
@@ -134,13 +134,13 @@ def showing_the_scene(folder):
 
 def test_no_file_of_the_copy_shows_the_scene(original, copy):
     assert showing_the_scene(original) == {
-        *("bank_frames.npz", "probes.npz", "start.png", "subgoals.png", "memory_bank.npz"),
+        *("bank_frames.npz", "probes.npz", "start.png", "subgoals.png", "objects.png", VARIATION),
         *("bundle.json", "bundle.1.json", "card.md", "cell.dat", "of_a_later_release.bin"),
     }
     assert showing_the_scene(copy) == set()
     assert {path.name for path in copy.iterdir()} == {
         *("bundle.json", "card.md", "heads.safetensors", "model.onnx", FP16, INT8),
-        *(TEST_VECTORS, BANK_ARRAYS, LOOKS_FILE),
+        *(TEST_VECTORS, MEMORY_BANK, VARIATION, LOOKS_FILE),
     }
 
 
@@ -155,7 +155,7 @@ def test_the_copy_gives_the_same_readings(original, copy):
 
 
 @pytest.mark.usefixtures("no_search")
-@pytest.mark.parametrize("make", [format1, format2, format3])
+@pytest.mark.parametrize("make", [format1, format2, format3, format4])
 def test_an_older_format_is_shared_too(headway, tmp_path, make):
     old, new = make(tmp_path / "old"), tmp_path / "new"
     assert headway("share", old, "--out", new).code == 0

@@ -12,7 +12,7 @@ class LeftBehind(AlarmSignal):
     """How much further the robot is from the object than it has been, as a share of the view.
 
     One frame cannot tell a hand that comes for the object from one that leaves without it. A
-    success leaves it too, but only at the stages where the demonstrations do.
+    success leaves it too, but only at its goal, or at the stages where the demonstrations do.
     """
 
     name = "left_behind"
@@ -39,7 +39,7 @@ class LeftBehind(AlarmSignal):
         nearness = 1 - np.array(list(map(_gap, masks.robot > 0.5, masks.object > 0.5)))
         self._nearest = np.maximum(self._nearest, self._near.update(np.fmax(nearness, 0), now.dt))
         lost = self._lost.update(np.fmax(self._nearest - nearness, 0), now.dt)
-        self.value, self.stage = float(lost.max()), now.best
+        self.value, self.stage = float(lost.max()) * (1 - now.evidence.goal_state), now.best
         self.place = masks.object_place or self.place
 
 
