@@ -25,7 +25,7 @@ CLIPS = {
     "stall": Take("place", 1, "freeze"),
     "dropped_object": Take("place", 2, "slip"),
 }
-CONFIG = TrainingConfig(memory_frames=200)
+CONFIG = TrainingConfig(memory_frames=160)
 """The defaults, but for a smaller memory bank, which keeps this folder under 10 MB."""
 
 if __name__ == "__main__":

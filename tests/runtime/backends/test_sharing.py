@@ -28,7 +28,7 @@ from headway.runtime.start_view import VARIATION
 from headway.runtime.subgoal_looks import LOOKS_FILE, Look, pack_looks
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 from tests.runtime.test_released import format1, format2, format3, format4
-from tests.scenes import clip, demo_bank, toy_episode
+from tests.scenes import clip, demo_bank
 
 SHORT_SEARCH = {"steps": 16, "starts": 8, "shortlist": 3, "dithers": 1}
 PICTURE_MARKS = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff[\xdb\xe0\xe1]|RIFF....WEBP", re.DOTALL)
@@ -165,15 +165,6 @@ def test_an_older_format_is_shared_too(headway, tmp_path, make):
     assert read_bundle(new).checksums.keys() == read_bundle(old).checksums.keys() - {"start.png"}
 
 
-@pytest.mark.slow
-@pytest.mark.usefixtures("no_search")
-def test_a_new_bundle_is_shared_with_the_bank_in_its_graph(headway, trained, tmp_path):
-    assert headway("share", trained[0], "--out", tmp_path / "new").code == 0
-    frames = [(n / 10, image) for n, image in enumerate(toy_episode(30, idle=8))]
-    assert readings(tmp_path / "new", frames) == readings(trained[0], frames)
-    assert not list((tmp_path / "new").glob("*.png"))
-
-
 @pytest.mark.usefixtures("gpu")
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_the_copy_runs_on_every_back_end(copy, backend, monkeypatch):
@@ -186,7 +177,7 @@ def test_the_copy_runs_on_every_back_end(copy, backend, monkeypatch):
 
 def test_its_test_vectors_catch_a_wrong_engine(copy):
     vectors = ReferenceOutputs.unpack((copy / TEST_VECTORS).read_bytes())
-    graph = (copy / FP16).read_bytes()
+    graph = (copy / FP16).read_bytes() + (copy / MEMORY_BANK).read_bytes()
     right = onnx_runtime.as_written(graph)
     outputs = {views.tobytes(): right(views) for views in vectors.views}
     first = right(vectors.views[0])
@@ -197,6 +188,7 @@ def test_its_test_vectors_catch_a_wrong_engine(copy):
     vectors.verify(lambda views: outputs[views.tobytes()])
     for wrong in (
         *map(stuck, ("progress", "success", "goal_state", "anomaly_map", "novelty", "patches")),
+        *map(stuck, ("masks", "to_stage", "to_background")),
         lambda views: right(views[..., ::-1].copy()),
         onnx_runtime.as_written(scaled(graph, 1.25)),
     ):
