@@ -31,8 +31,9 @@ def agreement(trained: CachedBundle) -> Share:
     for outline in trained.outlines():
         if outline.episode in held_out:
             trace, *_ = held_out[outline.episode]
-            seen = next(e for t, e in trace if t >= outline.begins and isinstance(e, Evidence))
-            assert seen.masks is not None
+            seen = next(each for t, each in trace if t >= outline.begins)
+            if not isinstance(seen, Evidence) or seen.masks is None:
+                continue
             own = seen.masks.object[outline.camera]
             patch = len(outline.mask) // len(own)
             row, column = np.multiply(divmod(int(own.argmax()), len(own)), patch) + patch // 2

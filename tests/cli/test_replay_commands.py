@@ -32,6 +32,7 @@ def test_score_prints_what_the_monitor_says(headway, monitor):
         },
         "events": [
             {"t": pytest.approx(event.t, abs=1e-6), "kind": event.kind, "cause": event.cause}
+            | {"place": {"camera": "camera", "x": event.place.x, "y": event.place.y}}
             for reading in readings
             for event in reading.events
         ],
@@ -80,7 +81,7 @@ def test_eval_reports_figures_controls_and_the_clock(headway):
 def test_eval_names_and_reviews_only_what_it_got_wrong(headway, tmp_path):
     (data := tmp_path / "data").mkdir()
     for name, shows in (("mislabelled", "success"), ("rightly", "stall")):
-        write_video(data / f"{name}.mp4", [image for _, image in clip(shows)[::3]], 3, quality=15)
+        write_video(data / f"{name}.mp4", [image for _, image in clip(shows)[::2]], 5, quality=15)
     (data / "episodes.csv").write_text("episode,outcome\nmislabelled,failure\nrightly,failure")
     words = "eval", DEMO_BUNDLE, data, "--out", tmp_path / "out"
     out = headway(*words).out

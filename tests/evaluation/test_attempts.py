@@ -21,7 +21,7 @@ def record(monitor, images, **options):
     ("images", "outcome", "attempts"),
     [
         (SUCCESS + RESET, "success", 0),
-        (SUCCESS[:49] + SUCCESS[40::-2], "failure", 0),
+        (SUCCESS[:44] + SUCCESS[36::-2], "failure", 0),
         (SUCCESS + DROPPED[26:31] * 4, "failure", 0),
         (STALL + STALL[-2::-2], "failure", 0),
         (STALL + STALL, "failure", 0),

@@ -1,6 +1,7 @@
 """No figure and no rate rests on a monitor's own word, in any command."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -77,12 +78,15 @@ def test_eval_counts_only_what_a_person_said(headway, label):
 
 @pytest.mark.parametrize("marked", [False, True])
 def test_an_alarm_that_is_marked_false_finds_no_failure(headway, label, bundle, alarm, marked):
-    logs = label(f"stall,failure,{f'{alarm} s' * marked}", *(f"{name},ok" for name in GOOD))
+    good = [f"{name},ok" for name in GOOD]
+    logs = label(f"stall,failure,{f'{alarm} s' * marked}", *good)
     one = logs, "--episodes", "stall", "--json"
     figures = json.loads(headway("eval", bundle, *one).out)
     [group] = json.loads(headway("compare", bundle, *one, "--by", "task").out)["groups"]
     assert figures["failures_found"] == {"count": int(not marked), "of": 1}
     assert (group["failures_by"][0]["cause"] == "no_headway") != marked
+    sooner = re.search(r" 1 of 1 +at (\S+ s)", headway("calibrate", bundle, logs).out)[1]
+    label(f"stall,failure,{sooner * marked}", *good)
     assert f" {int(not marked)} of 1 " in headway("calibrate", bundle, logs).out
 
 

@@ -22,7 +22,7 @@ def numbers(value, path=()):
     if isinstance(value, dict | list):
         for key in value if isinstance(value, dict) else range(len(value))[:1]:
             yield from numbers(value[key], (*path, key))
-    elif not isinstance(value, str | bool):
+    elif not isinstance(value, str | bool | None):
         yield path
 
 

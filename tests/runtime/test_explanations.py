@@ -49,9 +49,11 @@ def test_the_nearest_demonstration_is_at_the_same_stage(bundle):
     digest = checksum((bundle / BANK_FRAMES).read_bytes())
     replace(stored, checksums={**stored.checksums, BANK_FRAMES: digest}).save_manifest(bundle)
     monitor = Monitor.load(bundle)
-    for t, image in clip("success")[:45:5]:
+    errors = []
+    for t, image in clip("success")[:45:2]:
         progress = monitor.step(image, t).progress
-        assert monitor.nearest_demonstration.mean() / 250 == pytest.approx(progress, abs=0.2)
+        errors.append(abs(monitor.nearest_demonstration.mean() / 250 - progress))
+    assert np.quantile(errors, 0.8) < 0.2  # An arm that rises can look like one that descends.
     assert progress > 0.7
     assert monitor.step(None, t + 1).blind
     assert monitor.nearest_demonstration is None

@@ -80,7 +80,10 @@ def test_a_bad_plan_is_refused_with_its_cause(tmp_path, text, cause):
 
 @pytest.fixture
 def pictures(tmp_path):
-    frames = {"toy": toy_episode(0)[0], **{n: clip("success")[n][1] for n in (5, 15, 35)}}
+    frames = {
+        "toy": toy_episode(0, table=(40, 90, 60))[0],
+        **{n: clip("success")[n][1] for n in (5, 15, 35)},
+    }
     for name, image in frames.items():
         cv2.imwrite(str(tmp_path / f"{name}.png"), image[..., ::-1])
 

@@ -33,7 +33,12 @@ def format3(folder):
 
 
 def format4(folder):
-    return shutil.copytree(HERE / "format4", folder)
+    """It has only the files that the CPU needs."""
+    bundle = read_bundle(shutil.copytree(HERE / "format4", folder))
+    manifest = json.loads((folder / "bundle.json").read_text())
+    manifest["checksums"] = {n: c for n, c in bundle.checksums.items() if (folder / n).exists()}
+    (folder / "bundle.json").write_text(json.dumps(manifest))
+    return folder
 
 
 def format3_slack(folder):

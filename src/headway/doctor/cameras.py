@@ -25,6 +25,7 @@ from headway.ros.interface import resolve_name
 from headway.ros.middleware import use_large_receive_buffer
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle, open_bundle
+from headway.runtime.camera_check.fixtures import fixture_variation
 from headway.runtime.camera_check.knocks import Alignment, Viewpoint
 from headway.runtime.camera_check.remedies import REMEDY
 from headway.runtime.images import prepare
@@ -82,7 +83,7 @@ def _check_views(
     names, count = bundle.camera_names, len(images)
     picture = cv2.resize(read_picture(folder / START), (count * bundle.size, bundle.size))
     trained = np.hsplit(picture, count)
-    variation = [None] * count if bundle.variation is None else bundle.variation.overall
+    variation = [fixture_variation(bundle.variation, number) for number in range(count)]
     viewpoints = map(Viewpoint, bundle.cameras, trained, variation)
     alignments = [[each.align(image) for image in images] for each in viewpoints]
 

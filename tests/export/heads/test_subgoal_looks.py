@@ -46,6 +46,7 @@ def draw(seed, shares=SHARES, block=None):
                 tuple(map(int, centre + sign * np.array([width, height]))) for sign in (-1, 1)
             ]
             cv2.rectangle(view, *corners, colour, -1)
+        view = cv2.resize(view, (128, 128), interpolation=cv2.INTER_NEAREST)
         views.append(noisy(view, len(views))[None])
     return np.array(views)
 

@@ -6,6 +6,7 @@ from onnx import TensorProto, helper
 
 from headway.errors import BackendError
 from headway.runtime.backends.cuda_driver import driver_version
+from headway.runtime.backends.graphs import MEMORY_BANK
 from headway.runtime.backends.registry import RTX, engines_of
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 from tests.runtime.backends.rtx import GPU_GRAPHS, build, trt
@@ -26,9 +27,13 @@ def graph_of(operator, shape):
     return model.SerializeToString()
 
 
+def whole(name):
+    return (DEMO_BUNDLE / name).read_bytes() + (DEMO_BUNDLE / MEMORY_BANK).read_bytes()
+
+
 @pytest.mark.parametrize("name", GPU_GRAPHS)
 def test_the_demos_gpu_graphs_build(name):
-    assert build((DEMO_BUNDLE / name).read_bytes())
+    assert build(whole(name))
 
 
 def test_an_operator_that_tensorrt_lacks_is_refused():
@@ -42,7 +47,7 @@ def test_the_command_keeps_an_engine_with_no_gpu_and_says_that_it_is_not_verifie
     result = headway("engine", DEMO_BUNDLE, "--backend", RTX)
     assert (result.code, "not verified" in result.out) == (0, True)
     engines = engines_of(RTX)
-    plan = engines.path((DEMO_BUNDLE / GPU_GRAPHS[0]).read_bytes()).read_bytes()[64:]
+    plan = engines.path(whole(GPU_GRAPHS[0])).read_bytes()[64:]
     runtime = trt.Runtime(engines.library._log)
     malformed = int(trt.EngineInvalidityDiagnostics.MALFORMED_ENGINE)
     assert not runtime.get_engine_validity(plan)[1] & malformed

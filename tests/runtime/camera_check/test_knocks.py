@@ -10,6 +10,7 @@ from benchmarks.knocks import lit_from_aside, with_forearm
 from headway import Session
 from headway.core.status import SessionListener
 from headway.runtime.bundle import read_bundle
+from headway.runtime.camera_check.fixtures import fixture_variation
 from headway.runtime.camera_check.knocks import KnockDetector, Viewpoint
 from headway.runtime.memory_bank import Variation
 from headway.shipped import DEMO_BUNDLE
@@ -83,7 +84,9 @@ def test_ready_is_false_from_a_knock_until_the_camera_is_back(monitor):
     assert session.status.ready
     show(session, KNOCKED, 1)
     assert (session.status.ready, monitor.ready) == (False, False)
-    assert re.match(r"1[456]% right, 0% down$", str(monitor.moved_cameras["camera"]))
+    assert re.match(
+        r"1[456]% right, 0% down(, zoomed by 1.01)?$", str(monitor.moved_cameras["camera"])
+    )
     session.start()
     show(session, KNOCKED, 0.4)
     session.stop()
@@ -112,3 +115,10 @@ def test_the_check_runs_twice_a_second_and_never_in_an_episode(monitor, monkeypa
     session.start()
     show(session, START, 1)
     assert len(checks) == 4
+
+
+@pytest.mark.parametrize(("always", "one_pose"), [(0, False), (1, False), (4, True), (10, True)])
+def test_a_plain_strip_that_all_poses_share_does_not_make_them_one(always, one_pose):
+    rows = np.arange(16).reshape(1, 16, 1).repeat(16, axis=2)
+    variation = Variation(overall=1.0 * (rows >= always), within=1.0 * (rows >= 10))
+    assert (fixture_variation(variation, 0) is not None) == one_pose

@@ -15,7 +15,7 @@ class DisplacedObject(AlarmSignal):
     """How plainly the background shows where a thing stood as the work began.
 
     That finds a knock, or the wrong object taken, in any layout. Whatever only hides a thing is
-    no background, and a hand that leaves as the episode starts has not stood there.
+    no background. What leaves while the task is at its start, as in a reset, has not stood there.
     """
 
     name = "displaced_object"
@@ -39,7 +39,7 @@ class DisplacedObject(AlarmSignal):
         if masks is None or distances is None or (standing := distances.to_background) is None:
             return
         plain = distances.judged * (1 - dilated(masks.robot))
-        begun = now.best >= TRACKER.begun * self.profile.progress_scale
+        begun = now.progress >= TRACKER.begun * self.profile.progress_scale
         if not begun or self._seconds <= PATCHES.baseline_seconds:
             # However unfamiliar it looks, the task's object is where it is likeliest.
             own = masks.object / masks.object.max(axis=(1, 2), keepdims=True).clip(min=1e-9)

@@ -38,6 +38,8 @@ MEAN = OutputErrors(
 )
 """The most mean error: a third of what counts as headway, and a twenty-fifth of a threshold."""
 _MAPS = ("patches", "distances")
+_SEARCHED, _MASK_WEIGHT = 4, 0.25
+"""The maps of the bank's search. The masks after them are probabilities, which may err more."""
 WORST = 10
 """The most error on any one frame, as a multiple of `MEAN`. Debouncing absorbs so much."""
 
@@ -93,6 +95,7 @@ class ReferenceOutputs:
             patches = np.square(apart).sum(axis=-1).mean(axis=(1, 2, 3)) / 2
         if self.distances is not None:
             apart = np.array([_searched(output) for output in outputs]) - self.distances
+            apart[:, _SEARCHED:] *= _MASK_WEIGHT
             distances = np.abs(apart).mean(axis=(2, 3, 4)).max(axis=1)
         summaries = np.abs([output_summary(output) for output in outputs] - self.outputs)
         return np.column_stack([summaries, patches, distances])

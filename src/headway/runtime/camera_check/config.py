@@ -80,6 +80,8 @@ class CheckConfig:
     """A place that varies less than this in the demonstrations shows no part of the task."""
     least_steady: float = 0.03
     """The share of the crop that must be steady. A wrist camera has less."""
+    least_shared: float = 0.25
+    """The share of one demonstration's steady places that all have, if the camera had one pose."""
     probes: int = 200
     """The steady pixels that are watched in each frame, at edges and again anywhere."""
     probe_change: tuple[float, float] = (14, 0.12)

@@ -13,6 +13,7 @@ from headway.runtime.bundle import Bundle
 from headway.runtime.camera_check.alignment import IN_PLACE, Aligner
 from headway.runtime.camera_check.canvas import Canvas, moved
 from headway.runtime.camera_check.config import ALIGNMENT, CHECK, KNOCK
+from headway.runtime.camera_check.fixtures import fixture_variation
 
 
 class Alignment(NamedTuple):
@@ -64,8 +65,7 @@ class Viewpoint:
         if variation is not None:
             whole = self._mask
             self._mask = (cv2.resize(variation, whole.shape) < 2 * CHECK.steady).astype(np.uint8)
-            steady = (variation < CHECK.steady).mean() >= CHECK.least_steady
-            self.fixed = bool(steady and self._aligner(Canvas(Camera(""), start)).usable)
+            self.fixed = self._aligner(Canvas(Camera(""), start)).usable
             self._mask = self._mask if self.fixed else whole
 
     def align(self, image: Image) -> Alignment:
@@ -89,7 +89,8 @@ class KnockDetector:
     def __init__(self, bundle: Bundle) -> None:
         self._viewpoints: dict[int, Viewpoint] = {}
         if bundle.start_view is not None and bundle.variation is not None:
-            every = map(Viewpoint, bundle.cameras, bundle.start_view, bundle.variation.overall)
+            maps = (fixture_variation(bundle.variation, n) for n in range(len(bundle.cameras)))
+            every = map(Viewpoint, bundle.cameras, bundle.start_view, maps)
             self._viewpoints = {number: each for number, each in enumerate(every) if each.fixed}
         self.moved: dict[int, Alignment] = {}
         """By the camera's number."""

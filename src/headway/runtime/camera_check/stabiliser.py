@@ -11,6 +11,7 @@ from headway.runtime.bundle import Bundle
 from headway.runtime.camera_check.alignment import IN_PLACE, Aligner
 from headway.runtime.camera_check.canvas import Canvas
 from headway.runtime.camera_check.config import ALIGNMENT, CHECK, TONE
+from headway.runtime.camera_check.fixtures import fixture_variation
 from headway.runtime.camera_check.reference import Probes, Reference
 from headway.runtime.camera_check.trained_view import TrainedView
 
@@ -33,10 +34,8 @@ class Stabiliser:
         if bundle.start_view is not None:
             start = canvas.placed(bundle.start_view[number])
             steady = self._steady if self.fixed else self._crop
-            one_pose = (
-                bundle.variation.overall[number] < CHECK.steady
-            ).mean() >= CHECK.least_steady
-            self._trained = TrainedView(canvas, start, steady, self._crop, one_pose=bool(one_pose))
+            one_pose = fixture_variation(bundle.variation, number) is not None
+            self._trained = TrainedView(canvas, start, steady, self._crop, one_pose=one_pose)
         self._pose: Array = IN_PLACE
         self._tone: Array | None = None
         self.next_episode()
