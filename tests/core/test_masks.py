@@ -85,6 +85,12 @@ def test_another_thing_that_leaves_its_place_is_a_failure_there():
     assert cell(alarm.place) == BOTTLE
 
 
+def test_a_thing_that_only_fades_a_little_has_not_left():
+    blurred = scene((10, 3))
+    blurred["distances"].to_background[...] *= 0.6
+    assert first_alarm(reaching() + moving(0.4, 0.6, 1, **blurred)) is None
+
+
 def test_what_leaves_before_the_work_begins_or_arrives_later_is_no_failure():
     operator = moving(0, 0.01, 0.7, **scene(HOME, others=[BOTTLE, (6, 14)]))
     put_down = moving(0.4, 0.6, 1, **scene((10, 3), others=[BOTTLE, (14, 7)]))

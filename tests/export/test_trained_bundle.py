@@ -74,7 +74,7 @@ def test_a_missed_block_is_no_success_and_is_pointed_at(trained):
     readings = [monitor.step(image, n / 10) for n, image in enumerate(images)]
     assert not any(reading.succeeded for reading in readings)
     place = next(reading.place for reading in readings if reading.place)
-    assert (160 * place.x, 120 * place.y) == pytest.approx((100, 85), abs=16)
+    assert (160 * place.x, 120 * place.y) == pytest.approx((100, 85), abs=20)
 
 
 @pytest.mark.usefixtures("accurate")

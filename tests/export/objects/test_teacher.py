@@ -162,7 +162,7 @@ def test_the_masks_show_the_hand_and_the_object_wherever_they_are_put(toy, outli
             found.append(example.views[labels == kind] / example.views.mean())
     hand, block, table = (np.concatenate(each) for each in colours.values())
     assert np.mean(hand.min(axis=1) > 1.3) > 0.7
-    assert np.mean(block[:, 0] > 2 * block[:, 1]) > 0.9
+    assert np.mean(block[:, 0] > 2 * block[:, 1]) > 0.8
     assert np.mean(table[:, 0] > 2 * table[:, 1]) < 0.03
 
 

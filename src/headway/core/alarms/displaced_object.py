@@ -25,6 +25,8 @@ class DisplacedObject(AlarmSignal):
     needs_outlines = True
     seconds = 0.2
     """How long a place must be seen empty."""
+    faded = 0.5
+    """A thing that still stands out by this share of what it did has only shifted or blurred."""
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
@@ -45,5 +47,6 @@ class DisplacedObject(AlarmSignal):
             own = masks.object / masks.object.max(axis=(1, 2), keepdims=True).clip(min=1e-9)
             self._stood = np.minimum(self._stood, standing * plain * (1 - dilated(own)))
         self._seconds += now.dt
-        self.heat_map = heat_map = self._gone.update(plain * (self._stood - standing), now.dt)
+        gone = plain * (self._stood - standing / self.faded)
+        self.heat_map = heat_map = self._gone.update(gone, now.dt)
         self.value, self.place = worst_patches(heat_map), peak_place(heat_map, distances.cameras)
