@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -13,7 +14,6 @@ from benchmarks.suite.bundle_cache import CachedBundle
 from benchmarks.suite.tables import table
 from benchmarks.suite.workers import worker_pool
 from headway.core.alarms.anomaly_odds import AnomalyOdds
-from headway.core.alarms.patch_anomaly import PatchAnomaly
 from headway.core.alarms.signals import SIGNALS
 from headway.core.alarms.wait import Wait
 from headway.core.calibration import (
@@ -23,6 +23,8 @@ from headway.core.calibration import (
     stalled_episodes,
     with_margin,
 )
+from headway.core.config import PATCHES
+from headway.core.estimation import heat_map
 from headway.core.estimation.heat_map import Baseline
 from headway.core.estimation.success import SuccessDetector
 from headway.core.profile import Profile
@@ -39,7 +41,7 @@ _CHANGES = {
     "Ground made up counting as headway": (Wait, "_retrying", False),
     "The stall's allowance for a slow run": (Wait, "slowest", 1.0),
     "The patches' baseline": (Baseline, "update", lambda *_: 0.0),
-    "The robot's lower weight in the bank": (PatchAnomaly, "robot_weight", 1.0),
+    "The robot's lower weight in the bank": (heat_map, "PATCHES", replace(PATCHES, robot_weight=1)),
     "The result check": (SuccessDetector, "_result_probability", lambda *_: 1.0),
 }
 """What is taken away, with the attribute that is changed for it, and its new value."""

@@ -87,7 +87,7 @@ def test_another_thing_that_leaves_its_place_is_a_failure_there():
 
 def test_a_thing_that_only_fades_a_little_has_not_left():
     blurred = scene((10, 3))
-    blurred["distances"].to_background[...] *= 0.6
+    blurred["distances"].to_background[...] *= 0.7
     assert first_alarm(reaching() + moving(0.4, 0.6, 1, **blurred)) is None
 
 

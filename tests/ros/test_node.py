@@ -1,5 +1,6 @@
 """The node's lifecycle, and episodes by service and by themselves."""
 
+import re
 import signal
 from itertools import count
 
@@ -92,7 +93,7 @@ def test_a_knocked_camera_is_not_ready_and_is_diagnosed_until_it_is_back(start_n
     peer.until_flag("ready", True, in_place := streaming(camera, start_frame))
     moved = streaming(camera, lambda n: image_message(noisy(knocked, n), 50 + n / 30))
     peer.until_diagnosed("'camera' has moved: the scene lies 1", moved)
-    assert "% right, 0% down. Move it back" in peer.diagnostics["message"]
+    assert re.search("% right, 0% down.*Move it back", peer.diagnostics["message"])
     assert not peer.received["ready"][-1]
     peer.until_flag("ready", True, in_place)
 

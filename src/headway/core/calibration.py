@@ -91,7 +91,7 @@ def fit_scales(profile: Profile, episodes: Sequence[Versions]) -> Profile:
 
 
 def fit_result(profile: Profile, episodes: Sequence[Versions], slack: float = 1) -> Profile:
-    """Learn how near to the other demonstrations' ends a success comes."""
+    """Learn how near a success comes to the others' ends. `slack` raises the least limit."""
     nearest = [
         min(each.success.result_distance for each in _replayed(profile, [trace]))
         for trace, *_ in episodes
@@ -100,7 +100,7 @@ def fit_result(profile: Profile, episodes: Sequence[Versions], slack: float = 1)
     limit = float(np.quantile(reached, CALIBRATION.result_quantile)) * (
         1 + CALIBRATION.result_margin / len(reached)
     )
-    result = slack * max(limit, CALIBRATION.least_result)
+    result = max(limit, slack * CALIBRATION.least_result)
     return replace(profile, thresholds=replace(profile.thresholds, result=result))
 
 

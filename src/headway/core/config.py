@@ -47,8 +47,8 @@ class SuccessConfig:
     late: float = 0.75
     """The progress from which a scene that looks like the result is taken for it."""
     rise_after: float = 0.1
-    """The seconds of evidence that begin a success, so that one frame never does."""
-    slow_interval: float = 0.6
+    """The seconds of evidence that begin a success, so that one frame of many never does."""
+    slow_interval: float = 0.15
     """Of a longer interval between frames, the rest counts as evidence. A second may never come."""
     fall_after: float = 0.5
     """The seconds without the result that end it. An arm hides it for less."""
@@ -88,6 +88,8 @@ class PatchConfig:
 
     worst: int = 3
     """The patches that are averaged: about the area of an object."""
+    robot_weight: float = 0.3
+    """How much the robot's patches count. It takes poses that no demonstration has."""
     baseline_seconds: float = 0.1
     """When the baseline is taken. A camera's very first frame may be stale or badly exposed."""
 

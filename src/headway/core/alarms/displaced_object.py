@@ -25,7 +25,7 @@ class DisplacedObject(AlarmSignal):
     needs_outlines = True
     seconds = 0.2
     """How long a place must be seen empty."""
-    faded = 0.5
+    faded = 0.65
     """A thing that still stands out by this share of what it did has only shifted or blurred."""
 
     def __init__(self, profile: Profile) -> None:

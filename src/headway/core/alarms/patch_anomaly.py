@@ -2,7 +2,7 @@
 
 from headway.core.alarms.signal import AlarmSignal, SignalInput
 from headway.core.camera import peak_place
-from headway.core.estimation.heat_map import Baseline, worst_patches
+from headway.core.estimation.heat_map import Baseline, weighted_rise, worst_patches
 from headway.core.estimation.smoothing import Sustained
 from headway.core.profile import Profile
 
@@ -16,8 +16,8 @@ class PatchAnomaly(AlarmSignal):
     clears_at = 0.8
     seconds = 0.3
     """How long a patch must stay anomalous."""
-    robot_weight = 0.3
-    """How much the robot's patches count. It takes poses that no demonstration has."""
+    finished_weight = 0.5
+    """How much it counts where the heads see a success. Calibration has few such frames."""
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
@@ -27,9 +27,9 @@ class PatchAnomaly(AlarmSignal):
         if (distances := now.evidence.distances) is None:
             return
         baseline = self._baseline.update(distances.to_stage, now.dt)
-        rise = distances.judged * (distances.to_stage - baseline)
-        if (masks := now.evidence.masks) is not None:
-            rise = rise * (1 - (1 - self.robot_weight) * masks.robot)
+        rise = weighted_rise(distances.to_stage - baseline, now.evidence)
+        if now.evidence.masks is not None:
+            rise = rise * (1 - (1 - self.finished_weight) * now.evidence.success)
         heat_map = self._rise.update(rise, now.dt)
         self.value, self.place = worst_patches(heat_map), peak_place(heat_map, distances.cameras)
         self.heat_map = heat_map

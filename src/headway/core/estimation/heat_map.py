@@ -4,6 +4,7 @@ import numpy as np
 
 from headway.core.arrays import Array
 from headway.core.config import PATCHES
+from headway.core.observation import Evidence
 
 
 class Baseline:
@@ -22,6 +23,13 @@ class Baseline:
         if self._distances is None or self._seconds <= PATCHES.baseline_seconds + 1e-3:
             self._distances = distances
         return self._distances
+
+
+def weighted_rise(rise: Array, evidence: Evidence) -> Array:
+    """The rise in the patches that are judged, of which the robot's count for less."""
+    assert evidence.distances is not None
+    robot = 0.0 if evidence.masks is None else evidence.masks.robot
+    return np.asarray(evidence.distances.judged * rise * (1 - (1 - PATCHES.robot_weight) * robot))
 
 
 def dilated(maps: Array) -> Array:

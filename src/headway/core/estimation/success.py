@@ -4,7 +4,7 @@ from math import inf
 
 from headway.core.config import SUCCESS
 from headway.core.estimation.belief import Belief
-from headway.core.estimation.heat_map import Baseline, worst_patches
+from headway.core.estimation.heat_map import Baseline, weighted_rise, worst_patches
 from headway.core.observation import Evidence
 from headway.core.profile import Thresholds
 
@@ -44,7 +44,7 @@ class SuccessDetector:
         if (distances := evidence.distances) is not None:
             baseline = self._baseline.update(distances.to_stage, dt)
             if distances.to_goal is not None:
-                rise = distances.judged * (distances.to_goal - baseline)
+                rise = weighted_rise(distances.to_goal - baseline, evidence)
                 self.result_distance = worst_patches(rise)
         if self._result_limit is None:
             return 1.0
