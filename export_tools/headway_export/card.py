@@ -118,14 +118,15 @@ def network_section(
 Joints watched: {joints}.
 
 The student has the first residual block of {STAGES} stages of {as_text(encoder)}, in int8, at \
-{bundle.size} px. The seed is {config.seed}. {counterfactuals} demonstration(s) showed a change \
-clear enough to make synthetic failures from, by moving objects in the images.
+{bundle.size} px. The seed is {config.seed}. Apart from any outlines, {counterfactuals} \
+demonstration(s) showed a lasting change that could be undone to make synthetic failures.
 
 The bundle has the network in three precisions, a file each. The table gives each file's mean \
 difference from full precision on the bundle's test frames, as a CPU runs it. The columns are the \
 network's outputs. Goal state is whether the objects are as the task leaves them. Anomaly is \
 whether something is out of place. Novelty is how unfamiliar the whole scene is. Patches are what \
-is compared with the memory bank, and distances are the result.
+is compared with the memory bank, and distances are the result. A GPU does not run a file that is \
+not close enough.
 
 {markdown_table(["File", *OUTPUT_TITLES, "Close enough"], errors)}"""
 

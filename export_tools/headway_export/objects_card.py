@@ -9,6 +9,7 @@ import numpy as np
 from headway.core.arrays import Image
 from headway_export.card import as_text
 from headway_export.data.dataset import Dataset
+from headway_export.objects.footage import dilate
 from headway_export.objects.teacher import Outline
 
 PICTURE = "objects.png"
@@ -23,10 +24,11 @@ def write_objects_section(folder: Path, outlines: Sequence[Outline], data: Datas
     groups: dict[tuple[str, int], list[Outline]] = {}
     for each in outlines:
         groups.setdefault((each.name, each.camera), []).append(each)
-    rows = [
-        np.hstack([_drawn(own[n]) for n in np.linspace(0, len(own) - 1, _SHOWN).astype(int)])
-        for own in groups.values()
-    ]
+    rows = []
+    for own in groups.values():
+        shown = [own[n] for n in np.unique(np.linspace(0, len(own) - 1, _SHOWN).astype(int))]
+        tiles = np.hstack([_drawn(each, data.recordings[each.episode].name) for each in shown])
+        rows.append(np.pad(tiles, ((0, 0), (0, (_SHOWN - len(shown)) * _SIDE), (0, 0))))
     (folder / PICTURE).write_bytes(cv2.imencode(".png", np.vstack(rows)[..., ::-1])[1].tobytes())
     lines = "".join(
         f"- {as_text(name)}, in {len(own)} demonstration(s), from "
@@ -40,9 +42,11 @@ def write_objects_section(folder: Path, outlines: Sequence[Outline], data: Datas
     )
 
 
-def _drawn(outline: Outline) -> Image:
+def _drawn(outline: Outline, episode: str) -> Image:
     edges, _ = cv2.findContours(
-        outline.mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+        dilate(outline.mask, 2).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
     )
-    drawn = cv2.drawContours(outline.image.copy(), edges, -1, _GREEN, 2)
-    return cv2.resize(drawn, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    drawn = cv2.drawContours(outline.image.copy(), edges, -1, _GREEN, 1)
+    tile = cv2.resize(drawn, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    tile[:14] //= 3
+    return cv2.putText(tile, episode[-24:], (2, 11), cv2.FONT_HERSHEY_SIMPLEX, 0.35, _GREEN)

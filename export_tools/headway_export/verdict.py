@@ -60,7 +60,8 @@ def verdict_on(calibration: Calibration, report: ValidationReport) -> Verdict:
         return Verdict(
             False,
             f"they may stop {rate:.0%} of the good runs",
-            f"Record at least {more} more demonstration(s)."
+            f"Record at least {more} more demonstration(s), which brings that to "
+            f"{CHECKS.highest_rate:.0%}."
             if more > 0
             else f"Ask for a --false-alarm-rate of {CHECKS.highest_rate:g} or less.",
         )

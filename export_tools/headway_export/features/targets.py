@@ -32,7 +32,7 @@ def make_targets(
 ) -> list[Targets]:
     """`traceless` says whether the task leaves no trace. With None, the demonstrations decide."""
     changes = run_all(
-        lambda d: [] if d.failed else lasting_changes(d), demos, bar, "Finding objects"
+        lambda d: [] if d.failed else lasting_changes(d), demos, bar, "Finding changes"
     )
     if traceless is None:
         good = [(d, found) for d, found in zip(demos, changes, strict=True) if not d.failed]

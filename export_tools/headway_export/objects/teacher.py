@@ -74,10 +74,14 @@ def _outlines(
     job = bar.add_task("Finding the objects", total=len(bundle.cameras) + 1)
     probes = {n: footage_of(n) for n in _spread(numbers, OBJECTS.probes)}
     references: dict[tuple[str, int], Reference] = {}
+    in_episode: dict[tuple[str, int, str], Reference] = {}
     for camera in range(len(bundle.cameras)):
         bar.advance(job)
         own = [footage[camera] for footage in probes.values()]
-        named = dict(_clicked(clicks, bundle, camera, segmenter))
+        named: dict[str, Reference] = {}
+        for click, reference in _clicked(clicks, bundle, camera, segmenter):
+            named.setdefault(click.name, reference)
+            in_episode[click.name, camera, click.episode.name] = reference
         robot = named.pop(ROBOT, None)
         if not named and _is_fixed(own) and (found := discover(own, segmenter, robot)):
             named[FOUND] = found
@@ -89,7 +93,8 @@ def _outlines(
         cameras = probes.get(number) or footage_of(number)
         for (name, camera), reference in references.items():
             start = cameras[camera].start
-            mask = segmenter.find_again(*reference, start)
+            nearest = in_episode.get((name, camera, recordings[number].name), reference)
+            mask = segmenter.find_again(*nearest, start)
             outline = Outline(name, camera, number, recordings[number].work[0], start, mask)
             scored[name, camera].append((cameras[camera].departure(mask), outline))
     usual = {key: float(np.median([score for score, _ in each])) for key, each in scored.items()}
@@ -115,13 +120,15 @@ def _clicked(
     bundle: Bundle,
     camera: int,
     segmenter: Segmenter,
-) -> Iterator[tuple[str, Reference]]:
-    """Each thing that was clicked in this camera, outlined in the first frame that it has."""
+) -> Iterator[tuple[Click, Reference]]:
+    """Each thing that was clicked in this camera, outlined in each episode where it was."""
     own = [click for click in clicks if _camera_of(click, bundle.camera_names) == camera]
     left, top, right, bottom = bundle.cameras[camera].crop
-    for name in dict.fromkeys(click.name for click in own):
-        first, *_ = group = [click for click in own if click.name == name]
-        same = [each for each in group if (each.episode, each.t) == (first.episode, first.t)]
+    for key in dict.fromkeys((click.name, click.episode.name) for click in own):
+        first, *_ = group = [click for click in own if (click.name, click.episode.name) == key]
+        same, name = [each for each in group if each.t == first.t], first.name
+        for other in (each for each in group if each.t != first.t):
+            log.warning("%s is ignored: mark a thing in only one frame of an episode.", other.place)
         points = [((c.x - left) / (right - left), (c.y - top) / (bottom - top)) for c in same]
         if not (points := [point for point in points if 0 <= min(point) <= max(point) <= 1]):
             log.warning("%s: nothing moves near that point, so it is ignored.", first.place)
@@ -129,7 +136,7 @@ def _clicked(
         image = _view_at(first, bundle)[camera]
         masks, quality = segmenter.at_points(image, [points])
         small = masks.mean(axis=(1, 2)) < (1 if name == ROBOT else OBJECTS.areas[1])
-        yield name, Reference(image, masks[whole_thing(masks, quality**4 * small + 1e-9)])
+        yield first, Reference(image, masks[whole_thing(masks, quality**4 * small + 1e-9)])
 
 
 def _camera_of(click: Click, cameras: tuple[str, ...]) -> int:

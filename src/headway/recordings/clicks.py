@@ -47,7 +47,9 @@ def _read(path: Path, fps: float | None) -> list[Click]:
 
     table = find_table(path, lambda cells: set(_COLUMNS) <= set(map(title_key, cells)))
     if table is None:
-        raise HeadwayError(f"{path} has no header row. Give it the columns {','.join(_COLUMNS)}.")
+        raise HeadwayError(
+            f"{path} has no header row with all the columns {','.join(_COLUMNS)}. Correct it."
+        )
     beside, clicks = find_episodes([path.parent], fps=fps), []
     for line, cells in table.rows:
         place = f"{path}, line {line}"

@@ -101,6 +101,15 @@ def test_clicks_overrule_it_and_a_thing_that_stays_is_warned_of(clicked, caplog)
     assert "not seen to move or change 'tray'" in caplog.text
 
 
+def test_a_point_in_another_episode_mends_its_outline_and_a_second_frame_is_warned_of(
+    clicked, caplog
+):
+    wrong, right = (f"block,take1,0,{point}" for point in (TRAY, BLOCK))
+    assert [each.episode for each in clicked(f"block,take0,0,{BLOCK}", wrong)] == [0, 2]
+    assert len(clicked(f"block,take0,0,{BLOCK}", right, f"block,take1,1,{TRAY}")) == 3
+    assert "line 4 is ignored" in caplog.text
+
+
 def test_what_is_marked_as_the_robot_is_no_object(clicked):
     assert all(overlap(each) < 0.1 for each in clicked(f"robot,take0,0,{BLOCK}"))
 
