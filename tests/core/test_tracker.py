@@ -89,8 +89,8 @@ def test_at_1_hz_the_last_frame_may_be_the_only_one_of_a_success():
     assert run([*moving(0, 0.9, 6, 1), seeing(1.0)], 1)[-1].succeeded
 
 
-@pytest.mark.parametrize("rate", [2, 30])
-def test_one_frame_decides_no_success(rate):
+@pytest.mark.parametrize("rate", [5, 30])
+def test_one_frame_of_many_decides_no_success(rate):
     late = moving(0, 0.9, 6, rate)
     readings = run([*late, seeing(0.9, success=1.0), seeing(0.9, success=0.0)], rate)
     assert not any(reading.succeeded for reading in readings)

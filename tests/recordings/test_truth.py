@@ -85,8 +85,13 @@ def test_an_alarm_that_is_marked_false_finds_no_failure(headway, label, bundle, 
     [group] = json.loads(headway("compare", bundle, *one, "--by", "task").out)["groups"]
     assert figures["failures_found"] == {"count": int(not marked), "of": 1}
     assert (group["failures_by"][0]["cause"] == "no_headway") != marked
-    sooner = re.search(r" 1 of 1 +at (\S+ s)", headway("calibrate", bundle, logs).out)[1]
-    label(f"stall,failure,{sooner * marked}", *good)
+    # These successes are near twins, so their limits are tight, and give other alarms.
+    marks = []
+    while marked and len(marks) < 4:
+        if not (found := re.search(r" 1 of 1 +at (\S+)", headway("calibrate", bundle, logs).out)):
+            break
+        marks.append(found[1])
+        label(f"stall,failure,{';'.join(marks)}", *good)
     assert f" {int(not marked)} of 1 " in headway("calibrate", bundle, logs).out
 
 

@@ -12,6 +12,7 @@ from headway.core.status import SessionListener
 from headway.runtime.bundle import read_bundle
 from headway.runtime.camera_check.fixtures import fixture_variation
 from headway.runtime.camera_check.knocks import KnockDetector, Viewpoint
+from headway.runtime.camera_check.stabiliser import Stabiliser
 from headway.runtime.memory_bank import Variation
 from headway.shipped import DEMO_BUNDLE
 from tests.scenes import NUDGES, clip, demo_bank, noisy, nudged
@@ -122,3 +123,11 @@ def test_a_plain_strip_that_all_poses_share_does_not_make_them_one(always, one_p
     rows = np.arange(16).reshape(1, 16, 1).repeat(16, axis=2)
     variation = Variation(overall=1.0 * (rows >= always), within=1.0 * (rows >= 10))
     assert (fixture_variation(variation, 0) is not None) == one_pose
+
+
+def test_a_wrist_camera_is_not_taken_for_fixed_by_its_dark_border(demo):
+    border = np.ones((1, 16, 16))
+    border[..., [0, -1]] = 0
+    variation = Variation(border, border)
+    assert fixture_variation(variation, 0) is None
+    assert not Stabiliser(replace(demo, variation=variation), 0, START).fixed

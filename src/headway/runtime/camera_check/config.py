@@ -78,8 +78,8 @@ class CheckConfig:
 
     steady: float = 0.15
     """A place that varies less than this in the demonstrations shows no part of the task."""
-    least_steady: float = 0.03
-    """The share of the crop that must be steady. A wrist camera has less."""
+    least_steady: float = 0.2
+    """The share of the crop that must be steady. A wrist camera has less, even on a dark table."""
     least_shared: float = 0.25
     """The share of one demonstration's steady places that all have, if the camera had one pose."""
     probes: int = 200

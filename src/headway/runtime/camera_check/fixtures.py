@@ -13,5 +13,7 @@ def fixture_variation(variation: Variation | None, number: int) -> Array | None:
     if variation is None:
         return None
     always, for_an_episode = ((each[number] < CHECK.steady).mean() for each in variation)
-    one_pose = always >= max(CHECK.least_steady, CHECK.least_shared * for_an_episode)
+    one_pose = (
+        for_an_episode >= CHECK.least_steady and always >= CHECK.least_shared * for_an_episode
+    )
     return variation.overall[number] if one_pose else None
