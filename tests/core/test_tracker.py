@@ -255,3 +255,10 @@ def test_fumbling_stays_a_stall_though_its_progress_wanders():
     setback = moving(0.35, 0.2, 0.5) + moving(0.2, 0.36, 1)
     readings = run(moving(0, 0.36, 2) + [seeing(each) for each in wandering] + setback)
     assert all(reading.stalled for reading in readings[160:])
+
+
+@pytest.mark.parametrize("seconds", [0.4, 0.7, 1.0])
+def test_progress_catches_up_with_the_work_done_while_blind(seconds):
+    resumed = 0.3 + seconds / PROFILE.duration
+    readings = run([*moving(0, 0.3, 1.8), *["absent"] * round(30 * seconds), seeing(resumed)])
+    assert readings[-1].progress == pytest.approx(resumed, abs=0.03)

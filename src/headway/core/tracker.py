@@ -31,6 +31,7 @@ class Tracker:
         self._start_up = StartUp(profile, start_up)
         self._readings = ReadingBuilder()
         self._updated_at: float | None = None
+        self._believed_at: float | None = None
         self._progress: float | None = None
         self._place: Place | None = None
         self._object_place: Place | None = None
@@ -72,6 +73,8 @@ class Tracker:
         evidence = self._blindness.usable(observation, t)
         if paused or resumed or self._blindness.blind:
             self._updated_at = None
+        if paused or resumed:
+            self._believed_at = None
         if evidence is not None and not paused:
             self._update(evidence, t)
         states, success = self.states, self.success
@@ -89,12 +92,14 @@ class Tracker:
         )
 
     def _update(self, evidence: Evidence, t: float) -> None:
-        dt = (
-            0.0 if self._updated_at is None else min(t - self._updated_at, TRACKER.longest_interval)
+        # Blind time is not counted against the robot, but its work may have gone on meanwhile.
+        dt, unseen = (
+            0.0 if last is None else min(t - last, TRACKER.longest_interval)
+            for last in (self._updated_at, self._believed_at)
         )
-        self._updated_at = t
+        self._updated_at = self._believed_at = t
         if not self.success.awaits_reset(evidence):
-            self._belief.update(evidence, dt)
+            self._belief.update(evidence, unseen)
         progress = self._belief.progress
         self._checkpoints.update(evidence, progress, t)
         barred = self._off_task or self._memory.contradicts_success
