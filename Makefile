@@ -52,7 +52,7 @@ benchmark: setup msgs
 	$(BIN)/python -m benchmarks.real.corrections $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.memory $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.suite $(DATA)
-	$(BIN)/python -m benchmarks.lab
+	$(BIN)/python -m benchmarks.lab --ablate
 	$(BIN)/python -m benchmarks.teachers $(DATA)
 	$(BIN)/python -m benchmarks.teachers.successvqa $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.teachers.pile $(ROLLOUTS)

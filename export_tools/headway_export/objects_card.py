@@ -48,5 +48,5 @@ def _drawn(outline: Outline, episode: str) -> Image:
     )
     drawn = cv2.drawContours(outline.image.copy(), edges, -1, _GREEN, 1)
     tile = cv2.resize(drawn, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
-    tile[:14] //= 3
+    tile[:14] = 0
     return cv2.putText(tile, episode[-24:], (2, 11), cv2.FONT_HERSHEY_SIMPLEX, 0.35, _GREEN)
