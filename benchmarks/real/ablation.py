@@ -20,8 +20,8 @@ from headway.core.calibration import (
     Versions,
     fit_scales,
     fit_thresholds,
-    stalled_episodes,
     with_margin,
+    without_stalled,
 )
 from headway.core.config import PATCHES
 from headway.core.estimation import heat_map
@@ -52,8 +52,7 @@ def ablate(trained: CachedBundle, runs: Sequence[Episode]) -> dict[str, list[Ver
     trained.train()
     traces, whole = [trained.observe(each).trace for each in runs], trained.bundle.profile
     every = list(trained.held_out().values())
-    stalled = stalled_episodes(whole, every)
-    held_out = [each for number, each in enumerate(every) if number not in stalled]
+    held_out = without_stalled(whole, every)
 
     def verdicts(profile: Profile, demos: Sequence[Versions] = held_out) -> list[Verdict]:
         rate = trained.config.false_alarm_rate

@@ -208,7 +208,7 @@ class ObjectConfig:
     distracted: float = 0.4
     """The share of all the examples that get a look-alike."""
     result_slack: float = 1.4
-    """The factor on the result check's limit. Heads that know the object need less of its help."""
+    """The factor on the result check's least limit. Heads that know the object need it less."""
     tint: tuple[float, float] = (70, 160)
     """The range of a look-alike's distance from the object's colour."""
 

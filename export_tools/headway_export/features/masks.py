@@ -32,15 +32,16 @@ class PixelLabeller:
     def _of(self, index: int, camera: int) -> Array:
         frames, progress = self._demo.views[:, camera], self._demo.progress[index]
         labels = np.full(frames.shape[1:3], OTHER, np.uint8)
-        objects = [e.mask(index) for e in self._editors if e.track.outline.camera == camera]
+        editors = [each for each in self._editors if each.track.outline.camera == camera]
+        objects = [each.mask(index) for each in editors]
         if camera in self._fixed:
             since_start = differs(frames[index], frames[0])
             labels[since_start | (not progress > MASKS.set_off)] = UNKNOWN
             # An object that is not seen, or has no outline, may be in the hand.
             if progress < MASKS.empty_handed or (objects and all(map(np.any, objects))):
                 labels[since_start & differs(frames[index], frames[-1])] = ROBOT
-        for editor in self._editors:
-            if editor.track.outline.camera == camera and index < editor.track.gone_from:
+        for editor in editors:
+            if index < editor.track.gone_from:
                 labels[dilate(editor.track.place, 1)] = UNKNOWN
         for mask in objects:
             labels[mask] = OBJECT

@@ -10,8 +10,8 @@ from headway.core.calibration import (
     fit_result,
     fit_scales,
     fit_thresholds,
-    stalled_episodes,
     with_margin,
+    without_stalled,
 )
 from headway.evaluation.calibration.false_alarm_rate import supported_calibration
 from headway.runtime.bundle import Bundle
@@ -38,8 +38,7 @@ def recalibrate(
         },
         signals=(),
     )
-    stalled = stalled_episodes(profile, runs)
-    runs = [each for number, each in enumerate(runs) if number not in stalled]
+    runs = without_stalled(profile, runs)
     scales = {  # The new heads change what their own signal means.
         name: sizes if name == AnomalyOdds.name else tuple(map(max, sizes, old.scales[name]))
         for name, sizes in fit_scales(profile, runs).scales.items()

@@ -77,6 +77,11 @@ def stalled_episodes(profile: Profile, episodes: Sequence[Versions]) -> list[int
     return [int(number) for number in slowest if long[number] and delayed[number]]
 
 
+def without_stalled(profile: Profile, episodes: Sequence[Versions]) -> list[Versions]:
+    stalled = stalled_episodes(profile, episodes)
+    return [each for number, each in enumerate(episodes) if number not in stalled]
+
+
 def fit_scales(profile: Profile, episodes: Sequence[Versions]) -> Profile:
     """Learn how much of each signal is usual, and for a wait, how long each stage takes."""
     runs = [
