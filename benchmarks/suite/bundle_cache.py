@@ -37,7 +37,7 @@ from headway_export.config import TrainingConfig
 from headway_export.export.onnx_graphs import FEATURES, encoder_of
 from headway_export.heads.model import Model
 from headway_export.labelling.pseudo_labels import PseudoLabels
-from headway_export.objects.teacher import Outline
+from headway_export.objects.outline import Outline
 from headway_export.pipeline import train
 
 

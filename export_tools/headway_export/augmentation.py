@@ -24,6 +24,20 @@ def warp(view: Image, rng: np.random.Generator) -> tuple[Image, Array]:
     ), matrix
 
 
+def degrade(view: Image, rng: np.random.Generator) -> Image:
+    """Perhaps another gamma, a softer focus or a lossy codec."""
+    gamma, blurred, compressed = rng.random(3) < AUGMENTATION.degraded
+    if gamma:
+        curve = 255 * np.linspace(0, 1, 256) ** (AUGMENTATION.gamma ** rng.uniform(-1, 1))
+        view = cv2.LUT(view, curve.round().astype(np.uint8))
+    if blurred:
+        view = cv2.GaussianBlur(view, (0, 0), rng.uniform(*AUGMENTATION.blur))
+    if compressed:
+        quality = cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(*AUGMENTATION.jpeg_quality))
+        view = np.asarray(cv2.imdecode(cv2.imencode(".jpg", view, quality)[1], cv2.IMREAD_COLOR))
+    return view
+
+
 def relight(view: Image, rng: np.random.Generator) -> Image:
     gain = rng.uniform(*AUGMENTATION.brightness) * rng.uniform(0.93, 1.07, 3)
     noise = rng.standard_normal(view.shape, np.float32) * np.float32(rng.uniform(0, 3))

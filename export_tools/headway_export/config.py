@@ -108,6 +108,13 @@ class AugmentationConfig:
     """A nudged camera: its turn's deviation in degrees, and its largest zoom and shift."""
     brightness: tuple[float, float] = (0.55, 1.25)
     """The range of the gain that stands for other lighting."""
+    degraded: float = 0.15
+    """The share of the views that get each of the next three."""
+    gamma: float = 1.4
+    """The largest factor on the camera's gamma, up or down."""
+    blur: tuple[float, float] = (0.3, 0.8)
+    """The range of a blur's deviation, in pixels of the view."""
+    jpeg_quality: tuple[int, int] = (40, 90)
     cluttered: float = 0.3
     """The share of the examples that get small unrelated objects."""
     occluded: float = 0.12
@@ -189,6 +196,12 @@ class ObjectConfig:
     """An outline with under this share of the median score has caught something else."""
     most_outlined: int = 60
     """The most demonstrations that are outlined, at over a second each."""
+    arrived: float = 0.7
+    """The progress from which an object that is last seen there has come to its goal."""
+    least_quality: float = 0.7
+    """The segmenter's own score under which an outline of the goal is not believed."""
+    busy_goal: float = 0.1
+    """While a larger share of the goal differs from how it ends, the hand is not done there."""
     pixel_change: int = 20
     """The grey levels by which a pixel of a view must differ to show something else."""
     misplaced: float = 0.4

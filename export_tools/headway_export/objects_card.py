@@ -9,11 +9,12 @@ import numpy as np
 from headway.core.arrays import Image
 from headway_export.card import as_text
 from headway_export.data.dataset import Dataset
+from headway_export.objects.discovery import spread
 from headway_export.objects.footage import dilate
-from headway_export.objects.teacher import Outline
+from headway_export.objects.outline import Outline
 
 PICTURE = "objects.png"
-_SHOWN, _SIDE, _GREEN = 8, 160, (0, 255, 0)
+_SHOWN, _SIDE, _GREEN, _BLUE = 8, 160, (0, 255, 0), (0, 160, 255)
 
 
 def write_objects_section(folder: Path, outlines: Sequence[Outline], data: Dataset) -> str:
@@ -26,7 +27,7 @@ def write_objects_section(folder: Path, outlines: Sequence[Outline], data: Datas
         groups.setdefault((each.name, each.camera), []).append(each)
     rows = []
     for own in groups.values():
-        shown = [own[n] for n in np.unique(np.linspace(0, len(own) - 1, _SHOWN).astype(int))]
+        shown = [own[n] for n in spread(range(len(own)), _SHOWN)]
         tiles = np.hstack([_drawn(each, data.recordings[each.episode].name) for each in shown])
         rows.append(np.pad(tiles, ((0, 0), (0, (_SHOWN - len(shown)) * _SIDE), (0, 0))))
     (folder / PICTURE).write_bytes(cv2.imencode(".png", np.vstack(rows)[..., ::-1])[1].tobytes())
@@ -36,17 +37,20 @@ def write_objects_section(folder: Path, outlines: Sequence[Outline], data: Datas
         for (name, camera), own in groups.items()
     )
     return (
-        "## Objects\n\nThese outlines are model-labelled. Training moved them about to make "
-        f"failures, so check that each row shows the right thing. {clicks}\n\n{lines}\n"
+        "## Objects\n\nThese outlines are model-labelled: the object in green, and any goal in "
+        "blue. Training moved the object about to make failures, so check that each row shows the "
+        f"right thing. {clicks}\n\n{lines}\n"
         f"![Each object, where some demonstrations begin]({PICTURE})\n\n"
     )
 
 
 def _drawn(outline: Outline, episode: str) -> Image:
-    edges, _ = cv2.findContours(
-        dilate(outline.mask, 2).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
-    )
-    drawn = cv2.drawContours(outline.image.copy(), edges, -1, _GREEN, 1)
+    drawn = outline.image.copy()
+    for mask, colour in ((outline.goal, _BLUE), (outline.mask, _GREEN)):
+        if mask is not None:
+            grown = dilate(mask, 2).astype(np.uint8)
+            edges, _ = cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+            cv2.drawContours(drawn, edges, -1, colour, 2)
     tile = cv2.resize(drawn, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
     tile[:14] = 0
     return cv2.putText(tile, episode[-24:], (2, 11), cv2.FONT_HERSHEY_SIMPLEX, 0.35, _GREEN)

@@ -29,7 +29,8 @@ from headway_export.heads.subgoal_looks import learn_looks
 from headway_export.labelling.pseudo_labels import PseudoLabels
 from headway_export.models.encoder import load_encoder
 from headway_export.models.finetune import open_base_bundle, save_heads
-from headway_export.objects.teacher import Outline, outline_objects
+from headway_export.objects.outline import Outline
+from headway_export.objects.teacher import outline_objects
 from headway_export.objects_card import write_objects_section
 from headway_export.refining.training_set import Judgement, StoredEpisode, TrainingSet, sparse
 from headway_export.validation import ValidationReport

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from headway.core.arrays import Array, Views
-from headway_export.augmentation import clutter, occlude, relight, warp
+from headway_export.augmentation import clutter, degrade, occlude, relight, warp
 from headway_export.config import AUGMENTATION, OBJECTS, SYNTHETIC
 from headway_export.features.changes import differs
 from headway_export.features.counterfactuals import CounterfactualMaker, Example
@@ -32,8 +32,11 @@ def draw_examples(
     things = [(c.before if c.removes else c.after)[c.place] for c in targets.changes]
     colours = [np.median(pixels, axis=0) for pixels in things]
     colours += [each.track.start[each.track.core].mean(axis=0) for each in editors]
+    success = targets.success.copy()
+    undelivered = success[: max((each.track.delivered_from for each in editors), default=0)]
+    undelivered[np.isnan(undelivered)] = 0.0
     for index in np.resize(rng.permutation(len(demo.views)), count).tolist():
-        labels = targets.progress[index], targets.success[index], targets.goal_state[index]
+        labels = targets.progress[index], success[index], targets.goal_state[index]
         anomaly = 0.0 if demo.anomaly is None else demo.anomaly[index]
         example = Example(demo.views[index], *labels, anomaly, real=True)
         editor = editors[int(rng.integers(len(editors)))] if editors else None
@@ -65,7 +68,7 @@ def draw_examples(
         camera, *spot = example.spot
         for number, view in enumerate(views):
             warped, matrix = warp(view, rng)
-            view[:] = relight(warped, rng)
+            view[:] = relight(degrade(warped, rng), rng)
             pixels[number] = cv2.warpAffine(
                 pixels[number], matrix, view.shape[:2], flags=cv2.INTER_NEAREST
             )

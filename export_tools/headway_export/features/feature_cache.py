@@ -23,7 +23,7 @@ from headway_export.features.masks import patch_targets
 from headway_export.features.object_edits import object_editors
 from headway_export.features.targets import make_targets
 from headway_export.models.encoder import Encoder
-from headway_export.objects.teacher import Outline
+from headway_export.objects.outline import Outline
 from headway_export.parallel import run_all
 
 

@@ -9,9 +9,9 @@ from headway.core.arrays import Array, Image, Views
 from headway_export.config import OBJECTS
 from headway_export.data.demonstration import Demonstration
 from headway_export.features.counterfactuals import Example
-from headway_export.features.object_track import ObjectColours, ObjectTrack
 from headway_export.objects.footage import dilate, distance
-from headway_export.objects.teacher import Outline
+from headway_export.objects.outline import Outline
+from headway_export.objects.track import ObjectColours, ObjectTrack, tracks_by_object
 
 
 def object_editors(
@@ -19,9 +19,7 @@ def object_editors(
 ) -> list[list["ObjectEditor"]]:
     """For each demonstration, an editor for each object that is outlined in it."""
     editors: list[list[ObjectEditor]] = [[] for _ in demos]
-    for key in dict.fromkeys((each.name, each.camera) for each in outlines):
-        tracks = [ObjectTrack(o, demos[o.episode]) for o in outlines if (o.name, o.camera) == key]
-        colours = ObjectColours(tracks)
+    for tracks, colours in tracks_by_object(outlines, demos):
         for track in tracks:
             editors[track.outline.episode].append(ObjectEditor(track, tracks, colours))
     return editors
@@ -65,7 +63,8 @@ class ObjectEditor:
             view = (view + own * _tint(rng)).clip(0, 255).astype(np.uint8)
         hand = np.argwhere(held).mean(axis=0)[::-1] / len(view) if held.any() else None
         spot, angle = self._wrong_place(hand, rng)
-        if track.moves and hand is not None and np.linalg.norm(spot - hand) < track.size:
+        in_hand = track.moves and hand is not None and np.linalg.norm(spot - hand) < track.size
+        if in_hand or track.is_at_goal(spot):
             return real
         source = track if rng.random() < 0.6 else self._other(rng)
         front = arm if track.moves or rng.random() < 0.4 else None
@@ -85,7 +84,8 @@ class ObjectEditor:
         """An early frame, with the object where another demonstration might have had it."""
         source = self._other(rng)
         spot = source.centre + rng.normal(0, 0.5, 2) * self._starts.std(axis=0)
-        return self._moved(real, source, spot, rng.normal(0, 5))[0]
+        made, _ = self._moved(real, source, spot, rng.normal(0, 5))
+        return real if self.track.is_at_goal(spot) else made
 
     def tip(self, real: Example, rng: np.random.Generator) -> Example:
         """The hand has come for the object, and has knocked it over. If that is hidden, `real`."""

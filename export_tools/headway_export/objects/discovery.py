@@ -48,6 +48,17 @@ def whole_thing(masks: Array, scores: Array) -> int:
     return int(np.argmax(fit * masks.sum(axis=(1, 2))))
 
 
+def uncut(masks: Array) -> Array:
+    """What the picture's edge cuts off is most often the robot or the room, and no whole thing."""
+    return np.asarray(masks[:, 1:-1, 1:-1].sum(axis=(1, 2)) == masks.sum(axis=(1, 2)))
+
+
+def spread(numbers: Sequence[int], most: int) -> list[int]:
+    """At most so many of `numbers`, at equal steps."""
+    steps = np.linspace(0, len(numbers) - 1, min(most, len(numbers)))
+    return [numbers[n] for n in steps.round().astype(int)]
+
+
 def _proposals(
     footage: Footage, segmenter: Segmenter, robot: Reference | None
 ) -> list[tuple[float, Array]]:
@@ -55,9 +66,7 @@ def _proposals(
     if not (points := _changed_points(footage)):
         return []
     masks, quality = segmenter.at_points(footage.start, [[point] for point in points])
-    # What the picture's edge cuts off is most often the robot, and cannot be moved about anyway.
-    inside = masks[:, 1:-1, 1:-1].sum(axis=(1, 2)) == masks.sum(axis=(1, 2))
-    scores = inside * quality * [footage.departure(mask) for mask in masks]
+    scores = uncut(masks) * quality * [footage.departure(mask) for mask in masks]
     if robot:
         arm = segmenter.find_again(*robot, footage.start)
         scores *= (masks & arm).sum(axis=(1, 2)) < masks.sum(axis=(1, 2)) / 2

@@ -2,12 +2,11 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from rich.progress import Progress
 
-from headway.core.arrays import Array, Image
+from headway.core.arrays import Array
 from headway.errors import HeadwayError
 from headway.evaluation.replay import match_cameras
 from headway.recordings.clicks import NAME, ROBOT, Click
@@ -16,27 +15,16 @@ from headway.runtime.bundle import Bundle
 from headway.runtime.images import prepare
 from headway_export.config import OBJECTS, TrainingConfig
 from headway_export.data.dataset import Dataset
-from headway_export.objects.discovery import Reference, discover, whole_thing
+from headway_export.objects.discovery import Reference, discover, spread, whole_thing
 from headway_export.objects.footage import Footage, read_footage
+from headway_export.objects.goal import with_goals
+from headway_export.objects.outline import Outline
 from headway_export.objects.segmenter import Segmenter, SegmenterError
 
 log = logging.getLogger(__name__)
 
 FOUND = "the object"
 """The name of an object that the teacher has found by itself."""
-
-
-@dataclass(frozen=True)
-class Outline:
-    """An object as it lies in one camera's view, when one demonstration's work begins."""
-
-    name: str
-    camera: int
-    episode: int
-    """The demonstration's number among those that training reads."""
-    begins: float
-    image: Image
-    mask: Array
 
 
 def outline_objects(
@@ -49,7 +37,9 @@ def outline_objects(
     if not config.segmenter:
         return []
     try:
-        return _outlines(data, episodes, config.clicks, Segmenter(config.segmenter), bar)
+        segmenter = Segmenter(config.segmenter)
+        outlines = _outlines(data, episodes, config.clicks, segmenter, bar)
+        return with_goals(outlines, data.demos, segmenter, bar)
     except SegmenterError as error:
         if config.clicks or config.segmenter != TrainingConfig.segmenter:
             raise
@@ -70,9 +60,9 @@ def _outlines(
     def footage_of(number: int) -> list[Footage]:
         return read_footage(episodes[recordings[number].index], recordings[number], bundle)
 
-    numbers = _spread(successes, OBJECTS.most_outlined)
+    numbers = spread(successes, OBJECTS.most_outlined)
     job = bar.add_task("Finding the objects", total=len(bundle.cameras) + 1)
-    probes = {n: footage_of(n) for n in _spread(numbers, OBJECTS.probes)}
+    probes = {n: footage_of(n) for n in spread(numbers, OBJECTS.probes)}
     references: dict[tuple[str, int], Reference] = {}
     in_episode: dict[tuple[str, int, str], Reference] = {}
     for camera in range(len(bundle.cameras)):
@@ -169,9 +159,3 @@ def _is_fixed(probes: Sequence[Footage]) -> bool:
     return bool(
         np.median([each.changes[:, ::4, ::4].mean(dtype=np.float32) for each in probes]) < 0.5
     )
-
-
-def _spread(numbers: Sequence[int], most: int) -> list[int]:
-    return [
-        numbers[n] for n in np.unique(np.linspace(0, len(numbers) - 1, most).round().astype(int))
-    ]

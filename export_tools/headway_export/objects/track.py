@@ -1,6 +1,7 @@
 """What becomes of one outlined object in the course of one demonstration."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from headway.core.arrays import Array, Image
 from headway_export.config import OBJECTS
 from headway_export.data.demonstration import Demonstration
 from headway_export.objects.footage import dilate, distance
-from headway_export.objects.teacher import Outline
+from headway_export.objects.outline import Outline
 
 _SHADES = 16
 
@@ -48,6 +49,22 @@ class ObjectTrack:
         else:
             self.background = cv2.inpaint(start, self.place.astype(np.uint8), 3, cv2.INPAINT_TELEA)
 
+    @cached_property
+    def delivered_from(self) -> int:
+        """The frame from which the goal looks as it ends, so that the hand is done there, or 0."""
+        if (goal := self.outline.goal) is None or not goal.any():
+            return 0
+        around = dilate(cv2.resize(goal.astype(np.uint8), self.start.shape[:2]), 2)
+        changed = [distance(each, self.frames[-1]) > OBJECTS.pixel_change for each in self.frames]
+        busy = np.array(changed)[:, around].mean(axis=1) > OBJECTS.busy_goal
+        return int(np.flatnonzero(busy).max(initial=-1)) + 1
+
+    def is_at_goal(self, spot: Array) -> bool:
+        if (goal := self.outline.goal) is None:
+            return False
+        column, row = (spot * len(goal)).astype(int).clip(0, len(goal) - 1)
+        return bool(goal[row, column])
+
     def foreground(self, view: Image) -> Array:
         """What stands in front of the scene: the arm, and whatever it has moved."""
         changed = (distance(view, self.background) > OBJECTS.pixel_change).astype(np.uint8)
@@ -84,6 +101,15 @@ class ObjectColours:
         count, blobs = cv2.connectedComponents(dilate(found, 1).astype(np.uint8))
         sizes = np.bincount(blobs[found], minlength=count)
         return np.asarray((blobs == sizes.argmax()) & (sizes.max() >= 0.12 * track.core.sum()))
+
+
+def tracks_by_object(
+    outlines: Sequence[Outline], demos: Sequence[Demonstration]
+) -> Iterator[tuple[list[ObjectTrack], ObjectColours]]:
+    """Each object's tracks in one camera, and its colours there."""
+    for key in dict.fromkeys((each.name, each.camera) for each in outlines):
+        tracks = [ObjectTrack(o, demos[o.episode]) for o in outlines if (o.name, o.camera) == key]
+        yield tracks, ObjectColours(tracks)
 
 
 def _codes(view: Image) -> Array:
