@@ -69,7 +69,7 @@ def test_a_late_reset_is_at_most_a_stall(seconds):
     readings = run(waiting + moving(0, 1, 6), replace(PROFILE, checkpoints=(0.3, 0.7)))
     assert not any(reading.failing for reading in readings)
     assert readings[len(waiting) - 1].progress == 0
-    assert (readings[len(waiting) + 30].cause, readings[-1].succeeded) == (None, True)
+    assert (readings[len(waiting) + 45].cause, readings[-1].succeeded) == (None, True)
 
 
 def test_a_doubtful_result_keeps_a_success_going_but_begins_none():

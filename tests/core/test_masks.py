@@ -111,3 +111,27 @@ def test_a_stall_points_at_the_object():
     alarm = first_alarm(reaching() + [seeing(0.4, **scene((10, 3)))] * 90)
     assert (alarm.cause, cell(alarm.place)) == ("no_headway", MUG)
     assert [event.place for event in alarm.events] == [alarm.place]
+
+
+def test_the_object_may_hide_another_thing_and_look_like_the_table():
+    placed = scene(HOME, BOTTLE, [])
+    placed["distances"].to_background[blob(BOTTLE) > 0] = 0
+    assert first_alarm(reaching() + moving(0.4, 0.6, 1, goal_state=1.0, **placed)) is None
+
+
+@pytest.mark.parametrize(
+    ("at", "others", "profile", "alarmed"),
+    [
+        (BOTTLE, [BOTTLE], WATCHING, False),
+        (BOTTLE, [BOTTLE], PROFILE, True),
+        ((4, 13), [BOTTLE, (4, 13)], WATCHING, True),
+        (MUG, [BOTTLE], WATCHING, True),
+    ],
+)
+def test_an_unfamiliar_patch_counts_if_it_has_changed_or_may_be_the_object(
+    at, others, profile, alarmed
+):
+    later = scene((8, 3), others=others)
+    later["distances"] = replace(later["distances"], to_stage=blob(at, 0.2))
+    alarm = first_alarm(reaching() + moving(0.4, 0.6, 1, **later), profile=profile)
+    assert (alarm and cell(alarm.place) == at) == (alarmed or None)

@@ -41,11 +41,11 @@ def test_progress_follows_the_evidence_at_any_rate_and_pace(rate, seconds):
 
 
 def test_a_still_scene_gains_nothing_and_stalls_until_it_moves_on():
-    readings = run(HALF + [seeing(0.5)] * 120 + moving(0.5, 0.65, 1))
+    readings = run(HALF + [seeing(0.5)] * 120 + moving(0.5, 0.75, 1.5))
     assert readings[209].progress == readings[89].progress
     assert not readings[120].stalled
     assert readings[160].stalled
-    assert events(readings)[-2:] == [("stall", "no_headway"), ("cleared", "stall")]
+    assert events(readings)[-3:-1] == [("stall", "no_headway"), ("cleared", "stall")]
 
 
 def test_moving_without_headway_is_a_stall():
@@ -255,6 +255,14 @@ def test_fumbling_stays_a_stall_though_its_progress_wanders():
     setback = moving(0.35, 0.2, 0.5) + moving(0.2, 0.36, 1)
     readings = run(moving(0, 0.36, 2) + [seeing(each) for each in wandering] + setback)
     assert all(reading.stalled for reading in readings[160:])
+
+
+@pytest.mark.parametrize(("seconds", "ended"), [(2.2, True), (6, False)])
+def test_a_long_stall_takes_more_headway_to_end_than_a_short_one(seconds, ended):
+    halted = moving(0, 0.3, 1.8) + [seeing(0.3)] * round(30 * seconds)
+    assert run(halted)[-1].stalled
+    assert run(halted + moving(0.3, 0.42, 0.7))[-1].stalled != ended
+    assert not run(halted + moving(0.3, 0.6, 1.8))[-1].stalled
 
 
 @pytest.mark.parametrize("seconds", [0.4, 0.7, 1.0])

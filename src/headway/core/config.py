@@ -146,7 +146,7 @@ class TrackerConfig:
     clear_after: float = 0.5
     """The seconds for which a signal must stay low, so that a failure does not flicker."""
     retry_seconds: float = 0.9
-    """The work that a second try at a grasp may lose, and the time that it may add."""
+    """The work that a second try at a grasp may lose."""
     start_up: float = 10.0
     """The seconds for which the robot may rest at the start, before its wait begins to count."""
     begun: float = 0.1

@@ -47,6 +47,6 @@ class DisplacedObject(AlarmSignal):
             own = masks.object / masks.object.max(axis=(1, 2), keepdims=True).clip(min=1e-9)
             self._stood = np.minimum(self._stood, standing * plain * (1 - dilated(own)))
         self._seconds += now.dt
-        gone = plain * (self._stood - standing / self.faded)
+        gone = plain * (1 - dilated(masks.object)) * (self._stood - standing / self.faded)
         self.heat_map = heat_map = self._gone.update(gone, now.dt)
         self.value, self.place = worst_patches(heat_map), peak_place(heat_map, distances.cameras)

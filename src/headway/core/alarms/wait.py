@@ -3,7 +3,7 @@
 from collections import deque
 
 from headway.core.alarms.signal import AlarmSignal, SignalInput
-from headway.core.config import TRACKER
+from headway.core.config import BELIEF
 from headway.core.profile import Profile
 
 
@@ -18,7 +18,9 @@ class Wait(AlarmSignal):
     cause = "no_headway"
     kind = "stall"
     by_stage = True
-    least_usual = TRACKER.retry_seconds
+    stage_window = 0.1
+    least_usual = 0.6
+    """With the threshold on top of it, a limit leaves time for a quick second try."""
     step = 0.05
     """The gain that counts as headway. The estimate of a fumbling hand's progress wanders less."""
     margin = 1.2
@@ -42,11 +44,17 @@ class Wait(AlarmSignal):
         elif self._retrying and now.progress < records[-1][0] - (0 if self._falling else step):
             self._records = records = deque([(now.progress, records[0][1])])
             self._fell_from, self._falling = now.best, True
-        while records[0][0] <= records[-1][0] - step:
+        while records[0][0] <= records[-1][0] - self._headway:
             records.popleft()
             self._may_retry = now.progress >= self._fell_from + step
         self.stage, since = records[-1][0], records[0][1]
         self.value = (self._clock - since) / self._slowness(since)
+
+    @property
+    def _headway(self) -> float:
+        """The gain that ends the wait. The longer a stall, the further the estimate may wander."""
+        overdue = max(self.value / self.limit(self.stage), 1.0)
+        return min(self.step * overdue**2, BELIEF.near)
 
     @property
     def _retrying(self) -> bool:

@@ -15,12 +15,19 @@ def headway_step(
 class FineWait(Wait, Floored):
     """It has a smaller step, and lets a second try end a stall."""
 
+    stage_window = 0.2
+    least_usual = 0.9
+
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
         self.step = headway_step(profile)
 
     def floor(self, stage: float) -> float:
         return self.margin * self.usual(stage)
+
+    @property
+    def _headway(self) -> float:
+        return self.step
 
     @property
     def _retrying(self) -> bool:

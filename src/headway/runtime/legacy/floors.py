@@ -28,7 +28,8 @@ class Floored(AlarmSignal):
         return max(super().limit(stage), self.floor(stage))
 
 
-class FlooredPatchAnomaly(PatchAnomaly, Floored): ...
+class FlooredPatchAnomaly(PatchAnomaly, Floored):
+    finished_weight = 1.0
 
 
 class FlooredJointDeviation(JointDeviation, Floored): ...
