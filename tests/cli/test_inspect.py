@@ -70,3 +70,8 @@ def test_seconds_that_rest_on_a_guess_are_null(headway, tmp_path):
         cv2.imwrite(str(tmp_path / f"{n}.png"), numbered(n))
     assert json.loads(headway("inspect", tmp_path, "--json").out)["seconds"] is None
     assert json.loads(headway("inspect", tmp_path, "--json", "--fps", "4").out)["seconds"] == 0.5
+
+
+def test_a_mistake_in_objects_csv_is_refused_before_any_training(headway, data):
+    (data / "objects.csv").write_text("object,episode,time,x,y\ncube,a,0,320,0.5\n")
+    assert "objects.csv, line 2" in headway("inspect", data).refusal()

@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars, print_table
+    from headway.recordings.clicks import read_clicks
     from headway.recordings.contact_sheet import COLUMNS, MOST_EPISODES, contact_sheet
     from headway.recordings.episode import Episode, read_each
     from headway.recordings.summary import summarise, warn_of_differences
@@ -39,6 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
         refuse_existing(out)
         require_writable(out)
     episodes = options.episodes(arguments)
+    read_clicks(episodes, arguments.fps)  # A mistake in objects.csv is refused here, as by `train`.
     summaries: list[Summary] = []
 
     def read(episode: Episode) -> "Summary":
