@@ -48,6 +48,7 @@ benchmark: setup msgs
 	$(BIN)/python -m benchmarks.real $(DATA) $(ROLLOUTS) --alone --failures 10 --sets peg mint book cube
 	for n in 3 5 10; do $(BIN)/python -m benchmarks.real $(ROLLOUTS) --alone --sets peg --demos $$n; done
 	$(BIN)/python -m benchmarks.real.ablation $(DATA) $(ROLLOUTS)
+	$(BIN)/python -m benchmarks.real.teacher $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.cameras $(DATA) $(ROLLOUTS) --most 6
 	$(BIN)/python -m benchmarks.real.corrections $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.memory $(ROLLOUTS)

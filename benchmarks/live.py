@@ -30,7 +30,8 @@ def main() -> int:
     parser.add_argument("bundle", type=Path)
     parser.add_argument("data", type=Path)
     parser.add_argument("--episodes", default="*")
-    parser.add_argument("--size", default="640x480")
+    parser.add_argument("--size", help="resize the images, which `score` does not")
+    parser.add_argument("--speed", default="1", help="a factor on the recorded pace")
     arguments = parser.parse_args()
     data = [str(arguments.data), "--episodes", arguments.episodes, "--json"]
 
@@ -55,7 +56,8 @@ def main() -> int:
         node = rclpy.create_node("listener", namespace=namespace)
         subscribe_to_readings(node, lambda topic, _: received.update([topic]))
         node.create_subscription(DiagnosticArray, "/diagnostics", record_latency, 10)
-        command = [*HEADWAY, "play", *data, "--size", arguments.size]
+        command = [*HEADWAY, "play", *data, "--speed", arguments.speed]
+        command += ["--size", arguments.size] if arguments.size else []
         began = time.monotonic()
         with subprocess.Popen(
             [*command, "--ros-args", "-r", f"__ns:={namespace}"], stdout=output
@@ -73,7 +75,7 @@ def main() -> int:
     differing = [run["episode"] for run in played if run["outcome"] != expected[run["episode"]]]
     frames = sum(run["frames"] for run in played)
     share = received["progress"] / frames
-    print(f"Published {frames} frames at {arguments.size} in {seconds:.0f} s, pauses included.")
+    print(f"Published {frames} frames in {seconds:.0f} s, pauses included.")
     print(f"Processed {received['progress']} ({share:.1%}).")
     print(f"Median time from a frame's arrival to its topics: {median(latencies):.1f} ms.")
     print(

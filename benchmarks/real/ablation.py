@@ -14,6 +14,7 @@ from benchmarks.suite.bundle_cache import CachedBundle
 from benchmarks.suite.tables import table
 from benchmarks.suite.workers import worker_pool
 from headway.core.alarms.anomaly_odds import AnomalyOdds
+from headway.core.alarms.patch_anomaly import PatchAnomaly
 from headway.core.alarms.signals import SIGNALS
 from headway.core.alarms.wait import Wait
 from headway.core.calibration import (
@@ -42,6 +43,7 @@ _CHANGES = {
     "The stall's allowance for a slow run": (Wait, "slowest", 1.0),
     "The patches' baseline": (Baseline, "update", lambda *_: 0.0),
     "The robot's lower weight in the bank": (heat_map, "PATCHES", replace(PATCHES, robot_weight=1)),
+    "The lower weight of unchanged patches": (PatchAnomaly, "unchanged_weight", 1.0),
     "The result check": (SuccessDetector, "_result_probability", lambda *_: 1.0),
 }
 """What is taken away, with the attribute that is changed for it, and its new value."""

@@ -17,10 +17,11 @@ from headway_export.objects.track import ObjectColours, ObjectTrack, tracks_by_o
 def with_goals(
     outlines: Sequence[Outline], demos: Sequence[Demonstration], segmenter: Segmenter, bar: Progress
 ) -> list[Outline]:
-    """The goal is looked for in a few demonstrations, and then found again in all."""
+    """A goal that was not clicked is looked for in a few demonstrations, and found again in all."""
     outlined = []
     for tracks, colours in tracks_by_object(outlines, demos):
-        ends = [(each.outline, points) for each in tracks if (points := _end(each, colours))]
+        lacking = (each for each in tracks if each.outline.goal is None)
+        ends = [(each.outline, points) for each in lacking if (points := _end(each, colours))]
         proposed = [
             proposal
             for number in spread(range(len(ends)), OBJECTS.probes)

@@ -1,7 +1,8 @@
 """Outlines the task's objects where each demonstration begins."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from rich.progress import Progress
@@ -87,22 +88,33 @@ def _outlines(
             mask = segmenter.find_again(*nearest, start)
             outline = Outline(name, camera, number, recordings[number].work[0], start, mask)
             scored[name, camera].append((cameras[camera].departure(mask), outline))
+    return _moved(scored)
+
+
+def _moved(scored: Mapping[tuple[str, int], Sequence[tuple[float, Outline]]]) -> list[Outline]:
+    """The outlines of what the demonstrations take away. A clicked thing that stays is a goal."""
     usual = {key: float(np.median([score for score, _ in each])) for key, each in scored.items()}
     # A goal changes too, where the object comes to lie, but far less than the object's own place.
     least = max([OBJECTS.least_departure / 2, *(OBJECTS.usual_share * s for s in usual.values())])
-    for name in {name for name, _ in usual} - {n for (n, _), s in usual.items() if s >= least}:
-        if name != FOUND:
-            log.warning(
-                "The demonstrations are not seen to move or change '%s' of %s, so training makes "
-                "no use of it. If they do, point at it where it lies in plain view.",
-                *(name, NAME),
-            )
-    return [
+    moved = [
         outline
         for key, each in scored.items()
         for score, outline in each
         if usual[key] >= least and score > OBJECTS.usual_share * usual[key]
     ]
+    staying = {name for name, _ in scored} - {each.name for each in moved} - {FOUND}
+    goals: dict[tuple[int, int], Array] = {}
+    for key in (key for key in scored if key[0] in staying):
+        for _, goal in scored[key]:
+            place = goal.camera, goal.episode
+            goals[place] = goals.get(place, np.False_) | goal.mask
+    for name in sorted(staying):
+        log.warning(
+            "The demonstrations are not seen to move or change '%s' of %s, so training %s. If they "
+            "do, point at it where it lies in plain view.",
+            *(name, NAME, "takes it for the goal" if moved else "makes no use of it"),
+        )
+    return [replace(each, goal=goals.get((each.camera, each.episode))) for each in moved]
 
 
 def _clicked(

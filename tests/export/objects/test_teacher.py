@@ -76,9 +76,41 @@ def overlap(outline):
     return (outline.mask & red(outline.image)).sum() / (outline.mask | red(outline.image)).sum()
 
 
+def goal_overlap(outline):
+    blue = outline.image[..., 2].astype(int) > outline.image[..., 0] + 60
+    return (outline.goal & blue).sum() / (outline.goal | blue).sum()
+
+
 def test_it_outlines_what_the_demonstrations_move_and_not_the_hand(outlines):
     assert [each.episode for each in outlines] == [0, 1, 2]
     assert min(map(overlap, outlines)) > 0.7
+
+
+def test_it_outlines_the_tray_as_the_goal(outlines):
+    assert min(map(goal_overlap, outlines)) > 0.7
+
+
+def test_no_success_is_left_unlabelled_while_the_hand_is_at_the_goal(toy, outlines):
+    demo, [editor] = toy[2].demos[0], object_editors(outlines, toy[2].demos)[0]
+    [targets] = make_targets([demo], QUIET)
+    done = demo.progress[editor.track.delivered_from]
+    assert 0.8 < done < 1
+    unsure = replace(targets, changes=[], success=np.full(len(demo.views), np.nan))
+    drawn = draw_examples(unsure, 100, np.random.default_rng(0), (), [editor])
+    real = [each for each, _ in drawn if each.real]
+    assert {(each.progress < done, each.success == 0) for each in real} == {
+        (True, True),
+        (False, False),
+    }
+
+
+def test_an_object_is_never_misplaced_on_its_goal(toy, outlines):
+    demo, rng = toy[2].demos[0], np.random.default_rng(0)
+    right = np.indices(outlines[0].mask.shape)[1] >= len(outlines[0].mask) / 2
+    [editor] = object_editors([replace(each, goal=right) for each in outlines], toy[2].demos)[0]
+    real = Example(demo.views[-1], 1.0, 1.0, 1.0, 0.0)
+    made = [each for _ in range(100) if (each := editor.misplace(-1, real, rng)) is not real]
+    assert 0 < max(each.spot[1] for each in made) < 0.5
 
 
 def test_a_second_training_needs_no_model_and_its_card_shows_the_outlines(
@@ -94,11 +126,13 @@ def test_a_second_training_needs_no_model_and_its_card_shows_the_outlines(
     assert "(objects.png)" in card
 
 
-def test_clicks_overrule_it_and_a_thing_that_stays_is_warned_of(clicked, caplog):
+def test_clicks_overrule_it_and_a_thing_that_stays_is_the_goal(clicked, caplog, monkeypatch):
+    monkeypatch.delattr("headway_export.objects.goal._end")
     found = clicked(f"block,take0,0,{BLOCK}", f"tray,take0,0,{TRAY}")
     assert {each.name for each in found} == {"block"}
     assert min(map(overlap, found)) > 0.7
-    assert "not seen to move or change 'tray'" in caplog.text
+    assert min(map(goal_overlap, found)) > 0.7
+    assert "'tray' of objects.csv, so training takes it for the goal" in caplog.text
 
 
 def test_a_point_in_another_episode_mends_its_outline_and_a_second_frame_is_warned_of(
