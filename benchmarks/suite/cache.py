@@ -16,9 +16,10 @@ Result = TypeVar("Result")
 
 _TRAINING = "export_tools/headway_export"
 _PREPARING = ("src/headway/runtime/config.py", "src/headway/runtime/images.py")
-_DATA = (*_PREPARING, *(f"{_TRAINING}/{part}" for part in ("config.py", "data", "labelling")))
+_READING = ("config.py", "data", "labelling", "models/encoder.py")
+_DATA = (*_PREPARING, *(f"{_TRAINING}/{part}" for part in _READING))
 _EXPORTING = ("export/onnx_graphs.py", "export/precisions.py")
-_ENCODING = ("augmentation.py", "objects", "features", "models/encoder.py", *_EXPORTING)
+_ENCODING = ("augmentation.py", "objects", "features", *_EXPORTING)
 _FEATURES = (*_DATA, *(f"{_TRAINING}/{part}" for part in _ENCODING))
 _HEADS = (*_FEATURES, *(f"{_TRAINING}/{part}" for part in ("models", "heads", "export")))
 STAGE_SOURCES = {

@@ -72,6 +72,14 @@ class DataConfig:
     """The seconds before and after a dismissed alarm in which a failed episode is still normal."""
     hesitation_motion: float = 0.2
     """Below this share of the median motion, a frame adds less than its time to progress."""
+    warping_steps: int = 64
+    """The steps of progress at which two demonstrations are matched."""
+    warping_references: int = 12
+    """The most demonstrations that each is matched with."""
+    warping_bands: int = 4
+    """The horizontal bands of the view, in which features are pooled for that."""
+    warping_penalty: float = 0.1
+    """The cosine distance that it costs for one to wait while the other goes on."""
     coarse_size: int = 48
     """The side, in pixels, of the frames in which movement is looked for."""
     coarse_change: int = 16

@@ -20,7 +20,9 @@ from headway_export.data.alignment import align_progress, place_subgoals
 from headway_export.data.demonstration import Demonstration, joints_of, sample, thinned
 from headway_export.data.episode_stats import EpisodeStats, episode_stats, find_workspace
 from headway_export.data.subgoals import marked_subgoals
+from headway_export.data.time_warping import warp_progress
 from headway_export.labelling.pseudo_labels import PseudoLabels
+from headway_export.models.encoder import load_encoder
 from headway_export.models.finetune import BaseBundle
 from headway_export.parallel import run_all
 
@@ -70,7 +72,10 @@ def load_dataset(
         return thinned(sample(each, bundle, count, joints=config.joints))
 
     episodes = [each.episode for each in stats]
-    demos = align_progress(run_all(crop, stats, bar, "Cropping"), episodes, pseudo_labels)
+    demos = run_all(crop, stats, bar, "Cropping")
+    if not bundle.profile.checkpoints:  # Marked subgoals align the episodes already.
+        demos = warp_progress(demos, load_encoder(config.encoder), bar)
+    demos = align_progress(demos, episodes, pseudo_labels)
     if base and not bundle.joints and joints_of(demos):
         log.warning(
             "The joints are ignored, as %s has none. Train without --from to use them.",
