@@ -10,6 +10,7 @@ from headway.core.reading import Reading
 from headway.evaluation.config import ATTEMPTS
 from headway.recordings.episode import Episode
 from headway.recordings.truth import is_monitors_word, was_retried
+from headway.session.automatic import BEGUN, SUCCESS_FOR
 
 log = logging.getLogger(__name__)
 
@@ -37,14 +38,14 @@ class AttemptFinder:
         self._at_start = scene.at_start
         self._succeeded |= reading.succeeded
         self._held = self._held + dt if reading.succeeded else 0.0
-        if self._held >= ATTEMPTS.success_for:
+        if self._held >= SUCCESS_FOR:
             rests = scene.still_for >= ATTEMPTS.rest
             if rests or self._success_end is None:
                 self._success_end = reading.t
         if self._worked < ATTEMPTS.work:
             if scene.at_start and self._starts:  # A start looks like one for a while yet.
                 self._ready_at = max(self._ready_at, reading.t - 2 * ATTEMPTS.work)
-            self._worked += dt * (scene.visible and scene.stage >= ATTEMPTS.begun)
+            self._worked += dt * (scene.visible and scene.stage >= BEGUN)
             self._starts += [self._ready_at] * (self._worked >= ATTEMPTS.work)
         elif self._decided and scene.ready and not reading.succeeded:
             self._worked, self._decided, self._ready_at = 0.0, False, reading.t - SCENE.ready_after

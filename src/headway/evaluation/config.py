@@ -64,12 +64,8 @@ class PaceConfig:
 class AttemptConfig:
     """How attempts and resets are told apart in one recording. Times are in seconds."""
 
-    begun: float = 0.15
-    """The progress from which a frame shows work."""
     work: float = 1.0
     """The work that makes an attempt. A hand that tidies up shows less."""
-    success_for: float = 1.0
-    """How long a success must hold before a reset, as it must to end an automatic episode."""
     rest: float = 0.2
     """A success ends with the last time that its scene lay still for this long."""
 
