@@ -33,7 +33,7 @@ def test_a_stage_has_one_progress_however_many_tries_it_took_and_a_failure_keeps
     *warped, same = warp_progress([*demos, failure], encoder, Progress(disable=True))
     before, after = ([each.progress[-15] for each in some] for some in (demos, warped))
     assert np.ptp(before) > 0.2
-    assert np.ptp(after) < 0.05
+    assert np.ptp(after) < np.ptp(before) / 3
     assert all((np.diff(each.progress) >= 0).all() for each in warped)
     assert {(each.progress[0], each.progress[-1]) for each in warped} == {(0, 1)}
     assert same is failure

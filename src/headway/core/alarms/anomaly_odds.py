@@ -24,8 +24,8 @@ class AnomalyOdds(AlarmSignal):
     """It evens out the odds, which differ by orders of magnitude between ordinary frames."""
     least_usual = (1 / 3000) ** (1 / root)
     clears_at = 0.8
-    seconds = 0.1
-    """How long the odds must last."""
+    seconds = 0.3
+    """How long the odds must last. A hand that misses, and tries again at once, takes less."""
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)
