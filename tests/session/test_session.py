@@ -75,11 +75,11 @@ def test_a_retry_does_not_turn_a_failure_into_a_success(monitor):
 def test_a_dismissed_alarm_is_cleared_and_marked_and_a_new_one_still_comes(monitor):
     run = Run(monitor)
     run.session.start()
-    assert run.play(DROPPED[:45])[-1].failing
+    assert run.play(DROPPED[:38])[-1].failing
     run.session.dismiss()
-    assert not any(reading.failing for reading in run.hold(DROPPED[44][1], 1))
+    assert not any(reading.failing for reading in run.hold(DROPPED[37][1], 1))
     assert run.emitted("dismissed") == [("dismissed", "failure")]
-    assert run.hold(DROPPED[44][1], 3)[-1].stalled
+    assert run.hold(DROPPED[37][1], 3)[-1].stalled
 
 
 def test_episodes_follow_each_other_by_themselves(monitor):

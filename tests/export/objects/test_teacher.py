@@ -1,13 +1,14 @@
 """The real SAM 2 on the toy task, and the counterfactuals that its outlines give."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 from rich.progress import Progress
 
 from headway import HeadwayError
+from headway.cli.commands import train
 from headway.recordings.clicks import read_clicks
 from headway.recordings.discovery import find_episodes
 from headway_export.config import OBJECTS, TrainingConfig
@@ -77,7 +78,7 @@ def overlap(outline):
 
 
 def goal_overlap(outline):
-    blue = outline.image[..., 2].astype(int) > outline.image[..., 0] + 60
+    blue = outline.image[..., 2].astype(int) - outline.image[..., 0] > 60
     return (outline.goal & blue).sum() / (outline.goal | blue).sum()
 
 
@@ -116,6 +117,11 @@ def test_an_object_is_never_misplaced_on_its_goal(toy, outlines):
 def test_a_second_training_needs_no_model_and_its_card_shows_the_outlines(
     headway, toy, outlines, hastiest, monkeypatch, tmp_path
 ):
+    @dataclass(frozen=True)
+    class SameSize(train.TrainingConfig):
+        size: int = CONFIG.size
+
+    monkeypatch.setattr(train, "TrainingConfig", SameSize)
     monkeypatch.delattr(Segmenter, "_load")
     result = headway("train", toy[0], "--out", tmp_path / "new", "--segmenter", CONFIG.segmenter)
     assert result.code == 0, result.err
