@@ -31,16 +31,21 @@ def write_objects_section(folder: Path, outlines: Sequence[Outline], data: Datas
         tiles = np.hstack([_drawn(each, data.recordings[each.episode].name) for each in shown])
         rows.append(np.pad(tiles, ((0, 0), (0, (_SHOWN - len(shown)) * _SIDE), (0, 0))))
     (folder / PICTURE).write_bytes(cv2.imencode(".png", np.vstack(rows)[..., ::-1])[1].tobytes())
-    lines = "".join(
-        f"- {as_text(name)}, in {len(own)} demonstration(s), from "
-        f"{as_text(data.bundle.camera_names[camera])}\n"
-        for (name, camera), own in groups.items()
-    )
+    lines = "".join(_line(own, data) for own in groups.values())
     return (
         "## Objects\n\nThese outlines are model-labelled: the object in green, and any goal in "
-        "blue. Training moved the object about to make failures, so check that each row shows the "
-        f"right thing. {clicks}\n\n{lines}\n"
+        "blue. Training moved the object about to make failures, so check that the pictures show "
+        f"the right thing. {clicks}\n\n{lines}\n"
         f"![Each object, where some demonstrations begin]({PICTURE})\n\n"
+    )
+
+
+def _line(outlines: Sequence[Outline], data: Dataset) -> str:
+    first, successes = outlines[0], sum(not demo.failed for demo in data.demos)
+    goal = "" if first.goal is None else " and its goal"
+    return (
+        f"- {as_text(first.name)}{goal}, in {len(outlines)} of {successes} demonstrations, as "
+        f"'{as_text(data.bundle.camera_names[first.camera])}' sees them\n"
     )
 
 

@@ -72,8 +72,9 @@ class ValidationReport:
                 "of its held-out demonstrations a success. Record more, each to its end."
             )
         count = (
-            f"As a self-test, the result was erased from {tried} held-out demonstration(s), and "
-            f"{false_successes} of them still passed for a success."
+            f"As a self-test, the task's result was painted out of {tried} held-out "
+            f"demonstration(s). {false_successes} of them still passed for a success, and up to "
+            f"{CHECKS.most_false_successes:.0%} may."
         )
         if self.sees_the_result:
             return count

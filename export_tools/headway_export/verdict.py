@@ -66,9 +66,11 @@ def verdict_on(calibration: Calibration, report: ValidationReport) -> Verdict:
             else f"Ask for a --false-alarm-rate of {CHECKS.highest_rate:g} or less.",
         )
     reason = f"it called {called.hits} of {called.of} held-out demonstrations a success"
-    reason += f", and should stop about {rate:.0%} of good runs like them"
+    reason += f", and about {rate:.0%} of good runs like them will raise a false alarm"
     if not report.sees_the_result:
         reason += ". Do not trust its successes, though"
+    elif not figures.failures_found.of:
+        reason += ". How many failures it finds is unknown until `headway eval` is run on some"
     if figures.failures_found.of:
         advice = "Run `headway calibrate` on the policy's own successes."
         return Verdict(True, reason, advice if report.sees_the_result else _FAILURES)

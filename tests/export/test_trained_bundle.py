@@ -56,7 +56,7 @@ def test_the_card_has_figures_and_a_picture_and_keeps_text_as_text(trained):
     assert "| Successes called | 6 of 6 |" in card
     assert "false successes is unmeasured" in card
     assert "The student has" in card
-    assert "erased from 6 held-out demonstration(s)" in card
+    assert "painted out of 6 held-out demonstration(s)" in card
     assert "cannot always tell" not in card + trained[1]
     assert "<b>" not in card
     assert Monitor.load(trained[0]).task == TASK

@@ -108,11 +108,11 @@ def _moved(scored: Mapping[tuple[str, int], Sequence[tuple[float, Outline]]]) ->
         for _, goal in scored[key]:
             place = goal.camera, goal.episode
             goals[place] = goals.get(place, np.False_) | goal.mask
-    for name in sorted(staying):
+    if staying and not moved:
         log.warning(
-            "The demonstrations are not seen to move or change '%s' of %s, so training %s. If they "
-            "do, point at it where it lies in plain view.",
-            *(name, NAME, "takes it for the goal" if moved else "makes no use of it"),
+            "The demonstrations are not seen to move or change %s of %s, so training makes no "
+            "use of it. Point at the object that they move, where it lies in plain view.",
+            *(", ".join(map(repr, sorted(staying))), NAME),
         )
     return [replace(each, goal=goals.get((each.camera, each.episode))) for each in moved]
 

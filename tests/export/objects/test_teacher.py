@@ -127,7 +127,7 @@ def test_a_second_training_needs_no_model_and_its_card_shows_the_outlines(
     assert result.code == 0, result.err
     assert "Do NOT stop a robot" in result.out
     card = (tmp_path / "new/card.md").read_text()
-    assert "the object, in 3 demonstration(s)" in card
+    assert "the object and its goal, in 3 of 3 demonstrations" in card
     assert all((tmp_path / "new" / name).is_file() for name in re.findall(r"\((\w+\.png)\)", card))
     assert "(objects.png)" in card
 
@@ -138,7 +138,9 @@ def test_clicks_overrule_it_and_a_thing_that_stays_is_the_goal(clicked, caplog, 
     assert {each.name for each in found} == {"block"}
     assert min(map(overlap, found)) > 0.7
     assert min(map(goal_overlap, found)) > 0.7
-    assert "'tray' of objects.csv, so training takes it for the goal" in caplog.text
+    assert not caplog.text
+    assert clicked(f"tray,take0,0,{TRAY}") == []
+    assert "not seen to move or change 'tray'" in caplog.text
 
 
 def test_a_point_in_another_episode_mends_its_outline_and_a_second_frame_is_warned_of(

@@ -140,7 +140,8 @@ def run(arguments: argparse.Namespace) -> None:
     for job, pseudo_labels, (bundle, report, ablation) in zip(
         jobs, all_labels, results, strict=True
     ):
-        print(f"\nWrote {arguments.out / job.folder}: '{bundle.task}'. Its card.md has the rest.\n")
+        written = arguments.out / job.folder
+        print(f"\nWrote {written}, for the task '{bundle.task}'. Its card.md has the rest.\n")
         if pseudo_labels.audits:
             print_table(*audit_table(pseudo_labels.audits))
             print()
