@@ -48,7 +48,8 @@ class PatchAnomaly(AlarmSignal):
         if masks is None or standing is None or LeftBehind.name not in self.profile.scales:
             return weight  # No object is known, so what has failed to change may be the failure.
         change = np.abs(standing - self._stood.update(standing, now.dt)) / self.changed
-        return weight * np.maximum(change.clip(self.unchanged_weight, 1), dilated(masks.object))
+        own = np.maximum(change.clip(self.unchanged_weight, 1), dilated(masks.object))
+        return np.asarray(weight * own)
 
     def forgive(self) -> None:
         self._baseline, self._stood = Baseline(), Baseline()
