@@ -139,6 +139,7 @@ def test_clicks_overrule_it_and_a_thing_that_stays_is_the_goal(clicked, caplog, 
     assert min(map(overlap, found)) > 0.7
     assert min(map(goal_overlap, found)) > 0.7
     assert not caplog.text
+    monkeypatch.setattr("headway_export.objects.footage.Footage.departure", lambda *_: 0.0)
     assert clicked(f"tray,take0,0,{TRAY}") == []
     assert "not seen to move or change 'tray'" in caplog.text
 
