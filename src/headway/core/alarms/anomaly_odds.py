@@ -25,7 +25,7 @@ class AnomalyOdds(AlarmSignal):
     least_usual = (1 / 3000) ** (1 / root)
     clears_at = 0.8
     seconds = 0.3
-    """How long the odds must last. A hand that misses, and tries again at once, takes less."""
+    """How long the odds must last, so that a brief doubt in mid-grasp counts for little."""
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(profile)

@@ -20,7 +20,7 @@ class Wait(AlarmSignal):
     by_stage = True
     stage_window = 0.1
     least_usual = 0.7
-    """With the threshold on top of it, a limit leaves time for a quick second try."""
+    """The seconds that are left for a hesitation where the demonstrations have none."""
     step = 0.05
     """The gain that counts as headway. The estimate of a fumbling hand's progress wanders less."""
     margin = 1.2
