@@ -64,7 +64,9 @@ def train(
     config = base.config if base else config
     encoder, base_heads = load_encoder(config.encoder), base.heads if base else ()
 
-    data = stage("data", Dataset, lambda: load_dataset(pseudo_labels, task, base, config, bar))
+    data = stage(
+        "data", Dataset, lambda: load_dataset(pseudo_labels, task, base, encoder, config, bar)
+    )
     outlines = stage(
         "objects", list[Outline], lambda: outline_objects(data, pseudo_labels.episodes, config, bar)
     )

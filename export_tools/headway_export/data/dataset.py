@@ -22,7 +22,7 @@ from headway_export.data.episode_stats import EpisodeStats, episode_stats, find_
 from headway_export.data.subgoals import marked_subgoals
 from headway_export.data.time_warping import warp_progress
 from headway_export.labelling.pseudo_labels import PseudoLabels
-from headway_export.models.encoder import load_encoder
+from headway_export.models.encoder import Encoder
 from headway_export.models.finetune import BaseBundle
 from headway_export.parallel import run_all
 
@@ -57,6 +57,7 @@ def load_dataset(
     pseudo_labels: PseudoLabels,
     task: str,
     base: BaseBundle | None,
+    encoder: Encoder,
     config: TrainingConfig,
     bar: Progress,
 ) -> Dataset:
@@ -74,7 +75,7 @@ def load_dataset(
     episodes = [each.episode for each in stats]
     demos = run_all(crop, stats, bar, "Cropping")
     if not bundle.profile.checkpoints:  # Marked subgoals align the episodes already.
-        demos = warp_progress(demos, load_encoder(config.encoder), bar)
+        demos = warp_progress(demos, encoder, bar)
     demos = align_progress(demos, episodes, pseudo_labels)
     if base and not bundle.joints and joints_of(demos):
         log.warning(

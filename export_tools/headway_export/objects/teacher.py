@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from rich.progress import Progress
@@ -104,8 +105,8 @@ def _moved(scored: Mapping[tuple[str, int], Sequence[tuple[float, Outline]]]) ->
     ]
     staying = {name for name, _ in scored} - {each.name for each in moved} - {FOUND}
     goals: dict[tuple[int, int], Array] = {}
-    for key in (key for key in scored if key[0] in staying):
-        for _, goal in scored[key]:
+    for _, goal in chain.from_iterable(scored.values()):
+        if goal.name in staying:
             place = goal.camera, goal.episode
             goals[place] = goals.get(place, np.False_) | goal.mask
     if staying and not moved:

@@ -19,6 +19,7 @@ from headway_export.features.masks import OBJECT, OTHER, ROBOT
 from headway_export.features.object_edits import object_editors
 from headway_export.features.targets import make_targets
 from headway_export.labelling.pseudo_labels import PseudoLabels
+from headway_export.models.encoder import load_encoder
 from headway_export.objects.segmenter import Segmenter
 from headway_export.objects.teacher import outline_objects
 from tests.scenes import write_toy
@@ -47,7 +48,10 @@ def one_cache(small_search, plugins, monkeypatch):
 def toy(tmp_path_factory):
     folder = write_toy(tmp_path_factory.mktemp("toy"), range(3), idle=8)
     episodes = find_episodes([folder])
-    return folder, episodes, load_dataset(PseudoLabels(episodes), "toy", None, CONFIG, QUIET)
+    data = load_dataset(
+        PseudoLabels(episodes), "toy", None, load_encoder(CONFIG.encoder), CONFIG, QUIET
+    )
+    return folder, episodes, data
 
 
 @pytest.fixture(scope="module")

@@ -37,14 +37,14 @@ class Wait(AlarmSignal):
 
     def update(self, now: SignalInput) -> None:
         self._clock += now.dt * (not now.starting)
-        records, step = self._records, self.step
+        records, step, headway = self._records, self.step, self._headway
         if now.progress > records[-1][0]:
             records.append((now.progress, self._clock))
             self._falling = False
         elif self._retrying and now.progress < records[-1][0] - (0 if self._falling else step):
             self._records = records = deque([(now.progress, records[0][1])])
             self._fell_from, self._falling = now.best, True
-        while records[0][0] <= records[-1][0] - self._headway:
+        while records[0][0] <= records[-1][0] - headway:
             records.popleft()
             self._may_retry = now.progress >= self._fell_from + step
         self.stage, since = records[-1][0], records[0][1]
