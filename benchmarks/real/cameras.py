@@ -1,6 +1,7 @@
 """Judge the real sets' runs, successes and failures, under each disturbance of the camera."""
 
 import argparse
+import hashlib
 import sys
 import zlib
 from collections import Counter
@@ -10,13 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.real.disturbances import BLINDING, CROPPING, UNDONE, Change
+from benchmarks.real.disturbances import BLINDING, CROPPING, PARTIAL, UNDONE, Change
 from benchmarks.real.sets import SPLITS, WITH_FAILURES, RealSet, is_even
 from benchmarks.suite.tables import table
 from benchmarks.suite.workers import worker_pool
+from headway.core.arrays import Views
 from headway.errors import HeadwayError
 from headway.evaluation.metrics import Verdict, basic_verdict, summarise
 from headway.evaluation.replay import follow, observe
+from headway.runtime.backends.network import Network, NetworkOutput
 from headway.runtime.bundle import open_bundle
 from headway_export.config import TrainingConfig
 
@@ -24,6 +27,7 @@ CHANGES: dict[str, Change] = {
     "None": lambda frames, _: iter(frames),
     **UNDONE,
     **CROPPING,
+    **PARTIAL,
     **BLINDING,
 }
 HEADER = (
@@ -32,6 +36,22 @@ HEADER = (
 )
 Results = dict[str, list[tuple[Verdict, str | None]]]
 """For each disturbance and run: the verdict, and the cause of any blindness at the end."""
+
+
+class _Remembering(Network):
+    """A network that runs once on each view, as the disturbances leave many frames alike."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._known: dict[bytes, NetworkOutput] = {}
+
+    def __call__(self, views: Views) -> NetworkOutput:
+        if (key := hashlib.sha256(views.tobytes()).digest()) not in self._known:
+            self._known[key] = self._network(views)
+        return self._known[key]
+
+    def close(self) -> None:
+        self._known.clear()
 
 
 def disturb(real: RealSet, cache: Path, names: Sequence[str], tuning: bool, most: int) -> Results:
@@ -45,11 +65,12 @@ def disturb(real: RealSet, cache: Path, names: Sequence[str], tuning: bool, most
         for number in np.random.default_rng(0).permutation(len(kind))[:most]:
             run = kind[number]
             frames = list(run.frames(run.find_cameras([]), joints=True))
+            remembering = _Remembering(network)
             for name in names:
                 changed = CHANGES[name](
                     frames, np.random.default_rng(zlib.crc32(run.name.encode()))
                 )
-                readings = follow(bundle.profile, observe(changed, bundle, network))
+                readings = follow(bundle.profile, observe(changed, bundle, remembering))
                 verdict = basic_verdict(run.name, run.outcome or "success", readings, run.onset)
                 results[name].append((verdict, readings[-1].cause if readings[-1].blind else None))
     return results

@@ -7,7 +7,7 @@ from functools import partial
 import cv2
 import numpy as np
 
-from headway.core.arrays import Image
+from headway.core.arrays import Array, Image
 from headway.recordings.episode import Frame
 
 Edit = Callable[[Image, float, np.random.Generator], Image]
@@ -51,6 +51,28 @@ def green_below(image: Image) -> Image:
     return np.vstack(
         [image[: -len(image) // 3], np.full_like(image[-len(image) // 3 :], (0, 135, 0))]
     )
+
+
+def blended(image: Image, other: Array | Sequence[int], x: float, y: float, radius: float) -> Image:
+    """`other` shows in a round spot with a soft edge. The place is in shares of the image."""
+    rows, columns = np.ogrid[0 : 1 : len(image) * 1j, 0 : 1 : image.shape[1] * 1j]  # type: ignore[misc]
+    weights = (4 - 4 * np.hypot(columns - x, rows - y) / radius).clip(0, 1)[..., None]
+    return np.asarray(image + weights * (np.asarray(other, float) - image), np.uint8)
+
+
+def tilted(image: Image) -> Image:
+    """As after a real knock, which no shift, turn and zoom undo."""
+    size = np.float32(image.shape[1::-1])
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
+    moves = np.array([[0.05, 0.02], [-0.03, 0.03], [0.02, 0], [-0.02, 0]], np.float32)
+    matrix = cv2.getPerspectiveTransform(corners * size, (corners + moves) * size)
+    return cv2.warpPerspective(image, matrix, image.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
+
+
+def _torn(image: Image, _: float, rng: np.random.Generator) -> Image:
+    """As when a packet is lost: the rows after it begin in the wrong column."""
+    row, columns = (rng.uniform(0.2, 0.8, 2) * image.shape[:2]).astype(int)
+    return np.vstack([image[:row], np.roll(image[row:], columns, axis=1)])
 
 
 def _noisy(image: Image, _: float, rng: np.random.Generator) -> Image:
@@ -125,6 +147,7 @@ UNDONE: dict[str, Change] = {
     "Warm light from the start": Disturbance(_steady(partial(gained, gains=(1.1, 1, 0.75))), 0),
     "Half the exposure": Disturbance(_steady(partial(gained, gains=0.5))),
     "Gamma 0.7": Disturbance(_steady(partial(gained, gains=1, gamma=0.7))),
+    "Less contrast": Disturbance(_steady(partial(cv2.convertScaleAbs, alpha=0.6, beta=70))),
     "Noise": Disturbance(_noisy),
     "Strong JPEG": Disturbance(_steady(_jpeg)),
     "Dark for 0.5 s": Disturbance(_steady(np.zeros_like), seconds=0.5),
@@ -137,10 +160,22 @@ CROPPING: dict[str, Change] = {
     "Knocked by 25%": Disturbance(_steady(partial(moved, shift=(0.2, 0.15)))),
 }
 """These are undone where the task stays in view, and blind the monitor elsewhere."""
+PARTIAL: dict[str, Change] = {
+    "Tilted": Disturbance(_steady(tilted)),
+    "A finger": Disturbance(_steady(lambda i: blended(i, (90, 55, 45), 0.7, 0.9, 0.4))),
+    "Glare": Disturbance(_steady(lambda i: blended(i, 0.4 * i + 150, 0.7, 0.3, 0.35))),
+    "A smudge": Disturbance(
+        _steady(lambda i: blended(i, cv2.blur(i, (len(i) // 10,) * 2), 0.55, 0.5, 0.3))
+    ),
+    "A shadow": Disturbance(_steady(lambda i: blended(i, 0.5 * i, 1, 0.7, 0.6))),
+    "Torn frames": Disturbance(_torn),
+}
+"""These blind the monitor, unless the network sees through them."""
 BLINDING: dict[str, Change] = {
     "Knocked by 45%": Disturbance(_steady(partial(moved, shift=(0.4, 0.2)))),
     "Grey": Disturbance(_steady(lambda i: np.dstack([cv2.cvtColor(i, cv2.COLOR_RGB2GRAY)] * 3))),
     "Red and blue swapped": Disturbance(_steady(lambda image: image[..., ::-1].copy()), 0),
+    "Swapped midway": Disturbance(_steady(lambda image: image[..., ::-1].copy())),
     "Three times the exposure": Disturbance(_steady(partial(gained, gains=3))),
     "Out of focus": Disturbance(_steady(lambda i: cv2.GaussianBlur(i, (0, 0), len(i) / 70))),
     "Mostly covered": Disturbance(_steady(half_covered)),

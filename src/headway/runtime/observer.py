@@ -9,7 +9,7 @@ import numpy as np
 
 from headway.core.arrays import Array, Image, Views
 from headway.core.camera import peak_place
-from headway.core.estimation.heat_map import typical_patch
+from headway.core.estimation.heat_map import robot_weights, typical_patch
 from headway.core.estimation.joints import joint_deviation
 from headway.core.observation import Evidence, Masks, Observation, PatchDistances, Problem
 from headway.errors import BackendError
@@ -25,6 +25,7 @@ EVERYWHERE = np.ones((1, 1), bool)
 class Prepared(NamedTuple):
     """A frame that has passed the checks, ready for the network."""
 
+    t: float
     views: Views
     thumbnail: Array
     unseen: Mapping[int, Array]
@@ -68,7 +69,7 @@ class Observer:
                 views[number] = small[number] = 0
                 unseen[number] = EVERYWHERE
         fresh = any(each.fault is None for each in checked)
-        return Prepared(views, small, unseen) if fresh else "repeated"
+        return Prepared(t, views, small, unseen) if fresh else "repeated"
 
     def conclude(
         self,
@@ -82,7 +83,18 @@ class Observer:
             return "backend_error"
         self._likeness = output.likeness
         seen = evidence_of(output, frame.views, frame.thumbnail, self._bundle, state, frame.unseen)
+        if self._obstructed(frame, seen):
+            return "moved" if frame.unseen else "unrecognised"
         return replace(seen, sightings=self._looks.sightings(output.patches))
+
+    def _obstructed(self, frame: Prepared, seen: Evidence) -> bool:
+        if seen.distances is None:
+            return False
+        distances = seen.distances.to_stage
+        weights = ~_touched(frame.unseen, distances.shape) * robot_weights(seen)
+        cameras = zip(self._checks, frame.thumbnail, distances, weights, strict=True)
+        # Each camera's check must see every frame, so none is skipped.
+        return sum(check.obstructed(*maps, frame.t) for check, *maps in cameras) > 0
 
     def nearest_frame(self) -> int | None:
         """The number of the memory bank's frame that is most like the last one observed."""

@@ -28,8 +28,12 @@ class Baseline:
 def weighted_rise(rise: Array, evidence: Evidence) -> Array:
     """The rise in the patches that are judged, of which the robot's count for less."""
     assert evidence.distances is not None
+    return np.asarray(evidence.distances.judged * rise * robot_weights(evidence))
+
+
+def robot_weights(evidence: Evidence) -> Array | float:
     robot = 0.0 if evidence.masks is None else evidence.masks.robot
-    return np.asarray(evidence.distances.judged * rise * (1 - (1 - PATCHES.robot_weight) * robot))
+    return 1 - (1 - PATCHES.robot_weight) * robot
 
 
 def dilated(maps: Array) -> Array:

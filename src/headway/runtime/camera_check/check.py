@@ -8,6 +8,7 @@ from headway.core.arrays import Array, Image
 from headway.core.observation import Problem
 from headway.runtime.bundle import Bundle
 from headway.runtime.camera_check.config import CHECK
+from headway.runtime.camera_check.obstruction import ObstructionDetector
 from headway.runtime.camera_check.repeats import FreezeDetector
 from headway.runtime.camera_check.stabiliser import Stabiliser
 from headway.runtime.camera_check.tone import Light, blank_lines
@@ -32,6 +33,7 @@ class CameraCheck:
     def __init__(self, bundle: Bundle, number: int) -> None:
         self._bundle, self._number = bundle, number
         self._freeze = FreezeDetector(bundle.frozen_after)
+        self._obstruction = ObstructionDetector()
         self._stabiliser: Stabiliser | None = None
         self._trained: Light | None = None
         self._start: Array | None = None
@@ -41,6 +43,7 @@ class CameraCheck:
 
     def next_episode(self) -> None:
         self._freeze.next_episode()
+        self._obstruction = ObstructionDetector()
         if self._stabiliser:
             self._stabiliser.next_episode()
 
@@ -56,12 +59,17 @@ class CameraCheck:
         self._stabiliser = stabiliser = self._stabiliser or Stabiliser(bundle, self._number, image)
         fault = stabiliser.fault(image, t)
         if not stabiliser.fixed:
-            stabiliser.follow_moving(image, view, small)
+            fault = stabiliser.follow_moving(image, view, small)
         steady, unseen = stabiliser.corrected(image, view)
         small = small if steady is view else thumbnail(steady[None])[0]
         if stabiliser.fixed and self._start is not None and fault != "moved":
             fault = "unrecognised" if blank_lines(self._start, small) > CHECK.widest_band else fault
         return Checked(steady, small, fault, unseen)
+
+    def obstructed(self, small: Array, distances: Array, weights: Array, t: float) -> bool:
+        """Whether a view that has passed is spoilt in part, by what the network made of it."""
+        fixed = bool(self._stabiliser and self._stabiliser.fixed)
+        return fixed and self._obstruction.update(small, distances, weights, t)
 
     def _unlit(self, small: Array) -> Problem | None:
         """The faults that show in any picture, wherever the camera looks."""

@@ -73,6 +73,22 @@ class ToneConfig:
 
 
 @dataclass(frozen=True)
+class ObstructionConfig:
+    """When a sudden change in a part of the view is the camera's doing."""
+
+    period: float = 0.09
+    """The least seconds between two frames in which movement is looked for."""
+    rest: float = 0.15
+    """The seconds for which a patch and its neighbours must have been still."""
+    changes: tuple[float, float] = (4, 8)
+    """The grey levels from which a patch has changed, and something moves in it."""
+    rise: float = 0.04
+    """The rise in its distance from the memory bank that makes it unfamiliar."""
+    most_sudden: tuple[tuple[float, float], tuple[float, float]] = ((0.15, 1.0), (0.08, 0.2))
+    """Two intervals in seconds, and the shares of the patches that a failure may take in them."""
+
+
+@dataclass(frozen=True)
 class CheckConfig:
     """When the view is looked at closely, and what makes it unfit to judge."""
 
@@ -106,6 +122,8 @@ class CheckConfig:
     """The share that may be burnt out beyond training's: of a fixed view, and of a moving one."""
     chroma: tuple[float, float] = (1.0, 4.0)
     """The mean spread of the colours in a grey picture, and in a plainly coloured one."""
+    least_hue_agreement: tuple[float, float] = (-0.5, 0.0)
+    """The slope of red less blue on the reference's under which they are swapped, and stay so."""
     buffers: int = 4
     """A frozen driver may go round this many frames."""
     coded_change: tuple[float, float] = (5, 10)
@@ -118,4 +136,5 @@ class CheckConfig:
     """The grey levels that end a freeze at once. A codec changes a frozen picture by less."""
 
 
-ALIGNMENT, KNOCK, TONE, CHECK = AlignmentConfig(), KnockConfig(), ToneConfig(), CheckConfig()
+ALIGNMENT, KNOCK, TONE = AlignmentConfig(), KnockConfig(), ToneConfig()
+OBSTRUCTION, CHECK = ObstructionConfig(), CheckConfig()

@@ -7,7 +7,7 @@ from headway.core.arrays import Array, Image
 from headway.core.observation import Problem
 from headway.runtime.camera_check.canvas import Canvas, moved
 from headway.runtime.camera_check.config import CHECK
-from headway.runtime.camera_check.tone import has_lost_its_hues, tone_curve
+from headway.runtime.camera_check.tone import has_lost_its_hues, histogram_matching, tone_curve
 
 _AROUND = np.ones((3, 3), np.uint8)
 
@@ -30,13 +30,14 @@ class Reference:
         return moved(np.column_stack([columns, rows]), pose)
 
     def tone_curve(self, picture: Image, seen: Array, tolerance: float) -> Array | None:
-        places = self._anywhere[seen.ravel()[self._anywhere]]
-        return tone_curve(self._pixels[places], picture.reshape(-1, 3)[places], tolerance)
+        return tone_curve(*self._pairs(self._anywhere, picture, seen), tolerance)
 
-    def has_lost_its_hues(self, picture: Image, seen: Array) -> bool:
-        places = self._whole[seen.ravel()[self._whole]]
-        live = picture.reshape(-1, 3)[places]
-        return len(places) > 0 and has_lost_its_hues(self._pixels[places], live)
+    def has_lost_its_hues(self, picture: Image, seen: Array, before: Problem | None) -> bool:
+        own, live = self._pairs(self._whole, picture, seen)
+        return len(own) > 0 and has_lost_its_hues(own, live, already=before == "wrong_colours")
+
+    def histogram_matching(self, picture: Image, seen: Array) -> Array:
+        return histogram_matching(*self._pairs(self._whole, picture, seen))
 
     def fault(
         self, picture: Image, seen: Array, before: Problem | None, *, aligned: bool
@@ -58,6 +59,11 @@ class Reference:
         least = CHECK.least_sharpness[before == "blurred"]
         return "blurred" if np.quantile(kept, 0.75) < least else None
 
+    def _pairs(self, places: Array, picture: Image, seen: Array) -> tuple[Array, Array]:
+        """Its own pixels and the picture's, in those of the places that are seen."""
+        places = places[seen.ravel()[places]]
+        return self._pixels[places], picture.reshape(-1, 3)[places]
+
 
 class Probes:
     """A few of an image's own pixels. While they stay as they are, the camera has done nothing."""
@@ -70,7 +76,7 @@ class Probes:
         if image.shape != self._shape:
             return True
         (levels, share), change = CHECK.probe_change, image[self._places] - self._values
-        if np.count_nonzero(np.abs(change[:, 1]) > levels) > share * len(change):
+        if np.count_nonzero(np.abs(change) > levels, axis=0).max() > share * len(change):
             return True
         # The mean of a clipped change is as robust as the median, and far quicker.
         most = int(4 * CHECK.probe_drift)

@@ -1,5 +1,6 @@
 """Holds one camera's view as it was in training: its pose, its exposure and its colours."""
 
+from functools import partial
 from math import inf
 
 import cv2
@@ -13,6 +14,7 @@ from headway.runtime.camera_check.canvas import Canvas
 from headway.runtime.camera_check.config import ALIGNMENT, CHECK, TONE
 from headway.runtime.camera_check.fixtures import fixture_variation
 from headway.runtime.camera_check.reference import Probes, Reference
+from headway.runtime.camera_check.tone import has_swapped_colours
 from headway.runtime.camera_check.trained_view import TrainedView
 
 
@@ -57,26 +59,30 @@ class Stabiliser:
             self._fault = self._follow(image, t if may_search else None)
         return self._fault
 
-    def follow_moving(self, image: Image, view: Image, thumbnail: Array) -> None:
-        """A moving camera can still flip or change its aspect, as its last view shows."""
-        now, canvas = (image.shape, view, thumbnail.astype(np.float32)), self._canvas
-        (shape, last, small), self._last = self._last or now, now
-        if (
+    def follow_moving(self, image: Image, view: Image, thumbnail: Array) -> Problem | None:
+        """A moving camera's last view still shows a flip, another aspect or swapped colours."""
+        small, canvas = thumbnail.astype(np.float32), self._canvas
+        now = image.shape, view, small
+        (shape, last, last_small), self._last = self._last or now, now
+        if has_swapped_colours(last_small, small):
+            self._fault = None if self._fault else "wrong_colours"
+        elif (
             shape != image.shape
-            or cv2.matchTemplate(small, now[2], cv2.TM_CCOEFF_NORMED) < CHECK.cut
+            or cv2.matchTemplate(last_small, small, cv2.TM_CCOEFF_NORMED) < CHECK.cut
         ):
             before = TrainedView(
                 canvas, self._undone(canvas.placed(last))[0], self._crop, self._crop
             )
             pose = before.locate(canvas.shrunk(image), canvas.modes(image))
             self._pose = self._pose if pose is None else pose
+        return self._fault
 
     def corrected(self, image: Image, view: Image) -> tuple[Image, Array | None]:
         """The image's plain `view` as it should be, and its pixels that the camera does not see."""
         unseen = None
         if self._pose is not IN_PLACE:
             view, unseen = self._canvas.view(image, self._pose, self._size)
-        return view if self._tone is None else cv2.LUT(view, self._tone), unseen
+        return self._toned(view), unseen
 
     def _begin(self, image: Image) -> Problem | None:
         """A scene that is not training's is left as it is, for the network to decide on."""
@@ -94,12 +100,14 @@ class Stabiliser:
                     return fault
             elif pose is None and self._fault:
                 return self._fault
-            elif pose is not None and reference.has_lost_its_hues(*self._undone(picture)):
+            elif pose is not None and reference.has_lost_its_hues(
+                *self._undone(picture), self._fault
+            ):
                 return "wrong_colours"
         self._begun = True
         if self.fixed:
             picture, seen = self._undone(picture)
-            picture = picture if self._tone is None else cv2.LUT(picture, self._tone)
+            picture = self._toned(picture)
             aligner = Aligner(self._canvas, picture, self._steady & seen, weighted=True)
             self._first = aligner, Reference(picture, self._steady & seen, self._crop)
             self._probes = Probes(self._canvas, image, self._first[1].points(self._pose))
@@ -128,10 +136,19 @@ class Stabiliser:
         picture, seen = self._undone(picture)
         if max(each[~seen].sum() for each in self._weights) > CHECK.most_unseen:
             return "moved"
+        if reference.has_lost_its_hues(picture, seen, self._fault):
+            return "wrong_colours"
+        judge = partial(reference.fault, seen=seen, before=self._fault, aligned=aligned)
         self._tone = reference.tone_curve(picture, seen, tolerance)
-        toned = picture if self._tone is None else cv2.LUT(picture, self._tone)
-        fault = reference.fault(toned, seen, self._fault, aligned=aligned)
-        return "wrong_colours" if reference.has_lost_its_hues(picture, seen) else fault
+        if fault := judge(self._toned(picture)):
+            # Gains do not undo another contrast, which can pass for blur or for another scene.
+            table = reference.histogram_matching(picture, seen)
+            if not judge(cv2.LUT(picture, table)):
+                self._tone, fault = table, None
+        return fault
+
+    def _toned(self, picture: Image) -> Image:
+        return picture if self._tone is None else cv2.LUT(picture, self._tone)
 
     def _undone(self, picture: Image) -> tuple[Image, Array]:
         """The picture without the pose, and which of its pixels the camera sees."""

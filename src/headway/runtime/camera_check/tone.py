@@ -43,13 +43,32 @@ def tone_curve(reference: Array, live: Array, tolerance: float) -> Array | None:
     return np.asarray(np.rint(table.clip(0, 255)), np.uint8)[None]
 
 
-def has_lost_its_hues(reference: Array, live: Array) -> bool:
-    """Whether red and blue have changed places, or a cast is too strong to undo."""
+def histogram_matching(reference: Array, live: Array) -> Array:
+    """The look-up table that spreads each colour of `live` pixels as those of `reference` are."""
+    wanted, found = (np.quantile(each, np.linspace(0, 1, 9), axis=0) for each in (reference, live))
+    curves = [
+        np.interp(_LEVELS, [-1, *found[:, n], 256], [0, *wanted[:, n], 255]) for n in range(3)
+    ]
+    return np.asarray(np.transpose(curves), np.uint8)[None]
+
+
+def has_lost_its_hues(reference: Array, live: Array, *, already: bool) -> bool:
+    """Whether red and blue have changed places, or a cast is too strong to undo.
+
+    If they `already` had, they stay so until they are plainly right.
+    """
     warmth = [each[:, 0] - each[:, 2].astype(float) for each in (reference, live)]
     before, now = (each - each.mean() for each in warmth)
-    swapped = before.std() > CHECK.chroma[1] and before @ now < -0.5 * (before @ before)
+    least = CHECK.least_hue_agreement[already] * (before @ before)
+    swapped = before.std() > CHECK.chroma[1] and before @ now < least
     cast = np.log((reference.mean(axis=0) + 2) / (live.mean(axis=0) + 2))
     return bool(swapped or np.ptp(cast) > 2 * TONE.most_cast)
+
+
+def has_swapped_colours(last: Array, now: Array) -> bool:
+    """Whether a picture is far more like the last one with its red and blue swapped."""
+    plain, swapped = (np.abs(each - last).mean() for each in (now, now[..., ::-1]))
+    return bool(plain > 2 * swapped + CHECK.chroma[0])
 
 
 def blank_lines(trained: Array, live: Array) -> int:

@@ -1,0 +1,60 @@
+"""A fault in a part of a fixed view, such as a finger, glare or a torn frame."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from headway.core.arrays import Array
+from headway.runtime.camera_check.config import OBSTRUCTION
+
+_AROUND = np.ones((3, 3), np.uint8)
+
+
+class _Sample(NamedTuple):
+    t: float
+    thumbnail: Array
+    distances: Array
+
+
+class ObstructionDetector:
+    """Whether much of the view has become unfamiliar at once, in places where nothing was moving.
+
+    A failure spreads from where things move. The patches' distances from the memory bank decide,
+    so a change that the network sees through is none.
+    """
+
+    def __init__(self) -> None:
+        self._clear: _Sample | None = None
+        """A recent frame without a fault. It is kept for as long as one lasts."""
+        self._moved_at: Array = np.zeros(())
+        self._most = 0.0
+        self._obstructed = False
+
+    def update(self, thumbnail: Array, distances: Array, weights: Array, t: float) -> bool:
+        """`distances` is a map of the patches, and `weights` says how much each one counts."""
+        now = _Sample(t, thumbnail, distances)
+        if (clear := self._clear) is None:
+            self._clear, self._moved_at = now, np.full(distances.shape, t)
+            return False
+        if not self._obstructed:
+            self._most = weights.size * np.interp(t - clear.t, *OBSTRUCTION.most_sudden)
+        most = self._most / 2 if self._obstructed else self._most
+        noticed, moving = OBSTRUCTION.changes
+        rested = self._moved_at < clear.t - OBSTRUCTION.rest
+        risen = weights * (rested & (distances - clear.distances > OBSTRUCTION.rise))
+        self._obstructed = bool(
+            risen.sum() > most and risen[_change(clear, now) > noticed].sum() > most
+        )
+        if not self._obstructed and t - clear.t >= OBSTRUCTION.period:
+            near = cv2.dilate((_change(clear, now) > moving).astype(np.uint8), _AROUND)
+            self._clear, self._moved_at[near > 0] = now, t
+        return self._obstructed
+
+
+def _change(before: _Sample, now: _Sample) -> Array:
+    """The grey levels by which each patch has changed, but for the exposure."""
+    gain = (before.thumbnail.mean() + 2) / (now.thumbnail.mean() + 2)
+    red, green, blue = cv2.split(np.abs(gain * now.thumbnail - before.thumbnail))
+    change = np.maximum(np.maximum(red, green), blue)
+    return np.asarray(cv2.resize(change, now.distances.shape, interpolation=cv2.INTER_AREA))
