@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from benchmarks.real.disturbances import BLINDING, UNDONE, Change
+from benchmarks.real.disturbances import BLINDING, PARTIAL, UNDONE, Change
 from headway.core.arrays import Image
 from headway.recordings.episode import Frame
 from headway.ros.image_messages import jpeg_message, with_stamp
@@ -84,7 +84,7 @@ def _disturbed(change: Change) -> Callable[[Sequence[Image]], Stream]:
     return inject
 
 
-DISTURBANCES = {name: _disturbed(change) for name, change in (UNDONE | BLINDING).items()}
+DISTURBANCES = {name: _disturbed(change) for name, change in (UNDONE | PARTIAL | BLINDING).items()}
 """What a camera does to its pictures and its rate. `FAULTS` are those of its messages."""
 FAULTS: dict[str, Callable[[Sequence[Image]], Stream]] = {
     "zero stamps": _stamps(lambda n: 0.0),

@@ -25,6 +25,7 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from benchmarks.camera_faults import DISTURBANCES, ENDS_BLIND, FAULTS, TICK, Stream, clean_stream
+from benchmarks.real.disturbances import PARTIAL
 from headway.recordings.discovery import find_episodes
 from headway.ros.context import ros_context
 from headway.ros.interface import VALUE_QOS
@@ -123,9 +124,8 @@ def soak(driver: Driver, node: psutil.Process, episodes: int, cycles: int) -> li
         outcome, kinds = driver.play(
             clean_stream(success[:2]), streams[name], by_action=number % 2 == 1
         )
-        expected = (
-            "unknown" if name in ENDS_BLIND else "failure" if name == "dropped" else "success"
-        )
+        blind = name in ENDS_BLIND or (name in PARTIAL and "success" not in kinds)
+        expected = "unknown" if blind else "failure" if name == "dropped" else "success"
         verdicts = ("success" in kinds, bool(kinds & {"stall", "failure"}), "recovery" in kinds)
         if (outcome, *verdicts) == (expected, expected == "success", *[expected == "failure"] * 2):
             right[name] += 1

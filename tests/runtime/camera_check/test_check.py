@@ -5,18 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.real.disturbances import BLINDING, CROPPING, UNDONE
+from benchmarks.real.disturbances import BLINDING, CROPPING, PARTIAL, UNDONE, blended
+from headway.core.camera import Camera
 from headway.evaluation.replay import replay
 from headway.recordings.episode import Frame
 from headway.recordings.formats.video import write_video
+from headway.runtime.camera_check.canvas import Canvas
 from headway.runtime.camera_check.check import CameraCheck
+from headway.runtime.camera_check.reference import Probes
 from headway.runtime.memory_bank import Variation
-from tests.scenes import NUDGES, clip, nudged, shifted
+from tests.scenes import NUDGES, clip, noisy, nudged, shifted
 
 CAUSES = {
     "Knocked by 45%": "unrecognised",
     "Grey": "wrong_colours",
     "Red and blue swapped": "wrong_colours",
+    "Swapped midway": "wrong_colours",
     "Three times the exposure": "overexposed",
     "Out of focus": "blurred",
     "Mostly covered": "unrecognised",
@@ -58,6 +62,33 @@ def test_the_rest_is_blindness_with_its_cause_until_the_view_is_right_again(moni
     assert not readings[-1].blind
 
 
+@pytest.mark.parametrize("name", PARTIAL)
+def test_a_fault_in_a_part_of_the_view_is_no_verdict_and_ends_with_the_fault(monitor, name):
+    frames = frames_of("success")
+    spoilt = list(PARTIAL[name](frames, np.random.default_rng(0)))
+    readings = readings_of(monitor, spoilt[:-10] + frames[-10:])
+    assert not alarmed(readings)
+    assert not readings[-1].blind
+
+
+@pytest.mark.parametrize("every", [1, 3])
+def test_a_finger_blinds_the_monitor_until_it_is_gone_and_then_hides_no_failure(monitor, every):
+    frames = [
+        Frame(t, (blended(image, (90, 55, 45), 0.7, 0.9, 0.4) if 1.5 < t < 4 else image,), {})
+        for t, image in clip("dropped_object")[::every]
+    ]
+    readings = readings_of(monitor, frames)
+    assert {each.cause for each in readings if 3.3 < each.t < 4} == {"unrecognised"}
+    assert (readings[-1].outcome, readings[-1].failing) == ("failure", True)
+
+
+def test_colours_that_change_and_keep_their_mean_are_looked_at():
+    """A blue wall over an orange table has the same mean and the same green when swapped."""
+    image = noisy(np.repeat([(60, 120, 180), (180, 120, 60)], 120 * 320, 0).reshape(240, 320, 3), 0)
+    probes = Probes(Canvas(Camera(""), image), image, np.argwhere(np.ones((96, 128)))[::31, ::-1])
+    assert (probes.changed(image), probes.changed(image[..., ::-1])) == (False, True)
+
+
 @pytest.mark.parametrize("name", ["success", "stall", "dropped_object"])
 def test_a_camera_in_its_place_is_left_alone(monitor, name):
     check, frames = CameraCheck(monitor.bundles[0], 0), clip(name)
@@ -80,6 +111,15 @@ def test_a_moving_camera_that_flips_or_widens_is_put_right(monitor, name):
         check = CameraCheck(wrist, 0)
         views.append([check.check(frame.images[0], frame.t).view for frame in each])
     assert np.abs(np.subtract(*views, dtype=int)).mean() < 2
+
+
+def test_a_moving_camera_is_blind_for_as_long_as_its_colours_are_swapped(monitor):
+    wrist = replace(monitor.bundles[0], variation=Variation(*np.ones((2, 1, 4, 4))))
+    check = CameraCheck(wrist, 0)
+    for t, image in clip("success"):
+        view, swapped = nudged(image, 4 * t, 0, t), 2 < t < 4
+        fault = check.check(view[..., ::-1].copy() if swapped else view, t).fault
+        assert fault == ("wrong_colours" if swapped else None)
 
 
 @pytest.mark.parametrize("buffers", [1, 2, 3])

@@ -1,14 +1,16 @@
 """Image registration: a live picture's pose against a reference, by optical flow and RANSAC."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from headway.core.arrays import Array, Image
-from headway.runtime.camera_check.canvas import Canvas, about, moved
-from headway.runtime.camera_check.config import ALIGNMENT
+from headway.runtime.camera_check.canvas import Canvas, moved
+from headway.runtime.camera_check.config import ALIGNMENT, EDGES
+from headway.runtime.camera_check.edges import EdgeMatcher
 
 IN_PLACE = np.eye(3)
 _WINDOW = 13
@@ -34,6 +36,7 @@ class Aligner:
     ) -> None:
         """`weighted` counts corners by strength, which misleads where loose things have them."""
         self._canvas, self._reference = canvas, _grey(reference)
+        self._matcher = cache(partial(EdgeMatcher, canvas, reference, mask))
         self._mask = cv2.erode(mask.astype(np.uint8), np.ones((5, 5), np.uint8))
         self._brightness = cv2.mean(self._reference, self._mask)[0]
         corners = cv2.goodFeaturesToTrack(
@@ -64,7 +67,7 @@ class Aligner:
         if near.support >= (1.5 if modes else 1) * ALIGNMENT.support or not self.usable:
             return near
         best = Fit(0.0, pose)
-        for guess in self._guesses(pose, [*modes, self.likeliest_shift(picture)]):
+        for guess in self._guesses(pose, [*modes, self.likeliest_shift(picture, 1.0)]):
             best = max(best, self._refined(grey, guess), key=lambda fit: fit.support)
             if best.support >= ALIGNMENT.plain:
                 break
@@ -79,33 +82,27 @@ class Aligner:
         )
         return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-6))
 
-    def likeliest_shift(self, picture: Image) -> Array:
-        """The shift at which the middle of the crop matches best, however far that is."""
-        left, top = corner = np.rint(self._canvas.centre - self._canvas.extent / 3).astype(int)
-        right, bottom = np.rint(self._canvas.centre + self._canvas.extent / 3).astype(int)
-        middle, rim = self._reference[top:bottom, left:right], ALIGNMENT.side // 4
-        live = cv2.copyMakeBorder(_grey(picture), rim, rim, rim, rim, cv2.BORDER_REPLICATE)
-        best = cv2.minMaxLoc(cv2.matchTemplate(live, middle, cv2.TM_CCOEFF_NORMED))[3]
-        return about(corner, np.eye(2), np.subtract(best, rim) - corner)
+    def likeliest_shift(self, picture: Image, reach: float = EDGES.reach) -> Array:
+        """The shift at which the edges match best, of up to `reach` times the crop."""
+        return self._matcher().match(picture, IN_PLACE, reach).pose
 
     def _guesses(self, pose: Array, modes: Sequence[Array]) -> Iterator[Array]:
-        centre, extent = self._canvas.centre, self._canvas.extent
         yield from modes
         yield from () if pose is IN_PLACE else (IN_PLACE, *(mode @ pose for mode in modes))
-        rigid = [(turn, 1.0) for turn in ALIGNMENT.turns] + [(0, each) for each in ALIGNMENT.zooms]
-        for turn, zoom in rigid:
-            yield pose @ about(centre, cv2.getRotationMatrix2D((0, 0), turn, zoom)[:, :2])
-        for heading in ((1, 0), (-1, 0), (0, 1), (0, -1)):
-            yield pose @ about(centre, np.eye(2), ALIGNMENT.shift * extent * heading)
+        yield from (pose @ each for each in self._canvas.turned(ALIGNMENT.turns, ALIGNMENT.zooms))
 
     def _refined(self, grey: Array, pose: Array) -> Fit:
         """A large move is found roughly at first, and exactly from there."""
         best, corners, tracked = self._tracked(grey, pose)
         for _ in range(2):
-            if best.support >= ALIGNMENT.plain or (step := _ransac(corners, tracked)) is None:
+            if best.support >= ALIGNMENT.plain or (step := _similarity(corners, tracked)) is None:
                 break
             fit, corners, tracked = self._tracked(grey, pose := pose @ step)
             best = _better(best, fit)
+        if best.support < ALIGNMENT.plain and (step := _homography(corners, tracked)) is not None:
+            # Few corners on one side would bend the other side anyhow.
+            fit = self._tracked(grey, pose @ step)[0]
+            best = _better(best, fit) if fit.support >= ALIGNMENT.plain else best
         return best
 
     def _polished(self, grey: Array, fit: Fit) -> Fit:
@@ -114,14 +111,14 @@ class Aligner:
             return fit
         mask = self._mask * self._canvas.in_view(fit.pose)
         live, stop = self._canvas.undone(grey, fit.pose), (_UNTIL, 12, 1e-4)
-        step: Array = np.eye(2, 3, dtype=np.float32)
+        step: Array = np.eye(3, dtype=np.float32)
         try:
             _, step = cv2.findTransformECC(
-                self._reference, live, step, cv2.MOTION_AFFINE, stop, mask, 5
+                self._reference, live, step, cv2.MOTION_HOMOGRAPHY, stop, mask, 5
             )
         except cv2.error:  # It diverged.
             return fit
-        return _better(fit, self._tracked(grey, fit.pose @ np.vstack([step, [0, 0, 1]]))[0])
+        return _better(fit, self._tracked(grey, fit.pose @ step)[0])
 
     def _tracked(self, grey: Array, pose: Array) -> tuple[Fit, Array, Array]:
         """The fit of this very pose, the corners in view, and where those are found under it."""
@@ -155,7 +152,7 @@ def _better(held: Fit, other: Fit) -> Fit:
     return other if other.support > held.support + ALIGNMENT.margin else held
 
 
-def _ransac(corners: Array, tracked: Array) -> Array | None:
+def _similarity(corners: Array, tracked: Array) -> Array | None:
     """The shift, turn and zoom that many of the corners agree on."""
     if not len(corners):
         return None
@@ -165,6 +162,14 @@ def _ransac(corners: Array, tracked: Array) -> Array | None:
     if matrix is None or inliers.mean() < ALIGNMENT.margin:
         return None
     return np.vstack([matrix, [0, 0, 1]]) if 0.4 < np.linalg.det(matrix[:, :2]) < 2.5 else None
+
+
+def _homography(corners: Array, tracked: Array) -> Array | None:
+    """The change of perspective, as a knock that tilts the camera leaves it."""
+    if not len(corners):
+        return None
+    matrix, _ = cv2.findHomography(corners, tracked, cv2.RANSAC, ALIGNMENT.tolerance, maxIters=200)
+    return matrix
 
 
 def _grey(picture: Image) -> Array:

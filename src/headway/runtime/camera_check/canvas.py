@@ -1,5 +1,7 @@
 """A camera's whole image at the small size at which it is aligned, and the way back to a view."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -11,7 +13,7 @@ from headway.runtime.images import shrink
 
 
 class Canvas:
-    """Its pixels are square in training. A pose is a 3x3 matrix between two canvases."""
+    """Its pixels are square in training. A pose is a homography between two canvases."""
 
     def __init__(self, camera: Camera, image: Image) -> None:
         self._aspect = camera.aspect
@@ -34,6 +36,11 @@ class Canvas:
             stretches = [(factor, 1), (1, 1 / factor)] if abs(factor - 1) > 0.02 else []
         middle = np.subtract(self.size, 1) / 2
         return [about(middle, np.diag(each)) for each in (*stretches, (-1, -1), (-1, 1), (1, -1))]
+
+    def turned(self, turns: Sequence[float], zooms: Sequence[float]) -> list[Array]:
+        """The poses of a camera that turns by each of so many degrees, or zooms by each factor."""
+        moves = [(turn, 1.0) for turn in turns] + [(0.0, zoom) for zoom in zooms]
+        return [about(self.centre, cv2.getRotationMatrix2D((0, 0), *each)[:, :2]) for each in moves]
 
     def shrunk(self, image: Image) -> Image:
         return shrink(image, self.size)
@@ -88,7 +95,8 @@ def about(centre: Array, linear: Array, shift: Array | float = 0.0) -> Array:
 
 
 def moved(points: Array, pose: Array) -> Array:
-    return np.asarray(points @ pose[:2, :2].T + pose[:2, 2])
+    projected = points @ pose[:, :2].T + pose[:, 2]
+    return np.asarray(projected[..., :2] / projected[..., 2:])
 
 
 def _scaling(factors: Array) -> Array:
@@ -97,9 +105,9 @@ def _scaling(factors: Array) -> Array:
 
 def _sampled(picture: Array, matrix: Array, size: tuple[int, int]) -> Array:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(picture, matrix[:2], size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpPerspective(picture, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _covered(source: tuple[int, int], matrix: Array, size: tuple[int, int]) -> Array:
     ones, flags = np.ones(source[::-1], np.uint8), cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-    return np.asarray(cv2.warpAffine(ones, matrix[:2], size, flags=flags) > 0)
+    return np.asarray(cv2.warpPerspective(ones, matrix, size, flags=flags) > 0)

@@ -39,10 +39,23 @@ class AlignmentConfig:
     """What a change between 16:9, 4:3 and a square does to one side, for an older bundle."""
     turns: tuple[float, ...] = (-14, 14)
     zooms: tuple[float, ...] = (0.9, 1.1, 0.8, 1.25)
-    shift: float = 0.2
-    """These are tried too, as optical flow finds only a part of them. It is a share of the crop."""
+    """These are tried too, as optical flow finds only a part of them."""
     period: float = 0.5
     """The seconds between two such searches, which take some milliseconds."""
+
+
+@dataclass(frozen=True)
+class EdgeConfig:
+    """How a far shift is found, by matching edges."""
+
+    reach: float = 0.45
+    """The largest shift, as a share of the crop. Past it, few fixtures are in view."""
+    blur: float = 0.6
+    """It keeps noise out of the edges, and bridges the turns and zooms that are tried."""
+    faint: float = 0.01
+    """The gradient, in mean brightness a pixel, below which an edge counts for less."""
+    least_in_view: float = 0.4
+    """A match with less of the edges in view is scaled up no further, as it may be chance."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +67,17 @@ class KnockConfig:
     rotation: float = 6
     """In degrees."""
     zoom: float = 0.1
+    turns: tuple[float, ...] = (-4, 4, -9, 9, -15, 15, -22, 22)
+    zooms: tuple[float, ...] = (0.93, 1.07, 0.84, 1.18)
+    """These are tried, within the limits and past them."""
+    fixture_variation: tuple[float, float] = (0.15, 0.5)
+    """How much a place varies in the demonstrations if it is a fixture, and if it is none."""
+    least_detail: float = 0.02
+    """The share of the view that the fixtures' edges must cover, for it to be checked."""
+    similarities: tuple[float, float] = (0.4, 0.7)
+    """Under the first, the fixtures are hidden. From the second, no other pose is tried."""
+    over_nudge: float = 1.15
+    """The factor by which a knock must be more similar than any nudge."""
 
 
 @dataclass(frozen=True)
@@ -136,5 +160,5 @@ class CheckConfig:
     """The grey levels that end a freeze at once. A codec changes a frozen picture by less."""
 
 
-ALIGNMENT, KNOCK, TONE = AlignmentConfig(), KnockConfig(), ToneConfig()
-OBSTRUCTION, CHECK = ObstructionConfig(), CheckConfig()
+ALIGNMENT, EDGES, KNOCK = AlignmentConfig(), EdgeConfig(), KnockConfig()
+TONE, OBSTRUCTION, CHECK = ToneConfig(), ObstructionConfig(), CheckConfig()

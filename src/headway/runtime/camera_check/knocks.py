@@ -1,6 +1,7 @@
 """How far a fixed camera has moved from where it was in training."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import atan2, degrees, hypot
 from typing import NamedTuple
 
@@ -10,9 +11,10 @@ import numpy as np
 from headway.core.arrays import Array, Image
 from headway.core.camera import Camera
 from headway.runtime.bundle import Bundle
-from headway.runtime.camera_check.alignment import IN_PLACE, Aligner
+from headway.runtime.camera_check.alignment import IN_PLACE
 from headway.runtime.camera_check.canvas import Canvas, moved
-from headway.runtime.camera_check.config import ALIGNMENT, CHECK, KNOCK
+from headway.runtime.camera_check.config import KNOCK
+from headway.runtime.camera_check.edges import EdgeMatcher, Match
 from headway.runtime.camera_check.fixtures import fixture_variation
 
 
@@ -20,15 +22,23 @@ class Alignment(NamedTuple):
     """The shift, rotation and zoom that lay the start view on a live one."""
 
     similarity: float
-    """The share of the start view's corners that the live view then has."""
+    """The share of the start view's edges that the live view then has."""
     right: float
     down: float
     rotation: float
     zoom: float
 
+    @classmethod
+    def of(cls, match: Match, canvas: Canvas) -> "Alignment":
+        similarity, pose = match
+        right, down = ((moved(canvas.centre, pose) - canvas.centre) / canvas.extent).tolist()
+        rotation = round(degrees(atan2(-pose[1, 0], pose[0, 0])))
+        zoom = round(float(np.sqrt(abs(np.linalg.det(pose)))), 2)
+        return cls(similarity, right, down, 180 if rotation == -180 else rotation, zoom)
+
     @property
     def found(self) -> bool:
-        return self.similarity >= ALIGNMENT.support
+        return self.similarity >= KNOCK.similarities[0]
 
     @property
     def moved(self) -> bool:
@@ -59,28 +69,32 @@ class Viewpoint:
     def __init__(self, camera: Camera, start: Image, variation: Array | None = None) -> None:
         """Without fixtures in this camera's `variation`, the whole view counts."""
         self._camera, self._start = camera, start
-        self._mask = np.ones(start.shape[:2], np.uint8)
+        self._weights = whole = np.ones(start.shape[:2])
         self.fixed = False
         """Whether it has fixtures. One that moved in or between the demonstrations has none."""
         if variation is not None:
-            whole = self._mask
-            self._mask = (cv2.resize(variation, whole.shape) < 2 * CHECK.steady).astype(np.uint8)
-            self.fixed = self._aligner(Canvas(Camera(""), start)).usable
-            self._mask = self._mask if self.fixed else whole
+            self._weights = np.interp(
+                cv2.resize(variation, whole.shape), KNOCK.fixture_variation, (1, 0)
+            )
+            self.fixed = self._matcher(Canvas(Camera(""), start)).detail > KNOCK.least_detail
+            self._weights = self._weights if self.fixed else whole
 
     def align(self, image: Image) -> Alignment:
         canvas = Canvas(self._camera, image)
+        match = partial(self._matcher(canvas).match, canvas.shrunk(image))
+        best = Alignment.of(match(IN_PLACE), canvas)
+        if not best.moved and best.similarity >= KNOCK.similarities[1]:
+            return best
         # No knock mirrors a view, and the camera on the other side may nearly do so.
         modes = [each for each in canvas.modes(image) if np.linalg.det(each) > 0]
-        support, pose = self._aligner(canvas).search(canvas.shrunk(image), IN_PLACE, modes)
-        right, down = ((moved(canvas.centre, pose) - canvas.centre) / canvas.extent).tolist()
-        rotation = round(degrees(atan2(-pose[1, 0], pose[0, 0])))
-        zoom = round(float(np.sqrt(abs(np.linalg.det(pose)))), 2)
-        return Alignment(support, right, down, 180 if rotation == -180 else rotation, zoom)
+        poses = *modes, *canvas.turned(KNOCK.turns, KNOCK.zooms)
+        matches = match(IN_PLACE, KNOCK.shift / 2), *map(match, poses)
+        found = [best, *(Alignment.of(each, canvas) for each in matches)]
+        best, nudge = max(found), max(each for each in found if not each.moved)
+        return best if best.similarity > KNOCK.over_nudge * nudge.similarity else nudge
 
-    def _aligner(self, canvas: Canvas) -> Aligner:
-        start, mask = canvas.placed(self._start), canvas.placed(self._mask, 0)
-        return Aligner(canvas, start, mask, weighted=True)
+    def _matcher(self, canvas: Canvas) -> EdgeMatcher:
+        return EdgeMatcher(canvas, canvas.placed(self._start), canvas.placed(self._weights, 0))
 
 
 class KnockDetector:

@@ -75,12 +75,12 @@ class Probes:
     def changed(self, image: Image) -> bool:
         if image.shape != self._shape:
             return True
-        (levels, share), change = CHECK.probe_change, image[self._places] - self._values
-        if np.count_nonzero(np.abs(change) > levels, axis=0).max() > share * len(change):
+        (levels, share), change = CHECK.probe_change, image[self._places][None] - self._values
+        if max(cv2.mean((np.abs(change) > levels).view(np.uint8))) > share:
             return True
         # The mean of a clipped change is as robust as the median, and far quicker.
         most = int(4 * CHECK.probe_drift)
-        drift = cv2.mean(np.minimum(np.maximum(change, -most), most)[None])
+        drift = cv2.mean(np.minimum(np.maximum(change, -most), most))
         return max(map(abs, drift)) > CHECK.probe_drift
 
 
