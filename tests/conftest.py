@@ -57,6 +57,7 @@ LONGEST_FIRST = (
 
 REPLAYING = (
     *("cli/", "evaluation/", "logs/", "recordings/", "recovery/", "review/", "session/"),
+    "runtime/camera_check/",
     *(f"runtime/test_{name}.py" for name in ("explanations", "monitor", "plan", "released")),
 )
 """These replay the same clips to test what follows the network, so they share its outputs."""

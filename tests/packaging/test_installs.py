@@ -32,18 +32,14 @@ def run(*command, cwd=ROOT, **variables):
 def venv(tmp_path_factory):
     """The wheel with the `ros` extra, and beside it what pip makes of the git repository."""
     folder = tmp_path_factory.mktemp("installed")
-    run(sys.executable, "-m", "build", "--outdir", folder / "dist")
-    run(sys.executable, "-m", "venv", folder)
-    run(folder / "bin/pip", "install", "--no-compile", f"{next(folder.glob('dist/*.whl'))}[ros]")
+    # This environment's pip and hatchling serve, as installing them anew takes half a minute.
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder / "dist")
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    wheel, pip = next(folder.glob("dist/*.whl")), (sys.executable, "-m", "pip")
+    run(*pip, "--python", folder / "bin/python", "install", "--no-compile", f"{wheel}[ros]")
     if (ROOT / ".git").exists():
-        run(
-            folder / "bin/pip",
-            "install",
-            "--no-deps",
-            "--target",
-            folder / "git",
-            f"git+{ROOT.as_uri()}",
-        )
+        alone = "--no-deps", "--no-build-isolation", "--no-compile", "--target", folder / "git"
+        run(*pip, "install", *alone, f"git+{ROOT.as_uri()}")
     return folder
 
 

@@ -109,11 +109,13 @@ def _moved(scored: Mapping[tuple[str, int], Sequence[tuple[float, Outline]]]) ->
         if goal.name in staying:
             place = goal.camera, goal.episode
             goals[place] = goals.get(place, np.False_) | goal.mask
-    if staying and not moved:
+    with_object = {each.camera for each in moved}
+    if unused := staying - {name for name, camera in scored if camera in with_object}:
         log.warning(
-            "The demonstrations are not seen to move or change %s of %s, so training makes no "
-            "use of it. Point at the object that they move, where it lies in plain view.",
-            *(", ".join(map(repr, sorted(staying))), NAME),
+            "The demonstrations are not seen to move or change %s of %s, or another thing in that "
+            "camera, so training makes no use of it. Point at the object that they move, where it "
+            "lies in plain view.",
+            *(", ".join(map(repr, sorted(unused))), NAME),
         )
     return [replace(each, goal=goals.get((each.camera, each.episode))) for each in moved]
 

@@ -20,8 +20,9 @@ from headway_export.features.object_edits import object_editors
 from headway_export.features.targets import make_targets
 from headway_export.labelling.pseudo_labels import PseudoLabels
 from headway_export.models.encoder import load_encoder
+from headway_export.objects.outline import Outline
 from headway_export.objects.segmenter import Segmenter
-from headway_export.objects.teacher import outline_objects
+from headway_export.objects.teacher import _moved, outline_objects
 from tests.scenes import write_toy
 
 pytestmark = pytest.mark.slow
@@ -233,3 +234,13 @@ def test_only_an_object_that_always_stands_is_tipped(toy, outlines, stretches, t
 
     [editor] = object_editors(list(map(stretched, outlines, stretches)), toy[2].demos)[0]
     assert editor.may_tip(editor.track.rests_until) == tipped
+
+
+@pytest.mark.parametrize(("camera", "used"), [(0, True), (1, False)])
+def test_a_goal_serves_only_in_a_camera_with_an_object(caplog, camera, used):
+    def outline(name, camera):
+        return Outline(name, camera, 0, 0, np.zeros((4, 4, 3), np.uint8), np.ones((4, 4), bool))
+
+    block, tray = outline("block", 0), outline("tray", camera)
+    [found] = _moved({("block", 0): [(1.0, block)], ("tray", camera): [(0.0, tray)]})
+    assert (found.goal is not None, "'tray'" in caplog.text) == (used, not used)
