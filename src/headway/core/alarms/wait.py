@@ -23,6 +23,8 @@ class Wait(AlarmSignal):
     """The seconds that are left for a hesitation where the demonstrations have none."""
     step = 0.05
     """The gain that counts as headway. The estimate of a fumbling hand's progress wanders less."""
+    spacing = 0.15
+    """The seconds between two records of progress, where frames come more rarely than that."""
     margin = 1.2
     """A run that takes up to this many times the usual is not slow."""
     slowest = 2.0
@@ -36,10 +38,14 @@ class Wait(AlarmSignal):
         """Each new high within a step of the latest, with its time."""
 
     def update(self, now: SignalInput) -> None:
-        self._clock += now.dt * (not now.starting)
+        began, self._clock = self._clock, self._clock + now.dt * (not now.starting)
         records, step, headway = self._records, self.step, self._headway
         if now.progress > records[-1][0]:
-            records.append((now.progress, self._clock))
+            # A slow camera's gain was made over its whole interval, and not at the end of it.
+            high, parts = records[-1][0], max(round(now.dt / self.spacing), 1)
+            for left in (part / parts for part in reversed(range(parts))):
+                at = self._clock - left * (self._clock - began)
+                records.append((now.progress - left * (now.progress - high), at))
             self._falling = False
         elif self._retrying and now.progress < records[-1][0] - (0 if self._falling else step):
             self._records = records = deque([(now.progress, records[0][1])])

@@ -60,12 +60,9 @@ class Aligner:
         grey = _grey(picture)
         return self._polished(grey, self._refined(grey, pose))
 
-    def search(self, picture: Image, pose: Array, modes: Sequence[Array]) -> Fit:
-        """As `follow`, but it also tries the poses that a camera may be in all of a sudden."""
-        near, grey = self.follow(picture, pose), _grey(picture)
-        # In another mode, the corners near the middle may still agree.
-        if near.support >= (1.5 if modes else 1) * ALIGNMENT.support or not self.usable:
-            return near
+    def search(self, picture: Image, near: Fit, pose: Array, modes: Sequence[Array]) -> Fit:
+        """`near`, or a better pose that a camera at `pose` may be in all of a sudden."""
+        grey = _grey(picture)
         best = Fit(0.0, pose)
         for guess in self._guesses(pose, [*modes, self.likeliest_shift(picture, 1.0)]):
             best = max(best, self._refined(grey, guess), key=lambda fit: fit.support)

@@ -64,6 +64,8 @@ class CameraCheck:
         small = small if steady is view else thumbnail(steady[None])[0]
         if stabiliser.fixed and self._start is not None and fault != "moved":
             fault = "unrecognised" if blank_lines(self._start, small) > CHECK.widest_band else fault
+        if fault in ("moved", "unrecognised"):
+            self._obstruction.suspect(t)
         return Checked(steady, small, fault, unseen)
 
     def obstructed(self, small: Array, distances: Array, weights: Array, t: float) -> bool:

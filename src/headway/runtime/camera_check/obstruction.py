@@ -28,8 +28,13 @@ class ObstructionDetector:
         self._clear: _Sample | None = None
         """A recent frame without a fault. It is kept for as long as one lasts."""
         self._moved_at: Array = np.zeros(())
-        self._most = 0.0
+        self._share = 0.0
         self._obstructed = False
+
+    def suspect(self, t: float) -> None:
+        """A frame was spoilt past judging, so the next ones must be plainly clear."""
+        self._allowed(t)
+        self._obstructed = self._clear is not None
 
     def update(self, thumbnail: Array, distances: Array, weights: Array, t: float) -> bool:
         """`distances` is a map of the patches, and `weights` says how much each one counts."""
@@ -37,9 +42,7 @@ class ObstructionDetector:
         if (clear := self._clear) is None:
             self._clear, self._moved_at = now, np.full(distances.shape, t)
             return False
-        if not self._obstructed:
-            self._most = weights.size * np.interp(t - clear.t, *OBSTRUCTION.most_sudden)
-        most = self._most / 2 if self._obstructed else self._most
+        most = weights.size * self._allowed(t) / (2 if self._obstructed else 1)
         noticed, moving = OBSTRUCTION.changes
         rested = self._moved_at < clear.t - OBSTRUCTION.rest
         risen = weights * (rested & (distances - clear.distances > OBSTRUCTION.rise))
@@ -50,6 +53,12 @@ class ObstructionDetector:
             near = cv2.dilate((_change(clear, now) > moving).astype(np.uint8), _AROUND)
             self._clear, self._moved_at[near > 0] = now, t
         return self._obstructed
+
+    def _allowed(self, t: float) -> float:
+        """The share that a failure may have changed. It stays as it was when a fault began."""
+        if self._clear and not self._obstructed:
+            self._share = float(np.interp(t - self._clear.t, *OBSTRUCTION.most_sudden))
+        return self._share
 
 
 def _change(before: _Sample, now: _Sample) -> Array:

@@ -117,11 +117,11 @@ class Stabiliser:
         assert self._first is not None
         (aligner, first), picture = self._first, self._canvas.shrunk(image)
         fit = aligner.follow(picture, self._pose)
-        if not fit.found and aligner.usable and search_at is not None:
-            fit, self._searched_at = (
-                aligner.search(picture, self._pose, self._canvas.modes(image)),
-                search_at,
-            )
+        # In another mode, a wrong pose may still fit some of the corners.
+        doubtful = not fit.found or (fit.pose is not self._pose and fit.support < ALIGNMENT.plain)
+        if doubtful and aligner.usable and search_at is not None:
+            fit = aligner.search(picture, fit, self._pose, self._canvas.modes(image))
+            self._searched_at = search_at
         if fit.found and fit.pose is not self._pose:
             self._take(fit.pose, ALIGNMENT.tolerance)
         self._probes = Probes(self._canvas, image, first.points(self._pose))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from headway.core.arrays import Array, Image
-from headway.runtime.camera_check.alignment import IN_PLACE, Aligner
+from headway.runtime.camera_check.alignment import IN_PLACE, Aligner, Fit
 from headway.runtime.camera_check.canvas import Canvas
 from headway.runtime.camera_check.config import ALIGNMENT
 from headway.runtime.camera_check.reference import Reference
@@ -46,7 +46,7 @@ class TrainedView:
             found = self._whole.resemblance(picture, guess)
             if found > likeness and 1 - found < share * unexplained:
                 pose, likeness = guess, found
-        if self._fixtures is not None and (fit := self._fixtures.search(picture, pose, ())).found:
+        if self._fixtures is not None and (fit := _fit(self._fixtures, picture, pose)).found:
             # A few corners can agree by chance, so the whole view must bear them out.
             unmoved = self._fixtures.support(picture, pose)
             sure = fit.support >= min(ALIGNMENT.over_unmoved * unmoved, ALIGNMENT.plain)
@@ -54,3 +54,8 @@ class TrainedView:
             if self._whole.resemblance(picture, fit.pose) >= needed:
                 return fit.pose
         return pose if likeness > ALIGNMENT.resemblance else None
+
+
+def _fit(aligner: Aligner, picture: Image, pose: Array) -> Fit:
+    near = aligner.follow(picture, pose)
+    return near if near.found or not aligner.usable else aligner.search(picture, near, pose, ())
