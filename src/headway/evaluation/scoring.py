@@ -3,6 +3,7 @@
 import json
 import logging
 import shutil
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -115,17 +116,19 @@ def score_all(
             )
             yield partial(_save, cache_file(episode), get) if new else get
 
-    paces, hindsights, blind = [], [], dict[str, Episode]()
+    paces, hindsights, blind = [], [], defaultdict[str, list[str]](list)
     for episode, record in read_parallel(episodes, results()):
         paces.append((episode, record.pace))
         hindsights.append((episode, record.hindsight))
-        blind |= {each["cause"]: episode for each in record.events if each["kind"] == "blind"}
+        for cause in {each["cause"] for each in record.events if each["kind"] == "blind"}:
+            blind[cause].append(episode.name)
         yield episode, record
     warn_of_pace(paces)
     warn_of_hindsight(hindsights)
     for cause in sorted(blind.keys() & REMEDIES.keys()):
         log.warning(
-            "The monitor goes blind (%s), as in %s. %s", cause, blind[cause].name, REMEDIES[cause]
+            "The monitor goes blind (%s) in %d episode(s), such as %s. %s",
+            *(cause, len(blind[cause]), blind[cause][0], REMEDIES[cause]),
         )
     shutil.rmtree(folder, ignore_errors=True)
 

@@ -136,6 +136,7 @@ def evidence_of(
             blank = _touched(unseen, judged.shape)
             judged &= ~blank
             odds = np.where(blank, -30, odds)
+            output = output._replace(anomaly_map=odds)
         to_goal = output.to_goal if output.success >= bundle.profile.thresholds.ending else None
         distances = PatchDistances(
             bundle.cameras, judged, output.to_stage, to_goal, output.to_background
@@ -164,9 +165,9 @@ def _masks(masks: Array, bundle: Bundle) -> Masks:
 
 
 def _touched(unseen: Mapping[int, Array], shape: tuple[int, ...]) -> Array:
-    """The patches with unseen pixels, and the neighbours of those that have little else."""
+    """The patches with unseen pixels, and the neighbours of those that have more than a sliver."""
     patches = np.zeros(shape, bool)
     for number, pixels in unseen.items():
         shares = cv2.resize(pixels.astype(np.float32), shape[1:], interpolation=cv2.INTER_AREA)
-        patches[number] = (shares > 0) | (cv2.dilate(shares, np.ones((3, 3), np.uint8)) > 0.5)
+        patches[number] = (shares > 0) | (cv2.dilate(shares, np.ones((3, 3), np.uint8)) > 0.2)
     return patches

@@ -13,6 +13,8 @@ from headway.recordings.formats.video import write_video
 from headway.runtime.camera_check.canvas import Canvas
 from headway.runtime.camera_check.check import CameraCheck
 from headway.runtime.camera_check.reference import Probes
+from headway.runtime.camera_check.repeats import FreezeDetector
+from headway.runtime.images import thumbnail
 from headway.runtime.memory_bank import Variation
 from tests.scenes import NUDGES, clip, noisy, nudged, shifted
 
@@ -129,6 +131,22 @@ def test_a_freeze_is_seen_through_a_lossy_codec(monitor, tmp_path, buffers):
     readings = readings_of(monitor, (Frame(t, (i,), {}) for t, i in clip("a", tmp_path)))
     assert {each.cause for each in readings[40:]} == {"frozen"}
     assert not alarmed(readings)
+
+
+@pytest.mark.parametrize("last_step", [0.2, 1])
+@pytest.mark.parametrize("settling", [0, 4])
+def test_a_coded_freeze_may_follow_a_small_step_and_take_time_to_settle(last_step, settling):
+    def picture(left, number):
+        image = np.full((96, 96, 3), 100, np.uint8)
+        image[:, round(left) : round(left) + 20] = 128
+        image[0, : 40 if number < 10 + settling else 1] += number % 7 + 1  # The codec's doing.
+        return image
+
+    detector, places = FreezeDetector(0.5), [*range(0, 45, 5), *[40 + 5 * last_step] * 16]
+    images = [picture(left, number) for number, left in enumerate(places)]
+    faults = [detector.fault(i, thumbnail(i[None])[0], n / 20) for n, i in enumerate(images)]
+    assert set(faults[:9]) == {None}
+    assert "frozen" in faults[19:23]
 
 
 @pytest.mark.parametrize("right", [-90, -50, 50, 110])

@@ -70,6 +70,11 @@ class Aligner:
                 break
         return _better(near, self._polished(grey, best))
 
+    def exact(self, picture: Image, fit: Fit) -> Fit:
+        """The fit, to a fraction of a pixel. Half a pixel can make a thin line look new."""
+        motion = cv2.MOTION_HOMOGRAPHY if fit.pose[2, :2].any() else cv2.MOTION_EUCLIDEAN
+        return _better(self._densely(_grey(picture), fit, motion), fit)
+
     def resemblance(self, picture: Image, pose: Array) -> float:
         """The correlation of the coarse shading, which a slightly other viewpoint keeps."""
         live, inside = self._canvas.undone(_grey(picture), pose), self._canvas.in_view(pose)
@@ -106,16 +111,20 @@ class Aligner:
         """A corner slides along a straight edge, so a scene of few corners is fitted densely."""
         if fit.support >= ALIGNMENT.plain or not self.usable:
             return fit
+        return _better(fit, self._densely(grey, fit, cv2.MOTION_HOMOGRAPHY))
+
+    def _densely(self, grey: Array, fit: Fit, motion: int) -> Fit:
         mask = self._mask * self._canvas.in_view(fit.pose)
         live, stop = self._canvas.undone(grey, fit.pose), (_UNTIL, 12, 1e-4)
         step: Array = np.eye(3, dtype=np.float32)
+        rows = 3 if motion == cv2.MOTION_HOMOGRAPHY else 2
         try:
-            _, step = cv2.findTransformECC(
-                self._reference, live, step, cv2.MOTION_HOMOGRAPHY, stop, mask, 5
+            _, step[:rows] = cv2.findTransformECC(
+                self._reference, live, step[:rows], motion, stop, mask, 5
             )
         except cv2.error:  # It diverged.
             return fit
-        return _better(fit, self._tracked(grey, fit.pose @ step)[0])
+        return self._tracked(grey, fit.pose @ step)[0]
 
     def _tracked(self, grey: Array, pose: Array) -> tuple[Fit, Array, Array]:
         """The fit of this very pose, the corners in view, and where those are found under it."""

@@ -152,6 +152,10 @@ class CheckConfig:
     """A frozen driver may go round this many frames."""
     coded_change: tuple[float, float] = (5, 10)
     """The most that a codec changes a thumbnail, and the least that movement does, in percent."""
+    abrupt: float = 0.12
+    """The most seconds between the last plain movement and a freeze. A robot slows for longer."""
+    coded_settling: float = 0.3
+    """The seconds in which a codec still sharpens a picture that has stopped."""
     coded_noise: float = 0.05
     """The mean grey levels by which a codec changes a repeated image. A sensor's noise is more."""
     coded_share: float = 0.85

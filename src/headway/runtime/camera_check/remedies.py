@@ -3,7 +3,10 @@
 REMEDY = "Move it back, or adapt the bundle with `headway train --from`."
 REMEDIES = {
     "dark": "The image is dark. Check the lens cap, the exposure and the lights.",
-    "frozen": "The image is frozen. Restart the camera; for a simulator, set frozen_after to 0.",
+    "frozen": (
+        "The image is frozen. If that lasts, restart the camera. For a simulator, or a slow camera "
+        "whose frames are repeated, raise frozen_after (`--frozen-after`), or set it to 0."
+    ),
     "overexposed": "The image is burnt out. Lower the camera's exposure, or shade it from glare.",
     "wrong_colours": (
         "The image is grey, or its colours are swapped or tinted. Check the camera's encoding, "

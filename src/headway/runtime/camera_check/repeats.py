@@ -40,6 +40,7 @@ class CodedRepeats:
         self._rows: Array | None = None
         """Some rows of the last image, if movement has stopped abruptly."""
         self._since, self._match, self._frames, self._copies = 0.0, 0, 0, 0
+        self._moved_at = -inf
 
     def seconds(self, image: Image, small: Array, t: float, *, exact: bool) -> float:
         """An `exact` repeat tells nothing, as some cameras send every frame several times."""
@@ -47,14 +48,18 @@ class CodedRepeats:
         gaps = [cv2.norm(small, each, cv2.NORM_INF) for each in self._recent]
         noise, movement = CHECK.coded_change
         if min(gaps, default=inf) > noise:
-            self._rows = image[::16].copy() if gaps and gaps[self._match] > movement else None
+            if gaps and gaps[self._match] > movement:
+                self._moved_at = t
+            self._rows = image[::16].copy() if t - self._moved_at <= CHECK.abrupt else None
             self._since, self._match, self._frames, self._copies = t, 0, 0, 0
             self._recent.appendleft(small)
         elif self._rows is not None and self._rows.shape == image[::16].shape and not exact:
             rows = image[::16].copy()
             same = cv2.norm(rows, self._rows, cv2.NORM_L1) < CHECK.coded_noise * rows.size
-            self._copies += same or gaps[self._match] > movement
-            self._rows, self._match, self._frames = rows, int(np.argmin(gaps)), self._frames + 1
+            same = same or gaps[self._match] > movement
+            self._copies += same
+            self._frames += same or t - self._since > CHECK.coded_settling
+            self._rows, self._match = rows, int(np.argmin(gaps))
         return t - self._since if self._copies > CHECK.coded_share * self._frames else 0.0
 
 

@@ -46,7 +46,7 @@ class Stabiliser:
         self._first: tuple[Aligner, Reference] | None = None
         self._probes: Probes | None = None
         self._last: tuple[tuple[int, ...], Image, Array] | None = None
-        self._begun, self._searched_at = False, -inf
+        self._begun, self._moved, self._searched_at = False, False, -inf
         self._fault: Problem | None = None
 
     def fault(self, image: Image, t: float) -> Problem | None:
@@ -55,7 +55,9 @@ class Stabiliser:
         if not self._begun and may_search:
             self._fault = self._begin(image)
             self._searched_at = t if self._fault else -inf
-        elif self._probes and (self._probes.changed(image) or (self._fault and may_search)):
+        elif self._probes and (
+            self._moved or self._probes.changed(image) or (self._fault and may_search)
+        ):
             self._fault = self._follow(image, t if may_search else None)
         return self._fault
 
@@ -122,8 +124,12 @@ class Stabiliser:
         if doubtful and aligner.usable and search_at is not None:
             fit = aligner.search(picture, fit, self._pose, self._canvas.modes(image))
             self._searched_at = search_at
+        moves = fit.found and fit.pose is not self._pose
+        if fit.found and self._moved and not moves:  # It has come to rest.
+            fit = aligner.exact(picture, fit)
         if fit.found and fit.pose is not self._pose:
             self._take(fit.pose, ALIGNMENT.tolerance)
+        self._moved = moves and self._pose is not IN_PLACE
         self._probes = Probes(self._canvas, image, first.points(self._pose))
         return self._compare(picture, first, TONE.drift, aligned=fit.found)
 
@@ -138,12 +144,12 @@ class Stabiliser:
             return "moved"
         if reference.has_lost_its_hues(picture, seen, self._fault):
             return "wrong_colours"
-        judge = partial(reference.fault, seen=seen, before=self._fault, aligned=aligned)
+        judge = partial(reference.fault, seen=seen, aligned=aligned)
         self._tone = reference.tone_curve(picture, seen, tolerance)
-        if fault := judge(self._toned(picture)):
+        if fault := judge(self._toned(picture), before=self._fault):
             # Gains do not undo another contrast, which can pass for blur or for another scene.
             table = reference.histogram_matching(picture, seen)
-            if not judge(cv2.LUT(picture, table)):
+            if not judge(cv2.LUT(picture, table), before=fault):
                 self._tone, fault = table, None
         return fault
 
