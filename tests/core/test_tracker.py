@@ -231,6 +231,16 @@ def test_a_stall_comes_at_one_time_whatever_the_frame_rate():
     assert np.ptp([stalls_at(rate) for rate in (5, 10, 30, 60)]) <= 0.3
 
 
+@pytest.mark.parametrize("rate", [1, 2])
+@pytest.mark.parametrize("seconds", [2, 3])
+def test_a_slow_camera_shows_a_stall_within_a_frame_of_its_time(rate, seconds):
+    def stalls_at(rate):
+        stopping = moving(0, 0.4, seconds, rate) + moving(0.4, 0.4, 8, rate)
+        return next(reading.t for reading in run(stopping, rate) if reading.stalled)
+
+    assert stalls_at(rate) == pytest.approx(stalls_at(30), abs=1 / rate)
+
+
 def test_a_quick_task_may_stall_in_under_two_seconds():
     quick = replace(PROFILE, duration=3.0, scales={**PROFILE.scales, "wait": (0.8,)})
     assert run(moving(0, 0.5, 1.5) + [seeing(0.5)] * 30, profile=quick)[-1].stalled
