@@ -73,7 +73,10 @@ class Aligner:
     def exact(self, picture: Image, fit: Fit) -> Fit:
         """The fit, to a fraction of a pixel. Half a pixel can make a thin line look new."""
         motion = cv2.MOTION_HOMOGRAPHY if fit.pose[2, :2].any() else cv2.MOTION_EUCLIDEAN
-        return _better(self._densely(_grey(picture), fit, motion), fit)
+        dense = self._densely(_grey(picture), fit, motion)
+        # Fixtures on one side of the view can pull the other side far away.
+        slight = self._canvas.reach(np.linalg.solve(fit.pose, dense.pose)) < ALIGNMENT.most_polish
+        return _better(dense, fit) if slight else fit
 
     def resemblance(self, picture: Image, pose: Array) -> float:
         """The correlation of the coarse shading, which a slightly other viewpoint keeps."""

@@ -29,6 +29,8 @@ class AlignmentConfig:
     """The factor on the share of unmoved corners from which a moved start is plain too."""
     nudge: float = 1.5
     """The pixels beside training's pose at which an episode's view is left as it is."""
+    most_polish: float = 3.0
+    """The most pixels by which the exact fit of a camera at rest may move the crop."""
     resemblance: float = 0.7
     """The correlation from which a view that cannot be aligned still shows the same scene."""
     unexplained: tuple[float, float] = (0.8, 0.5)
