@@ -45,11 +45,14 @@ models: setup
 
 benchmark: setup msgs
 	$(BIN)/python -m benchmarks.real $(DATA) $(ROLLOUTS)
+	for more in '--seed 1' '--seed 2' --no-teacher; do \
+		$(BIN)/python -m benchmarks.real $(DATA) $(ROLLOUTS) --alone --sets peg mint book cube $$more; done
+	$(BIN)/python -m benchmarks.real $(DATA) --alone --sets cube --clicks
 	$(BIN)/python -m benchmarks.real $(DATA) $(ROLLOUTS) --alone --failures 10 --sets peg mint book cube
 	for n in 3 5 10; do $(BIN)/python -m benchmarks.real $(ROLLOUTS) --alone --sets peg --demos $$n; done
 	$(BIN)/python -m benchmarks.real.ablation $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.teacher $(DATA) $(ROLLOUTS)
-	$(BIN)/python -m benchmarks.real.cameras $(DATA) $(ROLLOUTS) --most 6
+	$(BIN)/python -m benchmarks.real.cameras $(DATA) $(ROLLOUTS) --most 5
 	$(BIN)/python -m benchmarks.real.corrections $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.memory $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.suite $(DATA)
