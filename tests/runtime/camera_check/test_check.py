@@ -149,6 +149,15 @@ def test_a_coded_freeze_may_follow_a_small_step_and_take_time_to_settle(last_ste
     assert "frozen" in faults[19:23]
 
 
+@pytest.mark.parametrize("right", [-40, -15, 25, 60])
+def test_the_pose_that_one_torn_frame_suggests_is_dropped_again(monitor, right):
+    check, image = CameraCheck(monitor.bundles[0], 0), clip("success")[-1][1]
+    images = [noisy(image, seed) for seed in range(8)]
+    images[4][110:] = np.roll(images[4][110:], right, axis=1)
+    *_, last = (check.check(each, number / 10) for number, each in enumerate(images))
+    assert (last.fault, last.unseen) == (None, None)
+
+
 @pytest.mark.parametrize("right", [-90, -50, 50, 110])
 def test_a_camera_that_was_knocked_before_raises_no_alarm(monitor, right):
     frames = (Frame(t, (nudged(i, right, 0, 0),), {}) for t, i in clip("success"))

@@ -55,10 +55,13 @@ class Aligner:
     def support(self, picture: Image, pose: Array) -> float:
         return self._tracked(_grey(picture), pose)[0].support
 
-    def follow(self, picture: Image, pose: Array) -> Fit:
-        """The pose near `pose`. It is that very one, unless the camera has plainly moved."""
+    def follow(self, picture: Image, pose: Array, earlier: Array | None = None) -> Fit:
+        """The pose near `pose`, or an `earlier` one. It is `pose` unless it has plainly changed."""
         grey = _grey(picture)
-        return self._polished(grey, self._refined(grey, pose))
+        fit = self._refined(grey, pose)
+        if fit.support < ALIGNMENT.plain and earlier is not None and earlier is not pose:
+            fit = _better(fit, self._tracked(grey, earlier)[0])
+        return self._polished(grey, fit)
 
     def search(self, picture: Image, near: Fit, pose: Array, modes: Sequence[Array]) -> Fit:
         """`near`, or a better pose that a camera at `pose` may be in all of a sudden."""

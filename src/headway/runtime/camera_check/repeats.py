@@ -57,9 +57,10 @@ class CodedRepeats:
             rows = image[::16].copy()
             same = cv2.norm(rows, self._rows, cv2.NORM_L1) < CHECK.coded_noise * rows.size
             same = same or gaps[self._match] > movement
-            self._copies += same
-            self._frames += same or t - self._since > CHECK.coded_settling
             self._rows, self._match = rows, int(np.argmin(gaps))
+            if not same and t - self._since <= CHECK.coded_settling:
+                return 0.0
+            self._copies, self._frames = self._copies + same, self._frames + 1
         return t - self._since if self._copies > CHECK.coded_share * self._frames else 0.0
 
 

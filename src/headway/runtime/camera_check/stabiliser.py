@@ -39,6 +39,8 @@ class Stabiliser:
             one_pose = fixture_variation(bundle.variation, number) is not None
             self._trained = TrainedView(canvas, start, steady, self._crop, one_pose=one_pose)
         self._pose: Array = IN_PLACE
+        self._sure: Array = IN_PLACE
+        """The last pose that was plain. A damaged frame can suggest a wrong one."""
         self._tone: Array | None = None
         self.next_episode()
 
@@ -106,7 +108,7 @@ class Stabiliser:
                 *self._undone(picture), self._fault
             ):
                 return "wrong_colours"
-        self._begun = True
+        self._begun, self._sure = True, self._pose
         if self.fixed:
             picture, seen = self._undone(picture)
             picture = self._toned(picture)
@@ -118,7 +120,7 @@ class Stabiliser:
     def _follow(self, image: Image, search_at: float | None) -> Problem | None:
         assert self._first is not None
         (aligner, first), picture = self._first, self._canvas.shrunk(image)
-        fit = aligner.follow(picture, self._pose)
+        fit = aligner.follow(picture, self._pose, self._sure)
         # In another mode, a wrong pose may still fit some of the corners.
         doubtful = not fit.found or (fit.pose is not self._pose and fit.support < ALIGNMENT.plain)
         if doubtful and aligner.usable and search_at is not None:
@@ -129,6 +131,7 @@ class Stabiliser:
             fit = aligner.exact(picture, fit)
         if fit.found and fit.pose is not self._pose:
             self._take(fit.pose, ALIGNMENT.tolerance)
+        self._sure = self._pose if fit.support >= ALIGNMENT.plain else self._sure
         self._moved = moves and self._pose is not IN_PLACE
         self._probes = Probes(self._canvas, image, first.points(self._pose))
         return self._compare(picture, first, TONE.drift, aligned=fit.found)
