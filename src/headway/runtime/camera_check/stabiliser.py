@@ -40,7 +40,7 @@ class Stabiliser:
             self._trained = TrainedView(canvas, start, steady, self._crop, one_pose=one_pose)
         self._pose: Array = IN_PLACE
         self._sure: Array = IN_PLACE
-        """The last pose that was plain. A damaged frame can suggest a wrong one."""
+        """The last pose that a second frame bore out. A damaged frame can suggest a wrong one."""
         self._tone: Array | None = None
         self.next_episode()
 
@@ -131,7 +131,7 @@ class Stabiliser:
             fit = aligner.exact(picture, fit)
         if fit.found and fit.pose is not self._pose:
             self._take(fit.pose, ALIGNMENT.tolerance)
-        self._sure = self._pose if fit.support >= ALIGNMENT.plain else self._sure
+        self._sure = self._pose if fit.found and not moves else self._sure
         self._moved = moves and self._pose is not IN_PLACE
         self._probes = Probes(self._canvas, image, first.points(self._pose))
         return self._compare(picture, first, TONE.drift, aligned=fit.found)
