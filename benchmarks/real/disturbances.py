@@ -55,14 +55,14 @@ def green_below(image: Image) -> Image:
 
 def blended(image: Image, other: Array | Sequence[int], x: float, y: float, radius: float) -> Image:
     """`other` shows in a round spot with a soft edge. The place is in shares of the image."""
-    rows, columns = np.ogrid[0 : 1 : len(image) * 1j, 0 : 1 : image.shape[1] * 1j]  # type: ignore[misc]
+    rows, columns = np.ix_(*(np.linspace(0, 1, side) for side in image.shape[:2]))
     weights = (4 - 4 * np.hypot(columns - x, rows - y) / radius).clip(0, 1)[..., None]
     return np.asarray(image + weights * (np.asarray(other, float) - image), np.uint8)
 
 
 def tilted(image: Image) -> Image:
     """As after a real knock, which no shift, turn and zoom undo."""
-    size = np.float32(image.shape[1::-1])
+    size = np.array(image.shape[1::-1], np.float32)
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
     moves = np.array([[0.05, 0.02], [-0.03, 0.03], [0.02, 0], [-0.02, 0]], np.float32)
     matrix = cv2.getPerspectiveTransform(corners * size, (corners + moves) * size)

@@ -92,9 +92,12 @@ class Observer:
             return False
         distances = seen.distances.to_stage
         weights = ~_touched(frame.unseen, distances.shape) * robot_weights(seen)
-        cameras = zip(self._checks, frame.thumbnail, distances, weights, strict=True)
         # Each camera's check must see every frame, so none is skipped.
-        return sum(check.obstructed(*maps, frame.t) for check, *maps in cameras) > 0
+        found = [
+            check.obstructed(frame.thumbnail[n], distances[n], weights[n], frame.t)
+            for n, check in enumerate(self._checks)
+        ]
+        return any(found)
 
     def nearest_frame(self) -> int | None:
         """The number of the memory bank's frame that is most like the last one observed."""
@@ -136,7 +139,6 @@ def evidence_of(
             blank = _touched(unseen, judged.shape)
             judged &= ~blank
             odds = np.where(blank, -30, odds)
-            output = output._replace(anomaly_map=odds)
         to_goal = output.to_goal if output.success >= bundle.profile.thresholds.ending else None
         distances = PatchDistances(
             bundle.cameras, judged, output.to_stage, to_goal, output.to_background
@@ -150,7 +152,7 @@ def evidence_of(
         novelty=novelty,
         thumbnail=small,
         views=views,
-        anomaly=output.anomaly,
+        anomaly=output._replace(anomaly_map=odds).anomaly,
         place=None if odds is None else peak_place(odds, bundle.cameras),
         joint_deviation=joint_deviation(bundle.joints, state) if state else None,
         distances=distances,
