@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.real.disturbances import BLINDING, CROPPING, PARTIAL, UNDONE, blended
+from benchmarks.real.disturbances import BLINDING, CROPPING, PARTIAL, UNDONE, blended, gained
 from headway.core.camera import Camera
 from headway.evaluation.replay import replay
 from headway.recordings.episode import Frame
 from headway.recordings.formats.video import write_video
 from headway.runtime.camera_check.canvas import Canvas
 from headway.runtime.camera_check.check import CameraCheck
-from headway.runtime.camera_check.reference import Probes
+from headway.runtime.camera_check.reference import Probes, Reference
 from headway.runtime.camera_check.repeats import FreezeDetector
 from headway.runtime.images import thumbnail
 from headway.runtime.memory_bank import Variation
@@ -156,6 +156,19 @@ def test_the_pose_that_one_torn_frame_suggests_is_dropped_again(monitor, right):
     images[4][110:] = np.roll(images[4][110:], right, axis=1)
     *_, last = (check.check(each, number / 10) for number, each in enumerate(images))
     assert (last.fault, last.unseen) == (None, None)
+
+
+@pytest.mark.parametrize("gains", [(1.08, 0.92, 1.08), (0.85, 1, 1.1)])
+def test_a_colour_correction_outlasts_a_change_of_the_scene_and_ends_with_the_cast(gains):
+    rng, whole = np.random.default_rng(0), np.ones((60, 60), bool)
+    first = rng.integers(60, 200, (60, 60, 3), np.uint8)
+    reference, changed = Reference(first, whole, whole), first.copy()
+    changed[:20] = rng.integers(60, 200, (20, 60, 3), np.uint8)
+    held = reference.tone_curve(gained(first, gains), whole, 0.025, None)
+    assert held is not None
+    assert reference.tone_curve(gained(changed, gains), whole, 0.025, None) is None
+    assert reference.tone_curve(gained(changed, gains), whole, 0.025, held) is held
+    assert reference.tone_curve(changed, whole, 0.025, held) is None
 
 
 @pytest.mark.parametrize("right", [-90, -50, 50, 110])

@@ -29,8 +29,19 @@ class Reference:
         rows, columns = np.divmod(np.append(self._edges, self._anywhere), self._width)
         return moved(np.column_stack([columns, rows]), pose)
 
-    def tone_curve(self, picture: Image, seen: Array, tolerance: float) -> Array | None:
-        return tone_curve(*self._pairs(self._anywhere, picture, seen), tolerance)
+    def tone_curve(
+        self, picture: Image, seen: Array, tolerance: float, held: Array | None
+    ) -> Array | None:
+        """Where things have moved too much to fit one anew, the `held` one stands if it helps."""
+        own, live = self._pairs(self._anywhere, picture, seen)
+        table = tone_curve(own, live, tolerance)
+        if table is not None or held is None or not len(own):
+            return table
+        toned, plain = (
+            np.median(cv2.absdiff(own, each).max(axis=1))
+            for each in (cv2.LUT(live[None], held)[0], live)
+        )
+        return held if toned < plain else None
 
     def has_lost_its_hues(self, picture: Image, seen: Array, before: Problem | None) -> bool:
         own, live = self._pairs(self._whole, picture, seen)

@@ -148,7 +148,7 @@ class Stabiliser:
         if reference.has_lost_its_hues(picture, seen, self._fault):
             return "wrong_colours"
         judge = partial(reference.fault, seen=seen, aligned=aligned)
-        self._tone = reference.tone_curve(picture, seen, tolerance)
+        self._tone = reference.tone_curve(picture, seen, tolerance, self._tone)
         if fault := judge(self._toned(picture), before=self._fault):
             # Gains do not undo another contrast, which can pass for blur or for another scene.
             table = reference.histogram_matching(picture, seen)
