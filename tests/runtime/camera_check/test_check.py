@@ -35,6 +35,11 @@ def frames_of(name):
     return [Frame(t, (image,), {}) for t, image in clip(name)]
 
 
+def spoilt_until_the_last_second(change):
+    frames = frames_of("success")
+    return list(change(frames, np.random.default_rng(0)))[:-10] + frames[-10:]
+
+
 def readings_of(monitor, frames):
     return [reading for _, reading in replay(monitor, frames)]
 
@@ -56,9 +61,7 @@ def test_what_can_be_undone_raises_no_alarm_and_hides_no_failure(monitor, name):
 
 @pytest.mark.parametrize("name", BLINDING)
 def test_the_rest_is_blindness_with_its_cause_until_the_view_is_right_again(monitor, name):
-    frames = frames_of("success")
-    spoilt = list(BLINDING[name](frames, np.random.default_rng(0)))
-    readings = readings_of(monitor, spoilt[:-10] + frames[-10:])
+    readings = readings_of(monitor, spoilt_until_the_last_second(BLINDING[name]))
     assert not alarmed(readings)
     assert {(each.outcome, each.cause) for each in readings[36:-10]} == {("unknown", CAUSES[name])}
     assert not readings[-1].blind
@@ -66,9 +69,7 @@ def test_the_rest_is_blindness_with_its_cause_until_the_view_is_right_again(moni
 
 @pytest.mark.parametrize("name", PARTIAL)
 def test_a_fault_in_a_part_of_the_view_is_no_verdict_and_ends_with_the_fault(monitor, name):
-    frames = frames_of("success")
-    spoilt = list(PARTIAL[name](frames, np.random.default_rng(0)))
-    readings = readings_of(monitor, spoilt[:-10] + frames[-10:])
+    readings = readings_of(monitor, spoilt_until_the_last_second(PARTIAL[name]))
     assert not alarmed(readings)
     assert not readings[-1].blind
 
