@@ -52,7 +52,7 @@ benchmark: setup msgs
 	for n in 3 5 10; do $(BIN)/python -m benchmarks.real $(ROLLOUTS) --alone --sets peg --demos $$n; done
 	$(BIN)/python -m benchmarks.real.ablation $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.teacher $(DATA) $(ROLLOUTS)
-	$(BIN)/python -m benchmarks.real.cameras $(DATA) $(ROLLOUTS) --most 4
+	$(BIN)/python -m benchmarks.real.cameras $(DATA) $(ROLLOUTS) --most 5
 	$(BIN)/python -m benchmarks.real.corrections $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.memory $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.suite $(DATA)

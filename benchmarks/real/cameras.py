@@ -58,7 +58,7 @@ def disturb(real: RealSet, cache: Path, names: Sequence[str], tuning: bool, most
     trained = real.cached_bundle(cache, TrainingConfig())
     trained.train()
     bundle, network = open_bundle(trained.folder)
-    runs = [each for each in real.split()[1] if is_even(each.name) or not tuning]
+    runs = [each for each in real.split()[1] if is_even(each.name) == tuning]
     results: Results = {name: [] for name in names}
     for failed in (False, True):
         kind = [each for each in runs if (each.outcome == "failure") == failed]
@@ -91,7 +91,7 @@ def main(words: Sequence[str]) -> None:
     parser.add_argument("data", type=Path, nargs="+", help="the folders that hold the sets")
     parser.add_argument("--sets", nargs="+", choices=SPLITS, default=list(WITH_FAILURES))
     parser.add_argument("--only", nargs="+", choices=CHANGES, default=list(CHANGES), metavar="NAME")
-    parser.add_argument("--tuning", action="store_true", help="judge the even runs alone")
+    parser.add_argument("--tuning", action="store_true", help="judge the even runs, not the odd")
     parser.add_argument("--most", type=int, help="the successes, and failures, to draw from a set")
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     given = parser.parse_args(words)

@@ -15,13 +15,14 @@ from headway.bench.config import BENCH
 from headway.bench.frames import Frames, back_and_forth
 from headway.bench.timing import Timing, summary, timed
 from headway.core.arrays import Image
+from headway.core.observation import Evidence
 from headway.core.tracker import Tracker
 from headway.recordings.encodings import decode
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle
 from headway.runtime.images import prepare
 from headway.runtime.monitor import Monitor
-from headway.runtime.observer import Observer
+from headway.runtime.observer import Observer, Prepared
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +58,11 @@ def time_stages(bundle: Bundle, network: Network, frames: Frames, count: int) ->
     observations = [observer.observe(images, n / BENCH.rate) for n, images in enumerate(frames)]
     messages = [[dict(_messages(image)) for image in images] for images in frames]
 
+    def check(index: int, t: float) -> None:
+        frame, seen = observer.prepare(frames[index], t), observations[index]
+        if isinstance(frame, Prepared) and isinstance(seen, Evidence):
+            observer.obstruction(frame, seen)
+
     def decode_all(index: int, kind: str) -> None:
         for camera in messages[index]:
             decode(camera[kind], "")
@@ -68,7 +74,7 @@ def time_stages(bundle: Bundle, network: Network, frames: Frames, count: int) ->
         },
         "resize": timed(partial(prepare, frames[i], bundle.cameras, bundle.size) for i in indices),
         "resize and camera check": timed(
-            partial(observer.prepare, frames[i], n / BENCH.rate) for n, i in enumerate(indices)
+            partial(check, i, n / BENCH.rate) for n, i in enumerate(indices)
         ),
         "network": timed(partial(network, views[index]) for index in indices),
         "belief": timed(

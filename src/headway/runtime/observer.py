@@ -17,6 +17,7 @@ from headway.parallel.threads import map_threads
 from headway.runtime.backends.network import Network, NetworkOutput
 from headway.runtime.bundle import Bundle
 from headway.runtime.camera_check.check import CameraCheck
+from headway.runtime.camera_check.obstruction import Sample
 from headway.runtime.subgoal_looks import LookFinder
 
 EVERYWHERE = np.ones((1, 1), bool)
@@ -83,21 +84,23 @@ class Observer:
             return "backend_error"
         self._likeness = output.likeness
         seen = evidence_of(output, frame.views, frame.thumbnail, self._bundle, state, frame.unseen)
-        if self._obstructed(frame, seen):
-            return "moved" if frame.unseen else "unrecognised"
-        return replace(seen, sightings=self._looks.sightings(output.patches))
+        fault = self.obstruction(frame, seen)
+        return fault or replace(seen, sightings=self._looks.sightings(output.patches))
 
-    def _obstructed(self, frame: Prepared, seen: Evidence) -> bool:
+    def obstruction(self, frame: Prepared, seen: Evidence) -> Problem | None:
+        """The part of the camera check that follows the network."""
         if seen.distances is None:
-            return False
+            return None
         distances = seen.distances.to_stage
-        weights = ~_touched(frame.unseen, distances.shape) * robot_weights(seen)
+        weights = np.where(_touched(frame.unseen, distances.shape), 0.0, robot_weights(seen))
         # Each camera's check must see every frame, so none is skipped.
-        found = [
-            check.obstructed(frame.thumbnail[n], distances[n], weights[n], frame.t)
-            for n, check in enumerate(self._checks)
+        faults = [
+            check.obstruction(Sample(frame.t, *maps), own)
+            for check, own, *maps in zip(
+                self._checks, weights, frame.views, frame.thumbnail, distances, strict=True
+            )
         ]
-        return any(found)
+        return next(filter(None, faults), None)
 
     def nearest_frame(self) -> int | None:
         """The number of the memory bank's frame that is most like the last one observed."""

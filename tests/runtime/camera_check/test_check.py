@@ -2,16 +2,26 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
-from benchmarks.real.disturbances import BLINDING, CROPPING, PARTIAL, UNDONE, blended, gained
+from benchmarks.real.disturbances import (
+    BLINDING,
+    CROPPING,
+    PARTIAL,
+    UNDONE,
+    blended,
+    gained,
+    half_covered,
+)
 from headway.core.camera import Camera
 from headway.evaluation.replay import replay
 from headway.recordings.episode import Frame
 from headway.recordings.formats.video import write_video
 from headway.runtime.camera_check.canvas import Canvas
 from headway.runtime.camera_check.check import CameraCheck
+from headway.runtime.camera_check.obstruction import ObstructionDetector, Sample
 from headway.runtime.camera_check.reference import Probes, Reference
 from headway.runtime.camera_check.repeats import FreezeDetector
 from headway.runtime.images import thumbnail
@@ -83,6 +93,46 @@ def test_a_finger_blinds_the_monitor_until_it_is_gone_and_then_hides_no_failure(
     readings = readings_of(monitor, frames)
     assert {each.cause for each in readings if 3.3 < each.t < 4} == {"unrecognised"}
     assert (readings[-1].outcome, readings[-1].failing) == ("failure", True)
+
+
+@pytest.mark.parametrize("begins", [1.5, 3, 4.5])
+def test_a_smudge_over_the_moving_arm_blinds_the_monitor(monitor, begins):
+    def smudged(image):
+        return blended(image, cv2.blur(image, (30, 30)), 0.5, 0.4, 0.35)
+
+    frames = (Frame(t, (smudged(i) if t > begins else i,), {}) for t, i in clip("success"))
+    readings = readings_of(monitor, frames)
+    assert (readings[-1].cause, alarmed(readings)) == ("unrecognised", False)
+
+
+def test_a_frame_that_happens_to_look_clear_does_not_end_a_fault():
+    detector, view = ObstructionDetector(), np.zeros((32, 32, 3), np.uint8)
+
+    def obstructed(t, level):
+        small, distances = np.full((8, 8, 3), 100), np.zeros((8, 8))
+        small[:3], distances[:3] = 100 + level, level / 100
+        return detector.update(Sample(t, view, small, distances), np.ones((8, 8)))
+
+    levels = [0] * 5 + [50] * 6 + [0, 0, 50] + [0] * 5
+    found = [obstructed(number / 8, level) for number, level in enumerate(levels)]
+    assert found == [False] * 5 + [True] * 11 + [False] * 3
+
+
+def test_a_cover_that_hides_all_movement_is_no_frozen_camera(monitor):
+    frames = clip("success")
+    covered = half_covered(frames[20][1])
+    readings = readings_of(monitor, (Frame(t, (covered if t > 2 else i,), {}) for t, i in frames))
+    assert {each.cause for each in readings if each.blind} == {"unrecognised"}
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(0.6, 70), (0.8, 20), (1.15, -20)])
+def test_another_contrast_is_undone_in_the_dark_tones_that_no_fixture_has(gain, offset):
+    rng, whole = np.random.default_rng(0), np.ones((60, 60), bool)
+    first, steady = rng.integers(170, 180, (60, 60, 3), np.uint8), np.indices((60, 60))[0] > 20
+    first[:20] = rng.integers(20, 60, (20, 60, 3), np.uint8)
+    live = cv2.convertScaleAbs(first, alpha=gain, beta=offset)
+    table = Reference(first, steady, whole).tone_curve(live, whole, 0.025, None)
+    assert cv2.absdiff(cv2.LUT(live, table), first).max() <= 3
 
 
 def test_colours_that_change_and_keep_their_mean_are_looked_at():

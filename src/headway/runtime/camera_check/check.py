@@ -8,7 +8,7 @@ from headway.core.arrays import Array, Image
 from headway.core.observation import Problem
 from headway.runtime.bundle import Bundle
 from headway.runtime.camera_check.config import CHECK
-from headway.runtime.camera_check.obstruction import ObstructionDetector
+from headway.runtime.camera_check.obstruction import ObstructionDetector, Sample
 from headway.runtime.camera_check.repeats import FreezeDetector
 from headway.runtime.camera_check.stabiliser import Stabiliser
 from headway.runtime.camera_check.tone import Light, blank_lines
@@ -37,6 +37,8 @@ class CameraCheck:
         self._stabiliser: Stabiliser | None = None
         self._trained: Light | None = None
         self._start: Array | None = None
+        self._spoilt: Problem | None = None
+        """What was wrong with the last picture that was no repeat."""
         if bundle.start_view is not None:
             self._start = thumbnail(bundle.start_view)[number]
             self._trained = Light.of(self._start)
@@ -54,6 +56,8 @@ class CameraCheck:
         if image is None:
             return Checked(view, small, "absent")
         fault = self._unlit(small) or self._freeze.fault(image, small, t)
+        if fault == "frozen":  # A cover hides all movement too.
+            fault = self._spoilt or fault
         if fault or bundle.variation is None:
             return Checked(view, small, fault)
         self._stabiliser = stabiliser = self._stabiliser or Stabiliser(bundle, self._number, image)
@@ -66,12 +70,16 @@ class CameraCheck:
             fault = "unrecognised" if blank_lines(self._start, small) > CHECK.widest_band else fault
         if fault in ("moved", "unrecognised"):
             self._obstruction.suspect(t)
+        self._spoilt = fault
         return Checked(steady, small, fault, unseen)
 
-    def obstructed(self, small: Array, distances: Array, weights: Array, t: float) -> bool:
-        """Whether a view that has passed is spoilt in part, by what the network made of it."""
-        fixed = bool(self._stabiliser and self._stabiliser.fixed)
-        return fixed and self._obstruction.update(small, distances, weights, t)
+    def obstruction(self, sample: Sample, weights: Array) -> Problem | None:
+        """The fault of a view that has passed, if what the network made of it shows one."""
+        stabiliser = self._stabiliser
+        if not (stabiliser and stabiliser.fixed and self._obstruction.update(sample, weights)):
+            return None
+        self._spoilt = "moved" if stabiliser.has_moved else "unrecognised"
+        return self._spoilt
 
     def _unlit(self, small: Array) -> Problem | None:
         """The faults that show in any picture, wherever the camera looks."""

@@ -94,6 +94,9 @@ class ToneConfig:
     """The change of colour within an episode that is left alone."""
     cast: float = 0.08
     """The difference from training's colours that is left alone. The student has learned it."""
+    black_level: float = 15
+    over_scatter: float = 10
+    """Another black level must differ by that many levels, and this many times the fit's error."""
     most_cast: float = 0.45
     """The most that is undone, as a log gain between colours. Past it, the hues are lost."""
 
@@ -106,12 +109,16 @@ class ObstructionConfig:
     """The least seconds between two frames in which movement is looked for."""
     rest: float = 0.15
     """The seconds for which a patch and its neighbours must have been still."""
+    release: float = 0.3
+    """The seconds for which the view must be clear again, if the fault has lasted as long."""
     changes: tuple[float, float] = (4, 8)
     """The grey levels from which a patch has changed, and something moves in it."""
     rise: float = 0.04
     """The rise in its distance from the memory bank that makes it unfamiliar."""
     most_sudden: tuple[tuple[float, float], tuple[float, float]] = ((0.15, 1.0), (0.08, 0.2))
     """Two intervals in seconds, and the shares of the patches that a failure may take in them."""
+    most_edges_lost: float = 2.5
+    """The share of the edges' energy that it may take, as a multiple of that share."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,12 @@ from headway.core.arrays import Array, Image
 from headway.core.observation import Problem
 from headway.runtime.camera_check.canvas import Canvas, moved
 from headway.runtime.camera_check.config import CHECK
-from headway.runtime.camera_check.tone import has_lost_its_hues, histogram_matching, tone_curve
+from headway.runtime.camera_check.tone import (
+    contrast_curve,
+    has_lost_its_hues,
+    histogram_matching,
+    tone_curve,
+)
 
 _AROUND = np.ones((3, 3), np.uint8)
 
@@ -33,6 +38,9 @@ class Reference:
         self, picture: Image, seen: Array, tolerance: float, held: Array | None
     ) -> Array | None:
         """Where things have moved too much to fit one anew, the `held` one stands if it helps."""
+        # The fixtures may all be bright, and then do not show what became of the dark tones.
+        if (table := contrast_curve(*self._pairs(self._whole, picture, seen))) is not None:
+            return table
         own, live = self._pairs(self._anywhere, picture, seen)
         table = tone_curve(own, live, tolerance)
         if table is not None or held is None or not len(own):

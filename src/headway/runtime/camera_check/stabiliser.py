@@ -9,7 +9,7 @@ import numpy as np
 from headway.core.arrays import Array, Image
 from headway.core.observation import Problem
 from headway.runtime.bundle import Bundle
-from headway.runtime.camera_check.alignment import IN_PLACE, Aligner
+from headway.runtime.camera_check.alignment import IN_PLACE, Aligner, Fit
 from headway.runtime.camera_check.canvas import Canvas
 from headway.runtime.camera_check.config import ALIGNMENT, CHECK, TONE
 from headway.runtime.camera_check.fixtures import fixture_variation
@@ -44,9 +44,15 @@ class Stabiliser:
         self._tone: Array | None = None
         self.next_episode()
 
+    @property
+    def has_moved(self) -> bool:
+        return self._sure is not IN_PLACE
+
     def next_episode(self) -> None:
         self._first: tuple[Aligner, Reference] | None = None
         self._probes: Probes | None = None
+        self._view: Image | None = None
+        """The last corrected view."""
         self._last: tuple[tuple[int, ...], Image, Array] | None = None
         self._begun, self._moved, self._searched_at = False, False, -inf
         self._fault: Problem | None = None
@@ -86,7 +92,8 @@ class Stabiliser:
         unseen = None
         if self._pose is not IN_PLACE:
             view, unseen = self._canvas.view(image, self._pose, self._size)
-        return self._toned(view), unseen
+        self._view = self._toned(view)
+        return self._view, unseen
 
     def _begin(self, image: Image) -> Problem | None:
         """A scene that is not training's is left as it is, for the network to decide on."""
@@ -126,6 +133,8 @@ class Stabiliser:
         if doubtful and aligner.usable and search_at is not None:
             fit = aligner.search(picture, fit, self._pose, self._canvas.modes(image))
             self._searched_at = search_at
+        if fit.support < ALIGNMENT.plain and self._view is not None and not self._fault:
+            fit = self._from_last_view(picture, self._view, aligner) or fit
         moves = fit.found and fit.pose is not self._pose
         if fit.found and self._moved and not moves:  # It has come to rest.
             fit = aligner.exact(picture, fit)
@@ -135,6 +144,16 @@ class Stabiliser:
         self._moved = moves and self._pose is not IN_PLACE
         self._probes = Probes(self._canvas, image, first.points(self._pose))
         return self._compare(picture, first, TONE.drift, aligned=fit.found)
+
+    def _from_last_view(self, picture: Image, view: Image, first: Aligner) -> Fit | None:
+        """A knock moves the arm and the objects too, whose corners help a plain scene."""
+        canvas, pose = self._canvas, self._pose
+        last = Aligner(canvas, canvas.placed(view), self._crop & canvas.in_view(pose))
+        fit = last.follow(picture, pose)
+        knocked = canvas.reach(np.linalg.solve(pose, fit.pose)) > ALIGNMENT.most_polish
+        if not knocked or fit.support < ALIGNMENT.plain:
+            return None
+        return fit if first.support(picture, fit.pose) > first.support(picture, pose) else None
 
     def _take(self, pose: Array, slack: float) -> None:
         self._pose = IN_PLACE if self._canvas.reach(pose) < slack else pose

@@ -43,6 +43,21 @@ def tone_curve(reference: Array, live: Array, tolerance: float) -> Array | None:
     return np.asarray(np.rint(table.clip(0, 255)), np.uint8)[None]
 
 
+def contrast_curve(reference: Array, live: Array) -> Array | None:
+    """The look-up table that undoes another black level. None if that is much as it was."""
+    own, now = (each.mean(axis=1) for each in (reference, live))
+    # The Theil-Sen line, which the pixels that show other things do not move.
+    rise, run = (each[:, None] - each[::4] for each in (own, now))
+    if not (apart := (np.abs(run) > CHECK.differs) & (now[:, None] < _WHITE)).any():
+        return None
+    slope = np.median(rise[apart] / run[apart])
+    offsets = np.median(reference - slope * live, axis=0)
+    left = np.median(np.abs(reference - slope * live - offsets))
+    if np.abs(offsets).min() < max(TONE.black_level, TONE.over_scatter * left):
+        return None
+    return np.asarray(np.rint((slope * _LEVELS[:, None] + offsets).clip(0, 255)), np.uint8)[None]
+
+
 def histogram_matching(reference: Array, live: Array) -> Array:
     """The look-up table that spreads each colour of `live` pixels as those of `reference` are."""
     wanted, found = (np.quantile(each, np.linspace(0, 1, 9), axis=0) for each in (reference, live))
