@@ -24,6 +24,7 @@ from headway.runtime.camera_check.check import CameraCheck
 from headway.runtime.camera_check.obstruction import ObstructionDetector, Sample
 from headway.runtime.camera_check.reference import Probes, Reference
 from headway.runtime.camera_check.repeats import FreezeDetector
+from headway.runtime.camera_check.trained_view import TrainedView
 from headway.runtime.images import thumbnail
 from headway.runtime.memory_bank import Variation
 from tests.scenes import NUDGES, clip, noisy, nudged, shifted
@@ -228,6 +229,18 @@ def test_a_camera_that_was_knocked_before_raises_no_alarm(monitor, right):
     readings = readings_of(monitor, frames)
     assert not alarmed(readings)
     assert readings[-1].succeeded or readings[-1].cause == "moved"
+
+
+@pytest.mark.parametrize("miss", [3, 4])
+def test_a_start_that_misses_the_trained_views_edges_is_not_blurred(miss):
+    start, whole = np.full((128, 128, 3), 120, np.uint8), np.ones((128, 128), bool)
+    start[:, 10::32] = start[:, 11::32] = 170
+    reference = TrainedView(Canvas(Camera(""), start), start, whole, whole).reference
+    missed = np.roll(start, miss, axis=1)
+    faults = (
+        reference.fault(i, whole, None, aligned=True) for i in (missed, cv2.blur(start, (7, 7)))
+    )
+    assert list(faults) == [None, "blurred"]
 
 
 def test_a_camera_that_had_several_poses_in_training_may_begin_in_any(monitor):

@@ -147,6 +147,8 @@ class CheckConfig:
     """The share of the steady places that may."""
     least_sharpness: tuple[float, float] = (0.74, 0.82)
     """The share of the edges' strength under which the view is blurred, and stays so."""
+    start_slack: int = 4
+    """The pixels by which an edge may miss the start view's, which may blend several poses."""
     widest_band: int = 2
     """The rows or columns of the thumbnail that may be blank, as in a damaged frame."""
     least_light: float = 0.2

@@ -20,9 +20,11 @@ _AROUND = np.ones((3, 3), np.uint8)
 class Reference:
     """Pixels of a picture, at its edges and anywhere. What changes most is the camera's doing."""
 
-    def __init__(self, picture: Image, steady: Array, crop: Array) -> None:
+    def __init__(self, picture: Image, steady: Array, crop: Array, slack: int = 0) -> None:
+        """An edge may lie `slack` pixels from its place without counting as blurred."""
         mask = cv2.erode((steady & crop).astype(np.uint8), _AROUND, borderValue=(0,))
         places, self._slopes = np.flatnonzero(mask), _slopes(picture)
+        self._slack, self._steepest = slack, _slopes(picture, slack)
         by_slope = places[np.argsort(self._slopes[places])]
         self._edges = _spread(by_slope[-max(len(places) // 10, 1) :])
         self._anywhere, self._whole = _spread(places), _spread(np.flatnonzero(crop))
@@ -74,7 +76,7 @@ class Reference:
         sharp = edges[self._slopes[edges] > CHECK.differs / 2]
         if len(sharp) < len(edges) / 4:
             return None
-        kept = gain * _slopes(picture)[sharp] / self._slopes[sharp]
+        kept = gain * _slopes(picture, self._slack)[sharp] / self._steepest[sharp]
         least = CHECK.least_sharpness[before == "blurred"]
         return "blurred" if np.quantile(kept, 0.75) < least else None
 
@@ -103,9 +105,11 @@ class Probes:
         return max(map(abs, drift)) > CHECK.probe_drift
 
 
-def _slopes(picture: Image) -> Array:
+def _slopes(picture: Image, slack: int = 0) -> Array:
+    """The steepest within `slack` pixels of each place."""
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-    return np.asarray(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _AROUND).ravel())
+    slopes = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _AROUND)
+    return np.asarray(cv2.dilate(slopes, _AROUND, iterations=slack).ravel())
 
 
 def _soft(picture: Image) -> Array:

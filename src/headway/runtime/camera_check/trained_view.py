@@ -7,7 +7,7 @@ import numpy as np
 from headway.core.arrays import Array, Image
 from headway.runtime.camera_check.alignment import IN_PLACE, Aligner, Fit
 from headway.runtime.camera_check.canvas import Canvas
-from headway.runtime.camera_check.config import ALIGNMENT
+from headway.runtime.camera_check.config import ALIGNMENT, CHECK
 from headway.runtime.camera_check.reference import Reference
 
 
@@ -17,7 +17,7 @@ class TrainedView:
     def __init__(
         self, canvas: Canvas, start: Image, steady: Array, crop: Array, *, one_pose: bool = False
     ) -> None:
-        self.reference = Reference(start, steady, crop)
+        self.reference = Reference(start, steady, crop, CHECK.start_slack)
         self._whole = Aligner(canvas, start, crop)
         self._fixtures = None
         if one_pose:  # An arm that begins elsewhere could pass for a moved camera.
