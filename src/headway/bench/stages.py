@@ -56,6 +56,7 @@ def time_stages(bundle: Bundle, network: Network, frames: Frames, count: int) ->
     views = [prepare(images, bundle.cameras, bundle.size) for images in frames]
     observer, tracker = Observer(bundle, network), Tracker(bundle.profile)
     observations = [observer.observe(images, n / BENCH.rate) for n, images in enumerate(frames)]
+    observer.next_episode()
     messages = [[dict(_messages(image)) for image in images] for images in frames]
 
     def check(index: int, t: float) -> None:

@@ -136,6 +136,15 @@ def test_another_contrast_is_undone_in_the_dark_tones_that_no_fixture_has(gain, 
     assert cv2.absdiff(cv2.LUT(live, table), first).max() <= 3
 
 
+@pytest.mark.parametrize("side", [6, 12, 25])
+@pytest.mark.parametrize("overlap", [0, 0.5, 0.8])
+def test_things_that_lie_elsewhere_on_a_plain_table_are_no_change_of_contrast(side, overlap):
+    first, whole = np.full((60, 60, 3), 100, np.uint8), np.ones((60, 60), bool)
+    first[:side, :side] = 240
+    live = noisy(np.roll(first, round(side * (1 - overlap)), axis=1), 0)
+    assert Reference(noisy(first, 1), whole, whole).tone_curve(live, whole, 0.025, None) is None
+
+
 def test_colours_that_change_and_keep_their_mean_are_looked_at():
     """A blue wall over an orange table has the same mean and the same green when swapped."""
     image = noisy(np.repeat([(60, 120, 180), (180, 120, 60)], 120 * 320, 0).reshape(240, 320, 3), 0)

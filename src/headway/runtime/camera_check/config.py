@@ -97,6 +97,10 @@ class ToneConfig:
     black_level: float = 15
     over_scatter: float = 10
     """Another black level must differ by that many levels, and this many times the fit's error."""
+    least_varied: float = 0.2
+    """The share of the pairs of pixels that must differ. On a plain table, only moved things do."""
+    contrasts: tuple[float, float] = (0.6, 2.5)
+    """The gains that may undo it. A lower one would wipe out what has merely moved."""
     most_cast: float = 0.45
     """The most that is undone, as a log gain between colours. Past it, the hues are lost."""
 

@@ -48,9 +48,12 @@ def contrast_curve(reference: Array, live: Array) -> Array | None:
     own, now = (each.mean(axis=1) for each in (reference, live))
     # The Theil-Sen line, which the pixels that show other things do not move.
     rise, run = (each[:, None] - each[::4] for each in (own, now))
-    if not (apart := (np.abs(run) > CHECK.differs) & (now[:, None] < _WHITE)).any():
+    apart = (np.abs(run) > CHECK.differs) & (now[:, None] < _WHITE)
+    if apart.mean() < TONE.least_varied:
         return None
-    slope = np.median(rise[apart] / run[apart])
+    slope, (least, most) = np.median(rise[apart] / run[apart]), TONE.contrasts
+    if not least < slope < most:
+        return None
     offsets = np.median(reference - slope * live, axis=0)
     left = np.median(np.abs(reference - slope * live - offsets))
     if np.abs(offsets).min() < max(TONE.black_level, TONE.over_scatter * left):
