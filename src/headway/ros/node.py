@@ -4,6 +4,7 @@ A frame goes from inputs/camera.py through worker.py and the session to publishe
 inference thread. This file's callbacks all run on the executor's thread.
 """
 
+import ctypes
 import gc
 import signal
 import time
@@ -110,7 +111,7 @@ class MonitorNode(ManagedNode):
             self._tasks.close()
         self._tasks = None
         self._pause_topic.follow("")
-        gc.collect()  # A session is a reference cycle that holds its bundles, and Python may wait.
+        _release_memory()
 
     def _configure(self, tasks: Tasks) -> None:
         self._tasks = tasks
@@ -180,7 +181,7 @@ class MonitorNode(ManagedNode):
         try:
             if name == "reload":
                 self._reload()
-                gc.collect()  # As in `unload`.
+                _release_memory()
             else:
                 response.message = self._require_active().call(name)
             response.success = True
@@ -287,3 +288,10 @@ def spin() -> None:
         for timeout in NODE.shutdown_spins:
             executor.spin_once(timeout_sec=timeout)
         node.destroy_node()
+
+
+def _release_memory() -> None:
+    """A session is a reference cycle that holds its bundles, and glibc keeps what they free."""
+    gc.collect()
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
