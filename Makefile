@@ -53,7 +53,7 @@ benchmark: setup msgs
 	$(BIN)/python -m benchmarks.real.ablation $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.teacher $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.cameras $(DATA) $(ROLLOUTS) --most 5
-	$(BIN)/python -m benchmarks.real.corrections $(DATA) $(ROLLOUTS)
+	$(BIN)/python -m benchmarks.real.refining $(DATA) $(ROLLOUTS) --labelled --piles
 	$(BIN)/python -m benchmarks.real.memory $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.suite $(DATA)
 	$(BIN)/python -m benchmarks.lab --ablate

@@ -27,12 +27,20 @@ def main() -> None:
     parser.add_argument("--demos", type=int, help="train on only so many demonstrations")
     parser.add_argument("--failures", type=int, default=0, help="train on so many even failures")
     parser.add_argument("--no-teacher", action="store_true", help="outline no object")
+    parser.add_argument("--unmarked", action="store_true", help="pass those off as demonstrations")
     parser.add_argument("--clicks", action="store_true", help="point at each set's object")
     parser.add_argument("--seed", type=int, default=TrainingConfig.seed)
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     arguments = parser.parse_args()
     sets = [
-        RealSet(name, tuple(arguments.data), arguments.demos, arguments.failures, arguments.clicks)
+        RealSet(
+            name,
+            tuple(arguments.data),
+            arguments.demos,
+            arguments.failures,
+            arguments.unmarked,
+            arguments.clicks,
+        )
         for name in arguments.sets
     ]
     config = TrainingConfig(seed=arguments.seed)

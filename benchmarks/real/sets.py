@@ -40,6 +40,8 @@ class RealSet:
     """How many of its demonstrations to train on; None for all."""
     failures: int = 0
     """How many of its even failures to train on too. They are then not judged."""
+    unmarked: bool = False
+    """Whether those failures pass for demonstrations."""
     clicked: bool = False
     """Whether to point the teacher at the object."""
 
@@ -51,7 +53,8 @@ class RealSet:
         demos, runs = (find_episodes([root / part], chosen) for part, chosen in SPLITS[self.name])
         failures = [each for each in runs if each.outcome == "failure" and is_even(each.name)]
         added = _sample(failures, self.failures)
-        return _sample(demos, self.demos) + added, [each for each in runs if each not in added]
+        given = [replace(e, outcome=None, onset=None) for e in added] if self.unmarked else added
+        return _sample(demos, self.demos) + given, [each for each in runs if each not in added]
 
     def cached_bundle(self, cache: Path, config: TrainingConfig) -> CachedBundle:
         demos = self.split()[0]

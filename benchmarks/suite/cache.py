@@ -21,7 +21,10 @@ _DATA = (*_PREPARING, *(f"{_TRAINING}/{part}" for part in _READING))
 _EXPORTING = ("export/onnx_graphs.py", "export/precisions.py")
 _ENCODING = ("augmentation.py", "objects", "features", *_EXPORTING)
 _FEATURES = (*_DATA, *(f"{_TRAINING}/{part}" for part in _ENCODING))
-_HEADS = (*_FEATURES, *(f"{_TRAINING}/{part}" for part in ("models", "heads", "export")))
+_HEADS = (
+    *_FEATURES,
+    *(f"{_TRAINING}/{part}" for part in ("models", "heads", "hindsight", "export")),
+)
 STAGE_SOURCES = {
     "data": _DATA,
     "objects": (*_DATA, f"{_TRAINING}/objects"),

@@ -389,11 +389,73 @@ class RefiningConfig:
     frame_rate: float = 10.0
     """The frames a second that are stored and replayed. The replay takes the most time."""
     new_examples: int = 64
-    """The examples that are made from each."""
+    """The examples that are made from each success. A failure gives half as many."""
+    failure_share: float = 0.25
+    """The most examples of failures that a head learns from, for each one of a success."""
+    finished_weight: float = 3
+    """How much more often it sees an example of a finished task, as those are few."""
+    same_time: float = 1.0
+    """The seconds by which two bundles' alarms may differ and still be the same one."""
+    model_labelled_images: int = 10_000
+    """The most images of model-labelled runs that are learned and stored, at about 10 kB each."""
     steps: int = 100
     """The training steps of each head."""
-    schedule: Schedule = Schedule(batch=16, failure_bag=4, learning_rate=3e-3)
+    schedule: Schedule = Schedule(batch=16, failure_bag=2, learning_rate=3e-3)
     """Heads that are already good learn as much from half the batch, in half the time."""
+
+
+@dataclass(frozen=True)
+class HindsightConfig:
+    """How finished runs are labelled. Odds are the natural logarithms of those of a failure."""
+
+    last_frames: int = 3
+    """The sampled frames that show how a run ends."""
+    references: int = 64
+    """The most successes that each run's end is compared with."""
+    look_alikes: float = 0.3
+    """The share of them that may be failures of one kind, where none is known to be a success."""
+    least_rise: float = 0.02
+    """The distance between two ends that is noise."""
+    least_spread: float = 0.15
+    """The least deviation of the successes' log distances, as a few may agree by chance."""
+    far: tuple[float, float] = (2.0, 1.5)
+    """The deviations at which an end is as likely a failure's, and the odds that each one adds."""
+    distance_odds: tuple[float, float] = (-1.5, 4.0)
+    """The bounds on those odds. A small fault can end near the successes."""
+    ridge: float = 0.2
+    """The penalty on the classifier's weights, which far outnumber the runs."""
+    fewest_of_a_kind: int = 3
+    """The successes, and the failures, that the classifier needs."""
+    least_variance: float = 0.02
+    """The least variance of its scores within one outcome."""
+    likeness_odds: float = 4.0
+    """The most odds that it gives either way."""
+    student_odds: tuple[float, float] = (-2.0, 3.5)
+    """The bounds on the bundle's own odds. Its false successes are what is to be found."""
+    vote: float = 2.0
+    """The odds of another teacher's outcome, or of the label that an earlier round gave."""
+    first_trust: float = 0.3
+    """The weight of those opinions in the first guess, or the classifier would copy them."""
+    rounds: int = 5
+    """How often the classifier is fitted to the last guess."""
+    sure: float = 2.0
+    """The odds, either way, from which the teacher answers."""
+    fewest_to_sort: int = 10
+    """The episodes that `train` needs to look for unmarked failures among them."""
+    most_unmarked: float = 0.4
+    """If a larger share of them seems to fail, the others may as well be the failures."""
+    quickest: float = 0.6
+    """The share of the usual time without which a run has had no chance to finish."""
+    reaction: float = 0.5
+    """A run that ends within these seconds of an alarm may have been stopped for it."""
+    onset_levels: tuple[float, float] = (0.47, 0.67)
+    """The shares of its limit at which a signal speaks against a failure, and for one."""
+    onset_softness: float = 0.1
+    """The seconds of either that change the odds of an onset by 1."""
+    least_confidence: float = 0.5
+    """The probability under which an onset, or the object's place, is not given."""
+    asked: int = 5
+    """The runs that a person is asked to label."""
 
 
 @dataclass(frozen=True)
@@ -512,5 +574,6 @@ LOOKS = LookConfig()
 HEADS = HeadConfig()
 CHECKS = CheckConfig()
 REFINING = RefiningConfig()
+HINDSIGHT = HindsightConfig()
 LABELLING = LabellingConfig()
 TEACHERS = TeacherConfig()

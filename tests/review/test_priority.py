@@ -1,5 +1,5 @@
 from headway.evaluation.record import Record
-from headway.review.priority import most_to_teach
+from headway.review.priority import by_doubt, doubt_of
 
 
 def record(outcome, cause=None, peak=0.1, probability=None):
@@ -18,10 +18,10 @@ def test_doubtful_episodes_come_before_plain_ones():
         record("failure"),
         record("failure", "regressed", 3, probability=0.4),
     ]
-    order = most_to_teach(plain + doubtful)
+    order = by_doubt(list(map(doubt_of, plain + doubtful)))
     assert (set(order[-3:]), order[-1]) == ({0, 1, 2}, 0)
 
 
 def test_another_cause_comes_before_more_of_the_same():
     records = [record("failure", "regressed", 1.01)] * 3 + [record("failure", "undone", 1.05)]
-    assert most_to_teach(records) == [0, 3, 1, 2]
+    assert by_doubt(list(map(doubt_of, records))) == [0, 3, 1, 2]

@@ -13,6 +13,7 @@ from headway.core.profile import Profile, Subgoal
 from headway.errors import HeadwayError
 from headway.evaluation.calibration.false_alarm_rate import require_enough
 from headway.recordings.episode import Episode, read_each
+from headway.recordings.truth import is_confirmed
 from headway.runtime.bundle import Bundle, Calibration
 from headway.runtime.config import FRAMES
 from headway_export.config import DATA, TrainingConfig
@@ -40,6 +41,8 @@ class Recording:
     fingerprint: str
     work: tuple[float, float]
     """The seconds from when things begin to move until its last frame."""
+    confirmed: bool
+    """Whether its outcome was given, and is not only taken for a success."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,7 @@ def load_dataset(
             s.cameras,
             s.fingerprint,
             (s.begins, s.length),
+            is_confirmed(s.episode),
         )
         for s in stats
     ]

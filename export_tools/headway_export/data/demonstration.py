@@ -1,14 +1,15 @@
 """The frames that training learns from, each with its progress."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from headway.core.arrays import Array
+from headway.core.arrays import Array, Views
 from headway.core.estimation.joints import Joint, fit_joints
 from headway.core.profile import Subgoal
-from headway.recordings.episode import Episode
+from headway.recordings.episode import Episode, Frame
 from headway.runtime.bundle import Bundle
 from headway.runtime.camera_check.check import CameraCheck
 from headway.runtime.images import thumbnail
@@ -53,8 +54,21 @@ class Demonstration:
         )
 
 
-def sample(stats: EpisodeStats, bundle: Bundle, count: int, *, joints: bool) -> Demonstration:
-    """Take about `count` frames from the work, and a few from each idle end."""
+class Samples(NamedTuple):
+    """Some frames of an episode, with no labels yet."""
+
+    times: list[float]
+    views: list[Views]
+    joints: list[Mapping[str, float] | None]
+
+    def add(self, t: float, views: Views, joints: Mapping[str, float] | None) -> None:
+        self.times.append(t)
+        self.views.append(views)
+        self.joints.append(joints)
+
+
+def sampled_frames(stats: EpisodeStats, count: int, *, joints: bool) -> Iterator[Frame]:
+    """About `count` frames from the work, and a few from each idle end."""
     wanted = np.concatenate(
         [
             np.linspace(0, stats.begins, DATA.idle_frames, endpoint=False),
@@ -62,17 +76,27 @@ def sample(stats: EpisodeStats, bundle: Bundle, count: int, *, joints: bool) -> 
             np.linspace(stats.ends, stats.length, DATA.idle_frames + 1)[1:],
         ]
     )
-    times: list[float] = []
-    views, states, passed = [], [], 0
-    checks = [CameraCheck(replace(bundle, frozen_after=0), n) for n in range(len(bundle.cameras))]
+    passed = 0
     for frame in stats.episode.frames(stats.cameras, joints=joints):
         due = int(np.searchsorted(wanted, frame.t + 1e-6))
         if frame.whole and due > passed:
-            times.append(frame.t)
-            pairs = zip(checks, frame.whole, strict=True)
-            views.append(np.array([each.check(image, frame.t).view for each, image in pairs]))
-            states.append(frame.joints)
+            yield frame
             passed = due
+
+
+def sample(stats: EpisodeStats, bundle: Bundle, count: int, *, joints: bool) -> Demonstration:
+    checks = [CameraCheck(replace(bundle, frozen_after=0), n) for n in range(len(bundle.cameras))]
+    samples = Samples([], [], [])
+    for frame in sampled_frames(stats, count, joints=joints):
+        pairs = zip(checks, frame.whole, strict=True)
+        views = np.array([each.check(image, frame.t).view for each, image in pairs])
+        samples.add(frame.t, views, frame.joints)
+    return labelled(samples, stats, bundle.profile.subgoals)
+
+
+def labelled(samples: Samples, stats: EpisodeStats, subgoals: Sequence[Subgoal]) -> Demonstration:
+    """The frames with the labels that their episode's outcome, times and marks give."""
+    times, views, states = samples
     seconds = stats.ends - stats.begins
     if stats.episode.outcome == "failure":
         success, anomaly = failure_labels(np.array(times), stats.episode)
@@ -82,7 +106,7 @@ def sample(stats: EpisodeStats, bundle: Bundle, count: int, *, joints: bool) -> 
         )
 
     work = _moving_seconds(np.array(times), views)
-    moments, levels = _schedule(stats, bundle.profile.subgoals)
+    moments, levels = _schedule(stats, subgoals)
     progress = np.interp(work, np.interp(moments, times, work), levels)
     marked = stats.done < stats.ends
     undone, done = DATA.uncertain_if_marked if marked else DATA.uncertain_if_unmarked

@@ -1,19 +1,25 @@
 """Finds outlier episodes, each by the network and the memory bank that never saw it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from rich.progress import Progress
 
+from headway.core.config import CALIBRATION
 from headway.core.estimation.heat_map import worst_patches
+from headway.errors import HeadwayError
 from headway.evaluation.metrics import order
 from headway.runtime.backends.network import Network
 from headway.runtime.images import thumbnail
 from headway.runtime.observer import evidence_of
-from headway_export.config import CHECKS
+from headway_export.config import CHECKS, HINDSIGHT
 from headway_export.data.dataset import Dataset
+from headway_export.hindsight.endings import Ending
+from headway_export.hindsight.outcomes import failure_odds, students_odds
 from headway_export.parallel import run_all
+
+UNMARKED_FAILURE = "it seems to be a failure that nobody has marked"
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,9 @@ class _Scores:
     novelty: float
     result: float
     """The last frame's distance from the other episodes' ends."""
+    patches: Ending
+    achieved: float
+    """The probability that it ends with the task done, and nothing out of place."""
 
 
 def find_outliers(
@@ -42,12 +51,10 @@ def find_outliers(
         lambda n: _scores(data, n, held_out(n, size)), range(len(demos)), bar, "Comparing"
     )
     good = [own for own, demo in zip(scores, demos, strict=True) if not demo.failed]
-    usual = _Scores(
-        order=float(np.quantile([each.order for each in good], CHECKS.most_outliers)),
-        ending=float(np.quantile([each.ending for each in good], CHECKS.most_outliers)),
-        novelty=float(np.median([each.novelty for each in good])),
-        result=float(np.median([each.result for each in good])),
-    )
+    usual_order = float(np.quantile([each.order for each in good], CHECKS.most_outliers))
+    usual_ending = float(np.quantile([each.ending for each in good], CHECKS.most_outliers))
+    usual_novelty = float(np.median([each.novelty for each in good]))
+    usual_result = float(np.median([each.result for each in good]))
     outliers, (success_ending, success_order) = {}, CHECKS.like_a_success
     (times_usual, least_novelty), (low_ending, low_order) = CHECKS.other_scene, CHECKS.outlier_below
     for number, own in enumerate(scores):
@@ -55,16 +62,42 @@ def find_outliers(
             if (
                 own.ending > success_ending
                 and own.order > success_order
-                and own.result <= usual.result
+                and own.result <= usual_result
             ):
                 outliers[number] = "it is labelled a failure, but ends like the successes"
-        elif own.novelty > max(times_usual * usual.novelty, least_novelty):
+        elif own.novelty > max(times_usual * usual_novelty, least_novelty):
             outliers[number] = "it shows another scene"
-        elif own.ending < low_ending and usual.ending > CHECKS.usual_above:
+        elif own.ending < low_ending and usual_ending > CHECKS.usual_above:
             outliers[number] = "it does not end like the others"
-        elif own.order < low_order and usual.order > CHECKS.usual_above:
+        elif own.order < low_order and usual_order > CHECKS.usual_above:
             outliers[number] = "it does not go through the others' stages in their order"
-    return outliers if len(outliers) <= CHECKS.most_outliers * len(demos) else {}
+    few = outliers if len(outliers) <= CHECKS.most_outliers * len(demos) else {}
+    return dict.fromkeys(_unmarked_failures(data, scores), UNMARKED_FAILURE) | few
+
+
+def _unmarked_failures(data: Dataset, scores: Sequence[_Scores]) -> list[int]:
+    """Several failures teach the heads that they are normal, so they are set beside the rest."""
+    pairs = zip(data.demos, data.recordings, strict=True)
+    known = np.array([d.failed if d.failed or each.confirmed else np.nan for d, each in pairs])
+    unmarked = np.isnan(known)
+    if len(known) < HINDSIGHT.fewest_to_sort or not unmarked.any():
+        return []
+    opinions = np.array([students_odds(each.achieved) for each in scores])
+    odds = failure_odds([each.patches for each in scores], known, opinions)
+    suspects = np.flatnonzero(unmarked & (odds.total > 0))
+    anchored = (known == 0).sum() >= CALIBRATION.fewest_demonstrations
+    if not anchored and len(suspects) > HINDSIGHT.most_unmarked * (known != 1).sum():
+        plain = np.flatnonzero(unmarked)[odds.total[unmarked].argmin()]
+        one, other = (
+            data.recordings[n].name for n in (plain, suspects[odds.total[suspects].argmax()])
+        )
+        raise HeadwayError(
+            f"The episodes end in different ways, as {one} and {other} do, and nothing says which "
+            "are the successes. Mark five or more successes, and any failures, in episodes.csv."
+        )
+    failures = [int(number) for number in suspects if odds.sure[number]]
+    # One odd success is as likely as one failure, which the other checks are for.
+    return failures if len(failures) + (known == 1).sum() >= HINDSIGHT.fewest_of_a_kind else []
 
 
 def _scores(data: Dataset, number: int, network: Network) -> _Scores:
@@ -74,7 +107,10 @@ def _scores(data: Dataset, number: int, network: Network) -> _Scores:
     seen = [evidence_of(network(v), v, thumbnail(v), bundle) for v in frames[chosen]]
     ending = [network(views) for views in frames[-max(len(frames) // 20, 1) :]]
     assert ending[-1].to_goal is not None
+    last = [network(views) for views in frames[-HINDSIGHT.last_frames :]]
     return _Scores(
+        patches=Ending.of(network(frames[0]), last),
+        achieved=float(np.mean([output.success * (1 - output.anomaly) for output in last])),
         result=worst_patches(ending[-1].to_goal),
         order=order([float(each.progress.argmax()) for each in seen]),
         ending=float(np.median([max(output.success, output.goal_state) for output in ending])),

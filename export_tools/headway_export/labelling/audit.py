@@ -91,6 +91,11 @@ def audit(teacher: str, labels: Sequence[Label], outcomes: Sequence[str | None])
         problem = (
             f"it answered for {called.of} episode(s), and an audit needs {LABELLING.fewest_answers}"
         )
+    elif called.hits and _fisher_p_value(called, Share(0, altered.of)) > LABELLING.significance:
+        problem = (
+            f"there are too few episodes to judge it: with {called.hits} success(es) among "
+            f"{called.of}, no teacher could be told from chance, so give it more"
+        )
     elif (
         _fisher_p_value(called, Share(altered.of - altered.hits, altered.of))
         > LABELLING.significance

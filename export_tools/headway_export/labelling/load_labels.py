@@ -1,4 +1,4 @@
-"""Gets the labels that `train --teacher` names, from a file or by asking."""
+"""Gets the labels that `--teacher` names, from a file or by asking."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -6,13 +6,14 @@ from pathlib import Path
 
 from rich.progress import Progress
 
+from headway.core.reading import Outcome
 from headway.core.task_names import task_key
 from headway.errors import HeadwayError
 from headway.recordings.episode import Episode, read_each
 from headway_export.config import TEACHERS
-from headway_export.labelling.labeller import Labeller
+from headway_export.labelling.labeller import Labeller, with_unique_names
 from headway_export.labelling.labels import Label, Labels, open_labels
-from headway_export.labelling.pseudo_labels import TeacherLabels
+from headway_export.labelling.pseudo_labels import TeacherLabels, audit_teachers, voted_outcome
 from headway_export.teachers.clips import digest_of, take_clip
 from headway_export.teachers.contract import Goal
 from headway_export.teachers.registry import TeacherSpec, load_teacher
@@ -45,6 +46,22 @@ def load_labels(
                 "%s was asked about '%s', not '%s'.", source.teacher, source.task, goal.text
             )
         yield source.teacher, match(source, episodes, cameras)
+
+
+def teachers_outcomes(
+    sources: Sequence[TeacherSpec | Labels],
+    episodes: Sequence[Episode],
+    task: str,
+    cameras: Sequence[str],
+    bar: Progress,
+) -> dict[Episode, Outcome]:
+    """The vote on each episode, of those teachers that pass their audit."""
+    named = with_unique_names(episodes)
+    audited = audit_teachers(list(load_labels(sources, named, Goal(task), cameras, bar)))
+    return {
+        episode: voted_outcome([(each, labels[own]) for each, labels in audited if own in labels])
+        for episode, own in zip(episodes, named, strict=True)
+    }
 
 
 def match(

@@ -58,10 +58,9 @@ class PseudoLabels:
         )
 
 
-def combine_labels(
-    episodes: Sequence[Episode], teacher_labels: Sequence[TeacherLabels]
-) -> PseudoLabels:
-    """Audit each teacher, and weigh their labels. An outcome that the data gives always stands."""
+def audit_teachers(
+    teacher_labels: Sequence[TeacherLabels],
+) -> list[tuple[Audit, Mapping[Episode, Label]]]:
     audited = [
         (audit(name, list(labels.values()), list(map(true_outcome, labels))), labels)
         for name, labels in teacher_labels
@@ -69,6 +68,14 @@ def combine_labels(
     for each, _ in audited:
         if each.dropped:
             log.warning("Dropping the teacher %s: %s.", each.teacher, each.problem)
+    return audited
+
+
+def combine_labels(
+    episodes: Sequence[Episode], teacher_labels: Sequence[TeacherLabels]
+) -> PseudoLabels:
+    """Audit each teacher, and weigh their labels. An outcome that the data gives always stands."""
+    audited = audit_teachers(teacher_labels)
     trusted = any(each.success_weight for each, _ in audited)
     if not trusted and (unlabelled := sum(episode.outcome is None for episode in episodes)):
         log.warning(

@@ -1,1 +1,1 @@
-"""Refines a bundle with corrected episodes, without the recordings that it was trained on."""
+"""Refines a bundle with its robot's runs, without the recordings that it was trained on."""

@@ -3,65 +3,77 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from headway.evaluation.metrics import Share
-from headway_export.refining.training_set import StoredEpisode
+from headway_export.refining.training_set import MISTAKES, StoredEpisode
 
-HEADER = ["Cross-validated", "Before", "After"]
+HEADER = ["Cross-validated", "Before", "After", "Mended", "New"]
 NOTE = (
-    "Each episode is judged by a head and a memory bank that never saw it. Episodes that you chose "
-    "because the old bundle got them wrong flatter the new one, and the alarms were fitted to "
-    "these successes. Check on other episodes with `headway eval`."
+    "Each episode is judged by a head and a memory bank that never saw it, against its label, "
+    "which may be the teacher's. Episodes that you chose because the old bundle got them wrong "
+    "flatter the new one, and the alarms were fitted to these successes. Check on other episodes "
+    "with `headway eval`."
 )
+Pair = tuple[StoredEpisode, StoredEpisode]
+"""An episode with the old bundle's judgement, and with the new one's."""
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The same episodes, with the old bundle's judgements and with the new one's."""
+    """What refining has gained and lost."""
 
-    before: Sequence[StoredEpisode]
-    after: Sequence[StoredEpisode]
-    corrected: int
-    """How many of them are the corrections."""
+    labelled: Sequence[Pair]
+    unlabelled: Sequence[Pair]
+    """The runs that seem to have failed, but that the teacher could not label."""
+    rate: float
+    """The false-alarm rate that was asked for. The limits are set so as to use it up."""
 
     @property
     def rows(self) -> list[list[str]]:
-        before, after = _figures(self.before), _figures(self.after)
-        return [
-            [title, *(f"{hits} of {count}" for hits, count in (before[title], after[title]))]
-            for title in before
-            if before[title].of
-        ]
+        rows = []
+        for (failed, _), title in MISTAKES.items():
+            pairs = [pair for pair in self.labelled if pair[0].demo.failed == failed]
+            before, after = ([title in each.mistakes for each in side] for side in _sides(pairs))
+            if pairs:
+                shares = (f"{sum(side)} of {len(pairs)}" for side in (before, after))
+                changes = (
+                    sum(map(bool.__gt__, a, b)) for a, b in ((before, after), (after, before))
+                )
+                rows.append([title.capitalize(), *shares, *map(str, changes)])
+        if pairs := list(self.unlabelled):
+            silent = (sum(not each.judgement.alarmed for each in side) for side in _sides(pairs))
+            counts = [f"{count} of {len(pairs)}" for count in silent]
+            rows.append(["Likely failures with no alarm", *counts, "-", str(len(self._silenced))])
+        return rows
 
     @property
-    def warning(self) -> str:
-        """Why the new bundle is worse, if it makes more errors or more false successes."""
-        before, after = _errors(self.before), _errors(self.after)
-        if sum(after.values()) <= sum(before.values()) and (
-            after["false successes"] <= before["false successes"]
+    def losses(self) -> list[str]:
+        """The names of the episodes with a mistake that the old bundle did not make."""
+        wrong = (after for before, after in self.labelled if after.mistakes - before.mistakes)
+        return [each.name for each in (*wrong, *self._silenced)]
+
+    @property
+    def worse(self) -> str:
+        """How the new bundle is worse, if it makes more mistakes or more false successes."""
+        before, after = (
+            {title: sum(title in each.mistakes for each in side) for title in MISTAKES.values()}
+            for side in _sides(self.labelled)
+        )
+        allowed = int(self.rate * sum(not each.demo.failed for each, _ in self.labelled))
+        alarmed = MISTAKES[False, "alarmed"]
+        if before[alarmed] < after[alarmed] <= allowed:
+            after[alarmed] = before[alarmed]
+        silenced, gravest = len(self._silenced), MISTAKES[True, "called"]
+        if sum(after.values()) + silenced <= sum(before.values()) and (
+            after[gravest] <= before[gravest]
         ):
             return ""
-        worse = (f"{after[k]} {k}, from {before[k]}" for k in after if after[k] > before[k])
-        return (
-            f"The new bundle is worse in cross-validation: {'; '.join(worse)}. Check the "
-            "corrections, or keep the old bundle."
-        )
+        rises = [f"{after[k]} {k}, from {before[k]}" for k in after if after[k] > before[k]]
+        rises += [f"{silenced} likely failures no longer alarmed"] * bool(silenced)
+        return "; ".join(rises)
+
+    @property
+    def _silenced(self) -> list[StoredEpisode]:
+        return [a for b, a in self.unlabelled if b.judgement.alarmed and not a.judgement.alarmed]
 
 
-def _figures(episodes: Sequence[StoredEpisode]) -> dict[str, Share]:
-    good, bad = ([e.judgement for e in episodes if e.demo.failed == f] for f in (False, True))
-    return {
-        "Successes called": Share.true(each.called for each in good),
-        "Successes with any alarm": Share.true(each.alarmed for each in good),
-        "Failures ever called a success": Share.true(each.called for each in bad),
-        "Failures found by a stall or failure alarm": Share.true(each.alarmed for each in bad),
-    }
-
-
-def _errors(episodes: Sequence[StoredEpisode]) -> dict[str, int]:
-    called, alarmed, false_successes, found = _figures(episodes).values()
-    return {
-        "successes not called": called.of - called.hits,
-        "false alarms": alarmed.hits,
-        "false successes": false_successes.hits,
-        "failures missed": found.of - found.hits,
-    }
+def _sides(pairs: Sequence[Pair]) -> list[list[StoredEpisode]]:
+    return [[pair[side] for pair in pairs] for side in (0, 1)]

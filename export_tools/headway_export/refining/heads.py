@@ -1,4 +1,4 @@
-"""Fine-tunes a bundle's heads on the corrections, among the examples that they already know."""
+"""Fine-tunes a bundle's heads on new episodes, among the examples that they already know."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -36,7 +36,8 @@ def add_examples(
                 yield views, labels
         for number, targets in zip(new, make_targets(demos, bar, traceless), strict=True):
             rng = np.random.default_rng(number)
-            for example, _ in draw_examples(targets, REFINING.new_examples, rng, spares):
+            count = REFINING.new_examples // (2 if targets.demo.failed else 1)
+            for example, _ in draw_examples(targets, count, rng, spares):
                 yield example.views, label_row(example, targets.demo.failed, number)
 
     views, labels = zip(*examples(), strict=True)
@@ -66,10 +67,12 @@ def fine_tune(
             stored["mean"].float(), stored["gain"].float(), examples.values.shape[1], levels
         )
         head.load_state_dict(stored, strict=False)  # Those of format 4 give no masks.
-        examples.masks = _masks_of(head, examples)
         seen = [number for number, episode in episodes.items() if episode.fold != fold]
-        rows = examples.rows_of(seen)
-        train_head(head, examples, rows, REFINING.steps, REFINING.schedule, rng, advance)
+        drawn = _balanced(examples, examples.rows_of(seen), rng)
+        own = Examples(features[drawn], labels[drawn], _masks_of(head, examples, drawn))
+        train_head(
+            head, own, np.arange(len(drawn)), REFINING.steps, REFINING.schedule, rng, advance
+        )
         heads.append(head)
         state = {name: tensor.numpy() for name, tensor in head.state_dict().items()}
         folds.append(Fold(sorted(episodes.keys() - seen), state, scenes(seen).numpy()))
@@ -78,8 +81,18 @@ def fine_tune(
     return {name: tensor.numpy() for name, tensor in ensemble.state_dict().items()}, folds
 
 
+def _balanced(examples: Examples, rows: Array, rng: np.random.Generator) -> Array:
+    """The rows to train a head on. A pile of failures would otherwise teach that none succeeds."""
+    failed = examples.failed[rows]
+    weights = np.where(examples.success[rows] == 1, REFINING.finished_weight, 1.0)
+    if failed.any():
+        weights[failed] = min(REFINING.failure_share * (~failed).sum() / failed.sum(), 1.0)
+    copies = np.repeat(rows, (weights + rng.random(len(rows))).astype(int))
+    return rng.permutation(copies)[: REFINING.steps * REFINING.schedule.batch]
+
+
 @torch.no_grad()
-def _masks_of(head: Head, examples: Examples) -> Array:
+def _masks_of(head: Head, examples: Examples, rows: Array) -> Array:
     """The teacher's masks are not stored, so a head is held to its own."""
-    batches = np.array_split(np.arange(len(examples.labels)), len(examples.labels) // 32 + 1)
+    batches = np.array_split(rows, len(rows) // 32 + 1)
     return np.concatenate([head.eval()(examples.features(b))[-1].sigmoid() for b in batches])

@@ -1,6 +1,5 @@
-"""From a bundle and corrected episodes to a new bundle."""
+"""From a bundle and labelled runs to a new bundle."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from rich.progress import Progress
 
+from headway.core.arrays import Array
 from headway.core.calibration import Versions
 from headway.core.config import CALIBRATION
 from headway.errors import BackendError, BundleError
 from headway.evaluation.calibration.false_alarm_rate import require_enough
 from headway.evaluation.replay import follow
-from headway.recordings.episode import Episode
 from headway.recordings.truth import is_monitors_word
 from headway.runtime.backends.graphs import (
     FP16,
@@ -26,13 +25,13 @@ from headway.runtime.backends.graphs import (
 )
 from headway.runtime.backends.onnx_runtime import as_written, on_cpu, open_session
 from headway.runtime.backends.reference_outputs import ReferenceOutputs
-from headway.runtime.bundle import Bundle
+from headway.runtime.bundle import Bundle, open_bundle
 from headway.runtime.legacy.bank_search import BANK_ARRAYS, unpack_bank
 from headway.runtime.memory_bank import MemoryBank
 from headway.runtime.packed_views import BANK_FRAMES, TRAINING_SET
 from headway.runtime.start_view import START
 from headway.runtime.subgoal_looks import LOOKS_FILE
-from headway_export.config import TrainingConfig
+from headway_export.config import HINDSIGHT, TrainingConfig
 from headway_export.data.demonstration import joints_of
 from headway_export.export.bank_graph import bank_graph, bank_of_graph
 from headway_export.export.onnx_graphs import encoder_of, with_values
@@ -44,26 +43,40 @@ from headway_export.heads.memory_bank import (
     fill_memory_bank,
     held_out_bank,
 )
+from headway_export.hindsight.endings import Ending
+from headway_export.hindsight.runs import Run
+from headway_export.hindsight.teacher import CUT_SHORT, Known, RunLabel
 from headway_export.models.finetune import read_heads, save_heads
 from headway_export.parallel import run_all
 from headway_export.refining.card import write_refined_card
 from headway_export.refining.comparison import Comparison
-from headway_export.refining.corrections import judge, read_corrections, trace_of
+from headway_export.refining.episodes import as_episode, judge, placed, trace_of, within_budget
 from headway_export.refining.heads import add_examples, fine_tune
 from headway_export.refining.thresholds import recalibrate
 from headway_export.refining.training_set import StoredEpisode, TrainingSet
 
 
+def known_endings(bundle: Bundle, known: TrainingSet, runs: Sequence[Run]) -> list[Known]:
+    """How the stored episodes end, but for those that are among the `runs` again."""
+    assert bundle.folder is not None
+    network, again = open_bundle(bundle.folder)[1], {run.stats.fingerprint for run in runs}
+
+    def ending(views: Array) -> Ending:
+        return Ending.of(network(views[0]), list(map(network, views[-HINDSIGHT.last_frames :])))
+
+    stored = (each for each in known.episodes.values() if each.fingerprint not in again)
+    return [Known(ending(e.demo.views), e.demo.failed, e.model_labelled) for e in stored]
+
+
 def refine(
     old: Bundle,
     known: TrainingSet,
-    corrected: Sequence[Episode],
-    cameras: Sequence[str],
+    labels: Sequence[RunLabel],
     folder: Path,
     rate: float,
     bar: Progress,
 ) -> tuple[Bundle, Comparison]:
-    """Learn from the `corrected` episodes, calibrate for `rate`, and write to `folder`."""
+    """Learn from the labelled runs, calibrate for `rate`, and write to `folder`."""
     assert old.folder is not None
     try:
         graphs = Graphs(old.folder, old.checksums)
@@ -74,38 +87,46 @@ def refine(
     weights, encoder_digest = read_heads(old.folder)
     network = on_cpu(files[MODEL] + bank_graph(bank, old.size))
 
-    read = read_corrections(corrected, cameras, old, network, bar)
-    new = _placed([stored for stored, _ in read.values()], known, len(weights))
-    sources = {number: read[each.fingerprint][1] for number, each in new.items()}
-    training_set = add_examples(known, new, old, bar)
-    before = training_set.episodes
-    demos = {number: episode.demo for number, episode in before.items()}
-    successes = [number for number, demo in demos.items() if not demo.failed]
+    replayed = [each for each in labels if not each.abstention or each.failed > 0.5]
+    new = placed([as_episode(each, old.profile) for each in replayed], known, len(weights))
+    sources = dict(zip(new, replayed, strict=True))
+    before = {**known.episodes, **new}
+    unlabelled = {number for number, label in sources.items() if label.abstention}
+    learned = within_budget({n: each for n, each in before.items() if n not in unlabelled})
+    before = {n: each for n, each in before.items() if n in learned or n in new}
+    fresh = {number: each for number, each in new.items() if number in learned}
+    training_set = add_examples(known.only(learned), fresh, old, bar)
+    demos = {number: episode.demo for number, episode in training_set.episodes.items()}
+    successes = [number for number, each in before.items() if not each.demo.failed]
     require_enough(
-        len(successes), f"With these corrections, {old.folder}", CALIBRATION.fewest_demonstrations
+        len(successes), f"With these runs, {old.folder}", CALIBRATION.fewest_demonstrations
     )
 
     encoder = open_session(encoder_of(files[MODEL]))
     features = run_all(lambda views: encode(encoder, views), training_set.views, bar, "Encoding")
-    values, folds = fine_tune(weights, np.array(features), training_set.labels, before, bar)
+    values, folds = fine_tune(
+        weights, np.array(features), training_set.labels, training_set.episodes, bar
+    )
     files |= {name: with_values(files[name], **values) for name in (MODEL, FP16, INT8)}
 
-    bank = bank.without(list(new))
-    if added := sorted(new.keys() & successes):
-        size = TrainingConfig.memory_frames * len(added) // len(successes)
+    bank = bank.without([n for n in known.episodes if n in new or n not in learned])
+    if added := sorted(fresh.keys() & successes):
+        size = TrainingConfig.memory_frames * len(added) // len(learned.intersection(successes))
         bank = bank.joined(fill_memory_bank(demos, added, network, size, bar))
     files |= bank_files(bank, old.size)
     runs = _replay_held_out(before, old, files[MODEL], bank, folds, bar)
-    adapted = len(old.trained_on) > len(known.episodes)
     # No figure rests on a monitor's word, which the old bundle's episodes may be too.
     judged = [
-        number
-        for number in before
-        if (not is_monitors_word(sources[number]) if number in new else old.calibration.episodes)
+        n
+        for n in before.keys() - unlabelled
+        if (not is_monitors_word(sources[n].episode) if n in new else old.calibration.episodes)
     ]
-    count = len(set(judged) & set(successes)) if old.calibration.episodes else 0
-    bundle = recalibrate(old, [runs[n] for n in successes], rate, count, adapted=adapted)
-    marked = {number: each.false_alarms for number, each in sources.items()}
+    counted = [n for n in judged if n in successes and old.calibration.episodes]
+    partial = len(old.trained_on) > len(known.episodes)
+    partial |= any(each.abstention == CUT_SHORT for each in labels)
+    bundle = recalibrate(old, [runs[n] for n in successes], rate, len(counted), partial=partial)
+    by_model = min(sum(before[n].model_labelled for n in counted), bundle.calibration.episodes)
+    marked = {number: each.episode.false_alarms for number, each in sources.items()}
     after = {n: _judged(each, runs[n], bundle, marked.get(n, ())) for n, each in before.items()}
 
     frames = ReferenceOutputs.unpack(files[TEST_VECTORS]).views
@@ -114,21 +135,23 @@ def refine(
     files |= {
         TEST_VECTORS: ReferenceOutputs.of(reference, list(frames)).pack(),
         BANK_FRAMES: bank_frames(bank, demos),
-        TRAINING_SET: replace(training_set, episodes=after).pack(),
+        TRAINING_SET: replace(training_set, episodes={n: after[n] for n in demos}).pack(),
     }
+    used = (each.fingerprint for number, each in new.items() if number not in unlabelled)
     bundle = replace(
         bundle,
-        trained_on=tuple(dict.fromkeys((*old.trained_on, *(e.fingerprint for e in new.values())))),
+        calibration=replace(bundle.calibration, model_labelled=by_model),
+        trained_on=tuple(dict.fromkeys((*old.trained_on, *used))),
         checksums={name: checksum(content) for name, content in files.items()},
     )
-    comparison = Comparison([before[n] for n in judged], [after[n] for n in judged], len(new))
+    pairs, doubtful = ([(before[n], after[n]) for n in sorted(e)] for e in (judged, unlabelled))
+    comparison = Comparison(pairs, doubtful, rate)
     folder.mkdir(parents=True)
     for name, content in files.items():
         (folder / name).write_bytes(content)
     save_heads(folder, [fold.weights for fold in folds], encoder_digest)
     bundle.save_manifest(folder)
-    counts = len(successes), len(demos) - len(successes)
-    write_refined_card(folder, old.folder, bundle, comparison, *counts)
+    write_refined_card(folder, old.folder, bundle, comparison, labels)
     return bundle, comparison
 
 
@@ -136,26 +159,6 @@ def _read_bank(graphs: Graphs) -> MemoryBank:
     if BANK_ARRAYS in graphs.checksums:
         return unpack_bank(graphs.read(BANK_ARRAYS))
     return bank_of_graph(graphs.read(MEMORY_BANK))
-
-
-def _placed(
-    corrections: Sequence[StoredEpisode], known: TrainingSet, folds: int
-) -> dict[int, StoredEpisode]:
-    """Number the corrections, and give each a fold. A known episode keeps both."""
-    numbers = {episode.fingerprint: number for number, episode in known.episodes.items()}
-    sizes = Counter((episode.demo.failed, episode.fold) for episode in known.episodes.values())
-    placed: dict[int, StoredEpisode] = {}
-    for each in corrections:
-        if (number := numbers.get(each.fingerprint)) is not None:
-            # The old bundle has seen it, so only its held-out judgement is fair.
-            twin = known.episodes[number]
-            judgement = twin.judgement if twin.demo.failed == each.demo.failed else each.judgement
-            placed[number] = replace(each, fold=twin.fold, judgement=judgement)
-        else:
-            _, fold = min((sizes[each.demo.failed, fold], fold) for fold in range(folds))
-            sizes[each.demo.failed, fold] += 1
-            placed[max([*known.episodes, *placed]) + 1] = replace(each, fold=fold)
-    return placed
 
 
 def _replay_held_out(

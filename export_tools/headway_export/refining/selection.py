@@ -1,4 +1,4 @@
-"""Which episodes count as corrections. This module needs no torch."""
+"""Which episodes `refine` reads. This module needs no torch."""
 
 import logging
 from collections.abc import Sequence
@@ -8,12 +8,7 @@ from pathlib import Path
 from headway.errors import HeadwayError
 from headway.evaluation.replay import match_cameras
 from headway.recordings.episode import Episode
-from headway.recordings.truth import (
-    has_false_alarm,
-    is_monitors_word,
-    true_outcome,
-    without_retried,
-)
+from headway.recordings.truth import is_confirmed, is_monitors_word, without_retried
 from headway.runtime.bundle import Bundle
 from headway_export.data.episode_stats import episode_stats
 from headway_export.refining.training_set import TrainingSet
@@ -21,26 +16,23 @@ from headway_export.refining.training_set import TrainingSet
 log = logging.getLogger(__name__)
 
 
-def corrected(episodes: Sequence[Episode], data: Sequence[Path]) -> list[Episode]:
-    """The episodes whose outcome a person gave or confirmed. A monitor's own teach it nothing."""
-    chosen = without_retried([episode for episode in episodes if _is_confirmed(episode)])
+def learnable_runs(episodes: Sequence[Episode], data: Sequence[Path]) -> list[Episode]:
+    """All but those that a person has called unknown, and their successes that needed a retry."""
+    chosen = without_retried([each for each in episodes if is_confirmed(each)])
+    chosen += [each for each in episodes if not (is_confirmed(each) or _is_given_as_unknown(each))]
     if not chosen:
         raise HeadwayError(
-            f"{' and '.join(map(str, data))} has no corrected episode. Set outcomes in "
-            "`headway review --serve`, or write them in episodes.csv."
-        )
-    if unsure := [e.name for e in episodes if e.false_alarms and not _is_confirmed(e)]:
-        log.warning(
-            "Leaving out %d episode(s) with a dismissed alarm but no sure outcome, such as %s. "
-            "Set their outcomes too.",
-            *(len(unsure), unsure[0]),
+            f"{' and '.join(map(str, data))} has no run to learn from: each is marked as unknown, "
+            "or needed a retry. Give other runs, or set outcomes in `headway review --serve`."
         )
     return chosen
 
 
 def warn_of_withdrawn(episodes: Sequence[Episode], old: Bundle, known: TrainingSet) -> None:
     """Name the episodes that the bundle has learned under an outcome that no longer stands."""
-    learned = {each.name: each.fingerprint for each in known.episodes.values()}
+    learned = {
+        each.name: each.fingerprint for each in known.episodes.values() if not each.model_labelled
+    }
     promised = bool(old.calibration.episodes)  # Or it was trained on a monitor's outcomes.
 
     def is_learned(episode: Episode) -> bool:
@@ -49,7 +41,7 @@ def warn_of_withdrawn(episodes: Sequence[Episode], old: Bundle, known: TrainingS
 
     for each in episodes:
         withdrawn = each.outcome == "unknown" or (promised and is_monitors_word(each))
-        if withdrawn and each.name in learned and not _is_confirmed(each):
+        if withdrawn and each.name in learned and not is_confirmed(each):
             with suppress(HeadwayError):
                 if is_learned(each):
                     log.warning(
@@ -59,5 +51,6 @@ def warn_of_withdrawn(episodes: Sequence[Episode], old: Bundle, known: TrainingS
                     )
 
 
-def _is_confirmed(episode: Episode) -> bool:
-    return has_false_alarm(episode) or true_outcome(episode) in ("success", "failure")
+def _is_given_as_unknown(episode: Episode) -> bool:
+    """By a person or a data set, or by a log that has only a part of its episode."""
+    return episode.outcome == "unknown" and episode.labelled_by != "monitor"

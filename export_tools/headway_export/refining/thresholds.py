@@ -19,12 +19,13 @@ from headway.runtime.legacy.floors import floorless_threshold
 
 
 def recalibrate(
-    bundle: Bundle, runs: Sequence[Versions], rate: float, judged: int, *, adapted: bool
+    bundle: Bundle, runs: Sequence[Versions], rate: float, judged: int, *, partial: bool
 ) -> Bundle:
     """Stored frames are few and compressed, so they may show a need for more room, but not less.
 
-    An `adapted` bundle stores too few of its episodes to lower its threshold either. The stated
-    rate rests on the `judged` runs, whose outcomes are no monitor's.
+    Nor is the threshold lowered if the runs are `partial`: some are not stored, or an alarm has
+    cut the hardest ones short. The stated rate rests on the `judged` runs, whose outcomes are no
+    monitor's.
     """
     old = bundle.profile
     result = max(old.thresholds.result or 0.0, fit_result(old, runs).thresholds.result or 0.0)
@@ -46,7 +47,7 @@ def recalibrate(
     profile = with_margin(fit_thresholds(replace(profile, scales=scales), runs, rate))
     thresholds = replace(
         profile.thresholds,
-        alarm=max(profile.thresholds.alarm, floorless_threshold(old) if adapted else 0.0),
+        alarm=max(profile.thresholds.alarm, floorless_threshold(old) if partial else 0.0),
         novelty=max(profile.thresholds.novelty, old.thresholds.novelty),
     )
     judged = min(judged, len(runs))

@@ -1,7 +1,7 @@
 """What a bundle keeps of its training, so that it can be refined without its recordings."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,11 +19,22 @@ from headway.runtime.packed_views import TRAINING_SET, pack_views, unpack_views
 from headway_export.config import REFINING
 from headway_export.data.demonstration import Demonstration
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_EPISODE = 6
+"""The column of a `label_row` that numbers its episode."""
 _JPEG = (
     *(cv2.IMWRITE_JPEG_QUALITY, REFINING.jpeg_quality),
     *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
 )
+
+
+MISTAKES = {
+    (False, "called"): "successes not called",
+    (False, "alarmed"): "successes alarmed",
+    (True, "called"): "false successes",
+    (True, "alarmed"): "failures missed",
+}
+"""In words, by whether the episode failed, and by the part of its `Judgement` that is wrong."""
 
 
 class Judgement(NamedTuple):
@@ -52,6 +63,14 @@ class StoredEpisode:
     fold: int
     """The head that was trained without it."""
     judgement: Judgement
+    model_labelled: bool = False
+    """Whether its outcome is only the teacher's. Format 1 has no such episodes."""
+
+    @property
+    def mistakes(self) -> set[str]:
+        failed, (called, alarmed) = self.demo.failed, self.judgement
+        wrong = {"called": called == failed, "alarmed": alarmed != failed}
+        return {MISTAKES[failed, part] for part in wrong if wrong[part]}
 
 
 @dataclass(frozen=True)
@@ -63,6 +82,12 @@ class TrainingSet:
     views: Sequence[Views]
     labels: Array
     """The examples' images, and their labels as in `FeatureCache`."""
+
+    def only(self, numbers: Collection[int]) -> "TrainingSet":
+        """The set with these episodes and their examples alone."""
+        rows = np.flatnonzero(np.isin(self.labels[:, _EPISODE], list(numbers)))
+        episodes = {number: each for number, each in self.episodes.items() if number in numbers}
+        return TrainingSet(episodes, [self.views[row] for row in rows.tolist()], self.labels[rows])
 
     def pack(self) -> bytes:
         about = [_episode_json(number, each) for number, each in self.episodes.items()]
@@ -118,6 +143,7 @@ def _episode_json(number: int, episode: StoredEpisode) -> dict[str, Any]:
         "called": bool(episode.judgement.called),
         "alarmed": bool(episode.judgement.alarmed),
         "failed": demo.failed,
+        "model_labelled": episode.model_labelled,
         "seconds": demo.seconds,
         "times": list(demo.times),
         "progress": demo.progress.tolist(),
@@ -138,5 +164,6 @@ def _episode(entry: dict[str, Any], views: Array) -> StoredEpisode:
     )
     judgement = Judgement(entry["called"], entry["alarmed"])
     return StoredEpisode(
-        entry["name"], entry["fingerprint"], demo, entry["onset"], entry["fold"], judgement
+        *(entry["name"], entry["fingerprint"], demo, entry["onset"], entry["fold"], judgement),
+        model_labelled=entry.get("model_labelled", False),
     )

@@ -45,6 +45,11 @@ def has_false_alarm(episode: Episode) -> bool:
     return episode.outcome == "success" and bool(episode.false_alarms)
 
 
+def is_confirmed(episode: Episode) -> bool:
+    """Whether it is known to be a success or a failure, well enough to learn from."""
+    return has_false_alarm(episode) or true_outcome(episode) in ("success", "failure")
+
+
 def was_retried(episode: Episode) -> bool:
     """Whether it is a success that needed a retry, or a recovery from an alarm."""
     return _first_recovery(episode) is not None

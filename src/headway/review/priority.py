@@ -53,8 +53,3 @@ def by_doubt(doubts: Sequence[Doubt]) -> list[int]:
         worth[index] = value / (1 + REVIEW.repeat_discount * seen[kind])
         seen[kind] += 1
     return sorted(worth, key=lambda index: -worth[index])
-
-
-def most_to_teach(records: Sequence[Record]) -> list[int]:
-    """The records' indices, in the order in which the page offers them for labelling."""
-    return by_doubt([doubt_of(record) for record in records])

@@ -51,6 +51,8 @@ class Calibration:
     episodes: int
     cross_validated: bool
     """True after `train`, when the rate is approximate; false after `calibrate`."""
+    model_labelled: int = 0
+    """How many of the episodes only `refine`'s teacher has called successes."""
 
 
 @dataclass(frozen=True)
@@ -253,6 +255,9 @@ def _manifest(bundle: Bundle) -> dict[str, Any]:
             "requested_rate": calibration.requested_rate,
             "episodes": calibration.episodes,
             "cross_validated": calibration.cross_validated,
+            **(
+                {"model_labelled": calibration.model_labelled} if calibration.model_labelled else {}
+            ),
         },
         "trained_on": bundle.trained_on,
         "checksums": dict(bundle.checksums),
@@ -316,6 +321,7 @@ def _parse(manifest: dict[str, Any]) -> Bundle:
             requested_rate=_number(calibration["requested_rate"], "requested_rate", 1e-9, 1),
             episodes=int(_number(calibration["episodes"], "episodes")),
             cross_validated=bool(calibration["cross_validated"]),
+            model_labelled=int(_number(calibration.get("model_labelled", 0), "model_labelled")),
         ),
         trained_on=tuple(map(str, manifest["trained_on"])),
         checksums=dict(manifest["checksums"]),

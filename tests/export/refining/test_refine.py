@@ -9,13 +9,15 @@ from rich.progress import Progress
 
 from headway import Monitor, Session
 from headway.files.arrays import pack_arrays
+from headway.parallel.pool import Parallel
 from headway.recordings.discovery import find_episodes
 from headway.recordings.episode import Episode
 from headway.recordings.formats.video import write_video
+from headway.recordings.truth import is_confirmed
 from headway.runtime.backends.graphs import FP16, MEMORY_BANK, MODEL, TEST_VECTORS, Graphs, checksum
 from headway.runtime.backends.onnx_runtime import as_written, on_cpu
 from headway.runtime.backends.reference_outputs import ReferenceOutputs
-from headway.runtime.bundle import open_bundle, read_bundle
+from headway.runtime.bundle import read_bundle
 from headway.runtime.legacy.bank_search import BANK_ARRAYS
 from headway.runtime.start_view import VARIATION
 from headway.runtime.subgoal_looks import LOOKS_FILE, Look, pack_looks
@@ -23,9 +25,11 @@ from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 from headway_export.config import CHECKS, REFINING
 from headway_export.data.demonstration import Demonstration, failure_labels
 from headway_export.export.bank_graph import bank_of_graph
+from headway_export.hindsight.runs import RunReader, read_runs
+from headway_export.hindsight.teacher import RunLabel
 from headway_export.refining.comparison import Comparison
-from headway_export.refining.corrections import read_corrections
-from headway_export.refining.selection import corrected
+from headway_export.refining.episodes import as_episode, within_budget
+from headway_export.refining.selection import learnable_runs
 from headway_export.refining.training_set import Judgement, StoredEpisode, read_training_set
 from tests.scenes import clip, toy_episode, write_toy
 
@@ -98,18 +102,21 @@ def test_corrections_alone_teach_a_new_bundle_and_leave_the_old_one_untouched(
 
     result = headway("refine", old, data, "--out", tmp_path / "new")
     assert result.code == 0, result.err
-    assert "from 5 corrected episode(s)" in result.out
+    assert "1 success(es) and 0 failure(s) are model-labelled" in result.out
+    assert "5 run(s) came with a label" in result.out
     assert "Before" in result.out
     assert "worse" not in result.err
     assert contents(old) == before
     assert outcome(tmp_path / "new", spoiled(40)) == "failure"
     assert outcome(tmp_path / "new", toy_episode(41, idle=8)) == "success"
     new = read_bundle(tmp_path / "new")
-    assert (new.calibration.episodes, len(new.trained_on)) == (7, 11)
-    assert (
-        "| Failures ever called a success | 4 of 4 | 0 of 4 |"
-        in (new.folder / "card.md").read_text()
+    assert (new.calibration.episodes, new.calibration.model_labelled, len(new.trained_on)) == (
+        8,
+        1,
+        12,
     )
+    assert "rate is estimated at" in result.out
+    assert "| False successes | 4 of 4 | 0 of 4 | 4 | 0 |" in (new.folder / "card.md").read_text()
     assert list(new.looks) == [0]
     graphs = Graphs(new.folder, new.checksums)
     reference = ReferenceOutputs.unpack(graphs.read(TEST_VECTORS))
@@ -121,11 +128,11 @@ def test_corrections_alone_teach_a_new_bundle_and_leave_the_old_one_untouched(
     # A second round knows its episodes again, and a changed label replaces the old one.
     monkeypatch.setattr("headway_export.refining.heads.REFINING", replace(REFINING, steps=10))
     (data / "episodes.csv").write_text("episode,outcome\ntake20,failure\ntake22,failure\ntake23,?")
-    result = headway("refine", new.folder, data, "--out", tmp_path / "newer")
+    result = headway("refine", new.folder, data, "--out", tmp_path / "newer", "--allow-worse")
     assert (result.code, result.err.count("has learned take23.mp4")) == (0, 1)
     newer = read_bundle(tmp_path / "newer")
     episodes = read_training_set(newer).episodes
-    assert (len(episodes), newer.calibration.episodes) == (11, 6)
+    assert (len(episodes), newer.calibration.episodes) == (12, 7)
     assert set(bank_of(newer).episode) == {n for n, e in episodes.items() if not e.demo.failed}
 
 
@@ -151,7 +158,8 @@ def test_a_refined_bundle_of_format_4_has_todays_graph_and_signals(
 def test_what_cannot_be_learned_from_is_refused_with_a_remedy(headway, trained, tmp_path):
     old, out = shutil.copytree(trained[0], tmp_path / "old"), tmp_path / "new"
     data = write_toy(tmp_path / "runs", [20])
-    assert "no corrected episode" in headway("refine", old, data, "--out", out).refusal()
+    (data / "episodes.csv").write_text("episode,outcome\ntake20,unknown")
+    assert "no run to learn from" in headway("refine", old, data, "--out", out).refusal()
     assert "inside the old" in headway("refine", old, data, "--out", old / "new").refusal()
     other = shutil.copytree(DEMO_CLIPS, tmp_path / "other")
     (other / "episodes.csv").write_text("episode,outcome\nstall,failure")
@@ -177,15 +185,13 @@ def test_what_a_camera_did_not_see_is_not_learned_as_a_success(tmp_path, caplog)
             for n, image in enumerate(images[:10] + ending):
                 session.step(image, 0.4 * n)
             session.stop("success")
-    [(kept, _)] = read_corrections(
-        find_episodes([tmp_path]), (), *open_bundle(DEMO_BUNDLE), Progress()
-    ).values()
-    assert all(views.any() for views in kept.demo.views)
+    [kept] = read_runs(find_episodes([tmp_path]), RunReader(DEMO_BUNDLE), Parallel(1), Progress())
+    assert all(views.any() for views in kept.samples.views)
     for fault in ("dark", "frozen", "absent"):
         assert f"blind ({fault}) at the end" in caplog.text
 
 
-def test_only_what_a_person_set_or_confirmed_is_a_correction():
+def test_every_run_is_read_but_those_that_are_given_as_unknown():
     def episode(outcome, by, **marks):
         return Episode(
             json.dumps([outcome, by, marks]), None, outcome=outcome, labelled_by=by, **marks
@@ -200,10 +206,12 @@ def test_only_what_a_person_set_or_confirmed_is_a_correction():
     unsure = [
         episode("success", "monitor"),
         episode("failure", "monitor", false_alarms=(1.0,)),
-        episode("unknown", "person"),
+        episode("unknown", "monitor"),
         episode(None, ""),
     ]
-    assert corrected([*unsure, *sure], []) == sure
+    unknown = [episode("unknown", "person"), episode("unknown", "")]
+    assert learnable_runs([*unknown, *unsure, *sure], []) == sure + unsure
+    assert list(map(is_confirmed, sure + unsure)) == [True] * 4 + [False] * 4
 
 
 def test_a_dismissed_alarm_makes_its_moment_normal_but_never_what_follows_the_onset():
@@ -216,27 +224,60 @@ def test_a_dismissed_alarm_makes_its_moment_normal_but_never_what_follows_the_on
     assert np.isnan(unmarked[63:]).all()
 
 
+def stored(failed, called, alarmed, name="", frames=0, model_labelled=False):
+    views = np.zeros((frames, 1, 0))
+    demo = Demonstration(views, *[np.zeros(0)] * 2, 1.0, failed=failed)
+    return StoredEpisode(name, "", demo, None, 0, Judgement(called, alarmed), model_labelled)
+
+
+FOUND, MISSED, FALSE_SUCCESS = (stored(True, *j) for j in ((0, 1), (0, 0), (1, 1)))
+CLEAN, ALARMED = stored(False, True, False), stored(False, True, True)
+
+
 @pytest.mark.parametrize(
-    ("before", "after", "worse"),
+    ("labelled", "unlabelled", "worse"),
     [
-        ([(False, False), (False, False)], [(False, True), (False, False)], ""),
-        (
-            [(False, True), (False, True)],
-            [(False, True), (False, False)],
-            "1 failures missed, from 0",
-        ),
-        (
-            [(False, False), (False, False)],
-            [(True, True), (False, True)],
-            "1 false successes, from 0",
-        ),
+        ([(MISSED, FOUND), (MISSED, MISSED)], [], ""),
+        ([(FOUND, FOUND), (FOUND, MISSED)], [], "1 failures missed, from 0"),
+        ([(MISSED, FALSE_SUCCESS), (MISSED, FOUND)], [], "1 false successes, from 0"),
+        ([(ALARMED, CLEAN)], [(FOUND, MISSED)] * 2, "2 likely failures no longer alarmed"),
+        ([(CLEAN, ALARMED)] + [(CLEAN, CLEAN)] * 19, [], ""),
+        ([(CLEAN, ALARMED)] + [(CLEAN, CLEAN)] * 18, [], "1 successes alarmed, from 0"),
     ],
 )
-def test_more_errors_or_more_false_successes_make_a_bundle_worse(before, after, worse):
-    demo = Demonstration(*[np.zeros(0)] * 3, 1.0, failed=True)
-    old, new = (
-        [StoredEpisode("", "", demo, None, 0, Judgement(*j)) for j in js] for js in (before, after)
-    )
-    warning = Comparison(old, new, 2).warning
-    assert worse in warning
-    assert bool(warning) == bool(worse)
+def test_more_mistakes_or_more_false_successes_make_a_bundle_worse(labelled, unlabelled, worse):
+    assert Comparison(labelled, unlabelled, 0.05).worse == worse
+
+
+@pytest.mark.slow
+def test_a_worse_bundle_is_not_written_and_its_losses_are_named(
+    headway, trained, tmp_path, monkeypatch
+):
+    ruinous = replace(REFINING, steps=10, schedule=replace(REFINING.schedule, learning_rate=3))
+    monkeypatch.setattr("headway_export.refining.heads.REFINING", ruinous)
+    data = write_toy(tmp_path / "runs", [20], idle=8)
+    result = headway("refine", trained[0], data, "--out", tmp_path / "new")
+    assert "worse, so it was not written" in result.err
+    assert "--serve --episodes=take20.mp4" in result.err
+    assert (result.code, (tmp_path / "new").exists()) == (2, False)
+
+
+def test_a_bundle_stores_every_persons_label_and_only_so_many_of_the_models():
+    frames = REFINING.model_labelled_images // 4 - REFINING.new_examples
+    kinds = [(True, 0, 0)] + [(True, 0, 1)] * 5 + [(False, 1, 0)] * 3
+    episodes = {n: stored(*kind, "", frames, True) for n, kind in enumerate(kinds)}
+    episodes[9] = stored(True, 0, 1, "", 10 * frames)
+    assert within_budget(episodes) == {0, 5, 7, 8, 9}
+
+
+def test_a_marked_subgoal_holds_a_successs_progress_even_if_no_other_is_marked():
+    bundle, [episode] = read_bundle(DEMO_BUNDLE), find_episodes([DEMO_CLIPS], "success*")
+    first = bundle.profile.subgoals[0]
+    run = RunReader(DEMO_BUNDLE)(replace(episode, outcome="success", subgoals=()))
+    for t in (1.2, 2.8):
+        marked = replace(
+            run.episode, subgoals=((first.name, t),), marked_by="person", partly_marked=True
+        )
+        label = RunLabel(replace(run, stats=replace(run.stats, episode=marked)), "success", 0.0)
+        demo = as_episode(label, bundle.profile).demo
+        assert np.interp(t, demo.times, demo.progress) == pytest.approx(first.progress, abs=0.03)

@@ -43,6 +43,13 @@ def rate_in_words(bundle: Bundle) -> str:
             "have called the falsely alarmed runs failures. Judge some runs in `headway review`, "
             "and give them to `headway calibrate`."
         )
+    if calibration.model_labelled:
+        return (
+            f"The false-alarm rate is estimated at {rate} of successful episodes, by "
+            f"cross-validation on {count}, of which {calibration.model_labelled} are "
+            "model-labelled. It is higher if the teacher has missed hard successes. `headway "
+            "calibrate` on successes that you have judged guarantees a rate."
+        )
     if calibration.cross_validated:
         return (
             f"The false-alarm rate is about {rate} of successful episodes, by cross-validation "

@@ -1,7 +1,7 @@
 """Headway's own logs: bags that also hold their task, their events and their outcome."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from functools import cached_property
 from math import inf
@@ -67,6 +67,7 @@ class Log(Bag):
     """Whether an automatic episode never left its start. Its outcome is logged as unknown."""
     interrupted: bool = False
     """Whether its end is missing or was forced, so that its last frame shows no failure."""
+    alarm_times: tuple[float, ...] = ()
 
     DESCRIPTION = "a Headway log"
 
@@ -90,6 +91,7 @@ class Log(Bag):
             tuple(_recoveries(events, about["since"])),
             false_start=stop == "false_start",
             interrupted=stop is None or stop in INTERRUPTIONS,
+            alarm_times=tuple(e.elapsed - about["since"] for e in events if e.kind in ALARMS),
         )
         return [
             Episode(
@@ -230,7 +232,7 @@ def cut_pauses(episode: Episode) -> Episode:
     log = episode.source
     if not (isinstance(log, Log) and log.pauses):
         return episode
-    source = _PausesCut(log.path, log.pauses, log.recoveries, log.false_start, log.interrupted)
+    source = _PausesCut(*(getattr(log, each.name) for each in fields(log)))
     start = episode.start
     try:
         origin = source.clock(next(t for t in source.times.tolist() if t >= start - 1e-6))

@@ -1,0 +1,177 @@
+"""Refine each real set's bundle on its even runs, without their labels, and judge the odd runs."""
+
+import argparse
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from rich.progress import Progress
+
+from benchmarks.real.figures import HEADER, cells
+from benchmarks.real.sets import SPLITS, WITH_FAILURES, RealSet, is_even
+from benchmarks.suite.tables import table
+from benchmarks.suite.workers import worker_pool
+from headway.errors import HeadwayError
+from headway.evaluation.metrics import Verdict, basic_verdict
+from headway.evaluation.replay import follow, observe
+from headway.parallel.pool import Parallel
+from headway.recordings.episode import Episode
+from headway.runtime.bundle import Bundle, open_bundle, read_bundle
+from headway_export.config import TrainingConfig
+from headway_export.hindsight.runs import Run, RunReader, read_runs
+from headway_export.hindsight.teacher import CUT_SHORT, RunLabel, label_runs
+from headway_export.refining.pipeline import known_endings, refine
+from headway_export.refining.training_set import read_training_set
+
+BEFORE, UNLABELLED, LABELLED = "Demonstrations alone", "No labels", "True labels"
+PILES = {f"{share:.0%} fail": share for share in (0, 0.1, 0.5, 0.9)}
+TEACHER = ["Runs", "Answered", "Cut short", "Right", "Onsets given", "Median error, s"]
+QUIET = Progress(disable=True)
+
+
+@dataclass(frozen=True)
+class Result:
+    """One bundle's verdicts on the odd runs, and what making it took."""
+
+    verdicts: list[Verdict]
+    runs: int = 0
+    seconds: float = 0.0
+    refused: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The teacher's word on one run, beside the truth."""
+
+    abstention: str
+    right: bool
+    onset_error: float | None
+    has_onset: bool
+    """Whether it is rightly called a failure, and has a true onset."""
+
+    @classmethod
+    def of(cls, label: RunLabel, truth: Episode) -> "Answer":
+        right = label.outcome == (truth.outcome or "success")
+        error = None
+        if label.onset and truth.onset is not None:
+            error = abs(label.onset.t - truth.onset)
+        return cls(label.abstention, right, error, right and truth.onset is not None)
+
+
+def measure(
+    real: RealSet, cache: Path, seed: int, rows: Sequence[str]
+) -> tuple[dict[str, Result], dict[str, list[Answer]]]:
+    trained = real.cached_bundle(cache, TrainingConfig(seed=seed))
+    trained.train()
+    old, truth = read_bundle(trained.folder), {each.name: each for each in real.split()[1]}
+    even, odd = ([e for e in truth.values() if is_even(e.name) == side] for side in (True, False))
+    began, runs = time.process_time(), _read(even, old)
+    reading = (time.process_time() - began) / len(runs)
+    answers = {
+        side: [Answer.of(each, truth[each.run.episode.name]) for each in _labels(pile, old)]
+        for side, pile in (("Even", runs), ("Odd", _read(odd, old)))
+    }
+    piles = {
+        UNLABELLED: runs,
+        LABELLED: [replace(r, stats=replace(r.stats, episode=truth[r.episode.name])) for r in runs],
+        **{name: _pile(runs, truth, share) for name, share in PILES.items()},
+    }
+    results = {BEFORE: Result(_judged(trained.folder, odd))}
+    for name in rows:
+        with TemporaryDirectory() as work:
+            began, new = time.process_time(), Path(work) / "new"
+            labels, rate = _labels(piles[name], old), old.calibration.requested_rate
+            refused = all(each.abstention for each in labels) or bool(
+                refine(old, read_training_set(old), labels, new, rate, QUIET)[1].worse
+            )
+            seconds = time.process_time() - began + reading * len(labels)
+            verdicts = results[BEFORE].verdicts if refused else _judged(new, odd)
+            results[name] = Result(verdicts, len(labels), seconds, refused)
+    return results, answers
+
+
+def _read(episodes: Sequence[Episode], bundle: Bundle) -> list[Run]:
+    assert bundle.folder is not None
+    unlabelled = [replace(each, outcome=None, onset=None) for each in episodes]
+    return read_runs(unlabelled, RunReader(bundle.folder), Parallel(jobs=1), QUIET)
+
+
+def _labels(runs: Sequence[Run], bundle: Bundle) -> list[RunLabel]:
+    return label_runs(runs, known_endings(bundle, read_training_set(bundle), runs), bundle.profile)
+
+
+def _pile(runs: Sequence[Run], truth: dict[str, Episode], share: float) -> list[Run]:
+    """As many of the runs as can be had with about that share of failures."""
+    shuffled = [runs[number] for number in np.random.default_rng(0).permutation(len(runs))]
+    bad = [run for run in shuffled if truth[run.episode.name].outcome == "failure"]
+    good = [run for run in shuffled if truth[run.episode.name].outcome != "failure"]
+    count = min(len(good) / (1 - share), len(bad) / share if share else np.inf)
+    return bad[: max(round(share * count), bool(share))] + good[: round((1 - share) * count)]
+
+
+def _judged(folder: Path, runs: Sequence[Episode]) -> list[Verdict]:
+    bundle, network = open_bundle(folder)
+    traces = (observe(r.frames(r.find_cameras([]), joints=True), bundle, network) for r in runs)
+    return [
+        basic_verdict(run.name, run.outcome or "success", follow(bundle.profile, trace), run.onset)
+        for run, trace in zip(runs, traces, strict=True)
+    ]
+
+
+def _teachers_row(answers: Sequence[Answer]) -> list[str]:
+    given = [each for each in answers if not each.abstention]
+    errors = [each.onset_error for each in given if each.onset_error is not None]
+    return [
+        f"{len(given)}/{len(answers)}",
+        str(sum(each.abstention == CUT_SHORT for each in answers)),
+        f"{sum(each.right for each in given)}/{len(given)}",
+        f"{len(errors)}/{sum(each.has_onset for each in given)}" if errors else "",
+        f"{median(errors):.2f}" if errors else "",
+    ]
+
+
+def _row(name: str, result: Result) -> list[str]:
+    made = [f"{result.runs}{', refused' * result.refused}", f"{result.seconds:.0f}"]
+    return [name, *cells(result.verdicts)[:-1], *(made if result.runs else ["", ""])]
+
+
+def main(words: Sequence[str]) -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.real.refining", description=__doc__)
+    parser.add_argument("data", type=Path, nargs="+", help="the folders that hold the sets")
+    parser.add_argument("--sets", nargs="+", choices=SPLITS, default=list(WITH_FAILURES))
+    parser.add_argument("--labelled", action="store_true", help="refine on the true labels too")
+    parser.add_argument("--piles", action="store_true", help="vary the share of failures too")
+    parser.add_argument("--seed", type=int, default=TrainingConfig.seed)
+    parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
+    given = parser.parse_args(words)
+    rows = [UNLABELLED, *[LABELLED] * given.labelled, *(PILES if given.piles else ())]
+    sets = [RealSet(name, tuple(given.data)) for name in given.sets]
+    with worker_pool() as pool:
+        found = list(
+            pool.map(partial(measure, cache=given.cache, seed=given.seed, rows=rows), sets)
+        )
+    header = [*HEADER[:-1], "Runs", "Processor seconds"]
+    for name, (results, _) in zip(given.sets, found, strict=True):
+        print(table(name, header, (_row(*each) for each in results.items())))
+    lines = (
+        [f"{name}, {side.lower()}", *_teachers_row(each)]
+        for name, (_, answers) in zip(given.sets, found, strict=True)
+        for side, each in answers.items()
+    )
+    print(table("The teacher", TEACHER, lines))
+    if len(found) > 1:
+        pooled = ([n, *cells([v for r, _ in found for v in r[n].verdicts])] for n in found[0][0])
+        print(table("Together", HEADER, pooled))
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except HeadwayError as error:
+        sys.exit(f"error: {error}")
