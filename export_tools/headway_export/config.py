@@ -394,6 +394,9 @@ class RefiningConfig:
     """The most examples of failures that a head learns from, for each one of a success."""
     finished_weight: float = 3
     """How much more often it sees an example of a finished task, as those are few."""
+    noise: float = 0.05
+    """The added mistakes, as a share of the episodes, that chance explains: each is judged by one
+    head where a bundle has five, and the limits are set to use up the false-alarm rate."""
     same_time: float = 1.0
     """The seconds by which two bundles' alarms may differ and still be the same one."""
     model_labelled_images: int = 10_000

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from headway_export.config import REFINING
 from headway_export.refining.training_set import MISTAKES, StoredEpisode
 
 HEADER = ["Cross-validated", "Before", "After", "Mended", "New"]
@@ -23,8 +24,6 @@ class Comparison:
     labelled: Sequence[Pair]
     unlabelled: Sequence[Pair]
     """The runs that seem to have failed, but that the teacher could not label."""
-    rate: float
-    """The false-alarm rate that was asked for. The limits are set so as to use it up."""
 
     @property
     def rows(self) -> list[list[str]]:
@@ -52,19 +51,14 @@ class Comparison:
 
     @property
     def worse(self) -> str:
-        """How the new bundle is worse, if it makes more mistakes or more false successes."""
+        """How the new bundle is worse: by more mistakes than noise, or by any false success."""
         before, after = (
             {title: sum(title in each.mistakes for each in side) for title in MISTAKES.values()}
             for side in _sides(self.labelled)
         )
-        allowed = int(self.rate * sum(not each.demo.failed for each, _ in self.labelled))
-        alarmed = MISTAKES[False, "alarmed"]
-        if before[alarmed] < after[alarmed] <= allowed:
-            after[alarmed] = before[alarmed]
         silenced, gravest = len(self._silenced), MISTAKES[True, "called"]
-        if sum(after.values()) + silenced <= sum(before.values()) and (
-            after[gravest] <= before[gravest]
-        ):
+        more = sum(after.values()) + silenced - sum(before.values())
+        if more <= REFINING.noise * len(self.labelled) and after[gravest] <= before[gravest]:
             return ""
         rises = [f"{after[k]} {k}, from {before[k]}" for k in after if after[k] > before[k]]
         rises += [f"{silenced} likely failures no longer alarmed"] * bool(silenced)

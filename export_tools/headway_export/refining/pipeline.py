@@ -145,7 +145,7 @@ def refine(
         checksums={name: checksum(content) for name, content in files.items()},
     )
     pairs, doubtful = ([(before[n], after[n]) for n in sorted(e)] for e in (judged, unlabelled))
-    comparison = Comparison(pairs, doubtful, rate)
+    comparison = Comparison(pairs, doubtful)
     folder.mkdir(parents=True)
     for name, content in files.items():
         (folder / name).write_bytes(content)

@@ -246,7 +246,7 @@ CLEAN, ALARMED = stored(False, True, False), stored(False, True, True)
     ],
 )
 def test_more_mistakes_or_more_false_successes_make_a_bundle_worse(labelled, unlabelled, worse):
-    assert Comparison(labelled, unlabelled, 0.05).worse == worse
+    assert Comparison(labelled, unlabelled).worse == worse
 
 
 @pytest.mark.slow
