@@ -176,7 +176,7 @@ def test_the_walkthrough(checkout, headway, short_training, visit):  # noqa: F81
 
     [refine] = follow("Refine")
     refined = headway(*shlex.split(refine)[1:])
-    assert "from 7 corrected episode(s)" in refined.out, refined
-    assert re.search(r"Failures found by a stall or failure alarm +1 of 2", refined.out), refined
+    assert "7 run(s) came with a label" in refined.out, refined
+    assert re.search(r"Failures missed +1 of 2", refined.out), refined
     assert f"needed a recovery or a retry, such as {retried}" in refined.err
     assert not STEPS, "The page has a step that this test does not follow."

@@ -52,14 +52,6 @@ def test_the_monitors_word_alone_makes_no_failure():
     assert not odds.sure[:3].any()
 
 
-@pytest.mark.parametrize("failures", [0, 3, 5])
-def test_failures_of_one_kind_are_found_among_demonstrations_that_nobody_has_marked(failures):
-    failed = np.arange(20) < failures
-    endings = [ending(n, each) for n, each in enumerate(failed)]
-    odds = failure_odds(endings, np.full(20, np.nan), np.full(20, -1.0))
-    assert ((odds.sure & (odds.total > 0)) == failed).all()
-
-
 @cache
 def run_of(name, end=np.inf):
     [episode] = find_episodes([DEMO_CLIPS], f"{name}*")

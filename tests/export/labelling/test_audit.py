@@ -53,6 +53,14 @@ def test_a_teacher_that_answers_at_random_is_dropped(answer, episodes):
     assert sum(dropped() for _ in range(50)) >= 49
 
 
+@pytest.mark.parametrize(("episodes", "successes"), [(5, 2), (4, 1), (8, 3)])
+def test_a_flawless_teacher_of_a_few_episodes_is_not_blamed_for_that(episodes, successes):
+    controls = dict.fromkeys(("frozen", "rewound"), Opinion(success=0))
+    labels = [Label("", "", T, Opinion(success=n < successes), controls) for n in range(episodes)]
+    assert "too few episodes to judge" in audit("right", labels, [None] * episodes).problem
+    assert not audit("right", labels * 5, [None] * episodes * 5).dropped
+
+
 def test_a_random_teacher_changes_nothing_that_is_taught(pseudo_label):
     alone, both = pseudo_label("red"), pseudo_label("dice", "red")
     assert outcomes(alone) == outcomes(both) == TRUTH

@@ -1,0 +1,37 @@
+"""Failures among the demonstrations that nobody has marked."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from headway.errors import HeadwayError
+from headway_export.heads.outliers import _unmarked_failures
+from tests.export.hindsight.test_teacher import ending
+
+
+def found(failures, marked=(), achieved=0.7):
+    """Of 20 episodes, the first fail. `achieved` is what the heads make of those."""
+    data = SimpleNamespace(
+        demos=[SimpleNamespace(failed=False)] * 20,
+        recordings=[SimpleNamespace(name=f"take{n}", confirmed=n in marked) for n in range(20)],
+    )
+    scores = [
+        SimpleNamespace(patches=ending(n, n < failures), achieved=achieved if n < failures else 0.9)
+        for n in range(20)
+    ]
+    return _unmarked_failures(data, scores)
+
+
+@pytest.mark.parametrize("failures", [0, 3, 5])
+def test_a_few_are_found(failures):
+    assert found(failures) == list(range(failures))
+
+
+def test_a_marked_success_stays_whatever_it_looks_like():
+    assert not {0, 1} & set(found(5, marked=[0, 1]))
+
+
+def test_many_need_marks_and_are_then_found():
+    with pytest.raises(HeadwayError, match="Mark five or more successes"):
+        found(10, achieved=0.01)
+    assert found(10, range(15, 20), achieved=0.01) == list(range(10))
