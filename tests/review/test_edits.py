@@ -209,8 +209,8 @@ def test_review_correct_refine_review(
     correct(page, "take21", "Shift+ArrowRight", "Shift+ArrowRight", "b")
     page.wait_for_function("document.querySelector('[alt^=Nearest]')?.naturalWidth")
     assert [each["labelled_by"] for each in saved(page, runs)] == ["person", "person", "monitor"]
-    result = headway("refine", old, runs, "--out", new)
-    assert "from 2 corrected episode(s)" in result.out, result
+    result = headway("refine", old, runs, "--episodes", "take20.mp4,take21.mp4", "--out", new)
+    assert "2 run(s) came with a label" in result.out, result
     page = visit(review(new, runs), "#filter=disagree")
     assert names(page) == []
     page.select_option("#filter", "All episodes")
