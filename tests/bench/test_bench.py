@@ -14,6 +14,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("loopback")]
 
 def test_the_bench_times_each_stage_the_node_and_the_floor():
     done = run_headway("bench", "--no-peers", "--steps", "20", "--seconds", "0.5", "--json")
+    assert done.returncode == 0, done.stderr
     report = json.loads(done.stdout)
     assert {"decode jpeg", "resize", "network", "belief", "publish"} <= set(report["stages"])
     assert report["step"]["samples"] == 20

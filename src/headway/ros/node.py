@@ -4,8 +4,6 @@ A frame goes from inputs/camera.py through worker.py and the session to publishe
 inference thread. This file's callbacks all run on the executor's thread.
 """
 
-import ctypes
-import gc
 import signal
 import time
 from contextlib import suppress
@@ -28,6 +26,7 @@ from headway.ros.config import NODE
 from headway.ros.inputs.pause_topic import PauseTopic
 from headway.ros.interface import SERVICES, SUBSCRIBED
 from headway.ros.lifecycle import ManagedNode
+from headway.ros.memory import release_memory
 from headway.ros.publishers.annotated import AnnotatedTopics
 from headway.ros.publishers.diagnostics import Diagnostics
 from headway.ros.publishers.topics import PlainTopics, StampedTopics
@@ -111,7 +110,7 @@ class MonitorNode(ManagedNode):
             self._tasks.close()
         self._tasks = None
         self._pause_topic.follow("")
-        _release_memory()
+        release_memory()
 
     def _configure(self, tasks: Tasks) -> None:
         self._tasks = tasks
@@ -181,7 +180,7 @@ class MonitorNode(ManagedNode):
         try:
             if name == "reload":
                 self._reload()
-                _release_memory()
+                release_memory()
             else:
                 response.message = self._require_active().call(name)
             response.success = True
@@ -288,10 +287,3 @@ def spin() -> None:
         for timeout in NODE.shutdown_spins:
             executor.spin_once(timeout_sec=timeout)
         node.destroy_node()
-
-
-def _release_memory() -> None:
-    """A session is a reference cycle that holds its bundles, and glibc keeps what they free."""
-    gc.collect()
-    with suppress(AttributeError):
-        ctypes.CDLL(None).malloc_trim(0)

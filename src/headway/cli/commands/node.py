@@ -15,9 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from headway.ros.context import forward_logs_to_ros, ros_context
+    from headway.ros.memory import use_one_heap
     from headway.ros.middleware import use_large_receive_buffer
     from headway.ros.node import spin
 
+    use_one_heap()
     forward_logs_to_ros()
     use_large_receive_buffer()
     cv2.setNumThreads(1)  # The robot's other cores belong to its controller.
