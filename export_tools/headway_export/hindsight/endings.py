@@ -10,6 +10,7 @@ from headway.core.arrays import Array
 from headway.core.config import PATCHES
 from headway.core.estimation.heat_map import worst_patches
 from headway.runtime.backends.network import NetworkOutput
+from headway.runtime.memory_bank import layout
 from headway_export.config import HINDSIGHT
 
 
@@ -62,9 +63,7 @@ def change_kernel(endings: Sequence[Ending]) -> Array:
 
     def described(start: Array, end: Array, weights: Array) -> tuple[Array, ...]:
         change = (end - start) * weights[..., None]
-        cameras, side, _, width = change.shape
-        even = change[:, : side // 2 * 2, : side // 2 * 2]
-        where = even.reshape(cameras, side // 2, 2, side // 2, 2, width).mean(axis=(2, 4))
+        where = layout(change)
         # The extremes find a small object wherever it lies.
         what = change, end * np.linalg.norm(change, axis=-1, keepdims=True)
         return where, *(np.stack([each.min(axis=(1, 2)), each.max(axis=(1, 2))]) for each in what)

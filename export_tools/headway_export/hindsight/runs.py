@@ -12,6 +12,7 @@ from rich.progress import Progress
 
 from headway.core.calibration import Trace
 from headway.core.observation import BlindCause
+from headway.core.reading import Reading
 from headway.errors import HeadwayError, RecordingError
 from headway.evaluation.attempts import is_whole
 from headway.evaluation.replay import follow, hindsight_of, match_cameras
@@ -36,6 +37,7 @@ class Run:
     stats: EpisodeStats
     samples: Samples
     trace: Trace
+    readings: Sequence[Reading]
     ending: Ending
 
     @property
@@ -137,7 +139,7 @@ def _observed(stats: EpisodeStats, bundle: Bundle, network: Network) -> Run:
         raise _blind(episode, bundle)
     unfamiliar = "unrecognised" if readings[-1].blind else ""
     _require_ending(episode, blind_ending(episode), last, unfamiliar)
-    return Run(stats, samples, trace, Ending.of(outputs[0], outputs[1:]))
+    return Run(stats, samples, trace, readings, Ending.of(outputs[0], outputs[1:]))
 
 
 def _require_ending(episode: Episode, *faults: str) -> None:

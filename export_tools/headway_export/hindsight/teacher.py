@@ -8,7 +8,6 @@ import numpy as np
 
 from headway.core.profile import Profile
 from headway.core.reading import Outcome
-from headway.evaluation.replay import follow
 from headway.recordings.episode import Episode
 from headway.recordings.formats.log import Log
 from headway.recordings.truth import is_confirmed
@@ -68,7 +67,7 @@ def label_runs(
     """`profile` is that of the bundle that read the runs. `votes` are other teachers' outcomes."""
     given = [r.episode.outcome == "failure" if is_confirmed(r.episode) else np.nan for r in runs]
     signs = [{"success": -1, "failure": 1}.get((votes or {}).get(r.episode, ""), 0) for r in runs]
-    opinions = [_bundles_odds(run, profile) for run in runs] + HINDSIGHT.vote * np.array(signs)
+    opinions = [_bundles_odds(run) for run in runs] + HINDSIGHT.vote * np.array(signs)
     odds = failure_odds(
         [*(run.ending for run in runs), *(each.ending for each in known)],
         np.array([*given, *(np.nan if each.model_labelled else each.failed for each in known)]),
@@ -86,11 +85,11 @@ def share_failed(labels: Sequence[RunLabel]) -> float:
     return float(np.mean([e.failed for e in labels if e.abstention != CUT_SHORT] or [np.nan]))
 
 
-def most_in_doubt(labels: Sequence[RunLabel], profile: Profile) -> list[RunLabel]:
+def most_in_doubt(labels: Sequence[RunLabel]) -> list[RunLabel]:
     """The runs whose labels would help most: the teacher is unsure, or overrules the bundle."""
 
     def doubt(label: RunLabel) -> float:
-        overruled = (_bundles_odds(label.run, profile) > 0) != (label.outcome == "failure")
+        overruled = (_bundles_odds(label.run) > 0) != (label.outcome == "failure")
         return 1 - label.confidence + (1.0 if label.abstention else overruled / 2)
 
     unlabelled = sorted((each for each in labels if each.model_labelled), key=doubt, reverse=True)
@@ -112,14 +111,14 @@ def was_cut_short(run: Run, profile: Profile) -> bool:
             return True
         if alarms:
             since = log.clock(alarms[0]) - log.clock(episode.start)
-            earlier = follow(profile, [each for each in run.trace if each[0] <= since])
+            earlier = (each for each in run.readings if each.t <= since)
             progress = max((each.progress or 0.0 for each in earlier), default=0.0)
     needed = HINDSIGHT.quickest * (1 - progress) * profile.duration
     return run.stats.length - since < max(needed, HINDSIGHT.reaction)
 
 
-def _bundles_odds(run: Run, profile: Profile) -> float:
-    readings = follow(profile, run.trace)[-HINDSIGHT.last_frames :]
+def _bundles_odds(run: Run) -> float:
+    readings = run.readings[-HINDSIGHT.last_frames :]
     return students_odds(max(each.success_probability for each in readings))
 
 

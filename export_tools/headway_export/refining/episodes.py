@@ -14,7 +14,6 @@ from headway.core.profile import Profile
 from headway.core.reading import Reading
 from headway.core.status import ALARMS
 from headway.evaluation.metrics import basic_verdict
-from headway.evaluation.replay import follow
 from headway.recordings.config import RECORDING
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle
@@ -34,7 +33,7 @@ def as_episode(label: RunLabel, profile: Profile) -> StoredEpisode:
     episode = episode if label.outcome == "success" else replace(episode, outcome="failure")
     demo = labelled(run.samples, replace(run.stats, episode=episode), profile.subgoals)
     demo = demo if demo.failed else _aligned(demo, run, profile)
-    readings = follow(profile, run.trace)
+    readings = run.readings
     if label.abstention:  # An alarm that it ends with could well come just after its end next time.
         readings = [
             e for e in readings if e.t <= max(readings[-1].t - REFINING.same_time, readings[0].t)

@@ -76,7 +76,7 @@ def test_a_persons_label_wins_and_is_not_asked_for_again():
     said = replace(run.episode, outcome="success", labelled_by="person")
     labels = labels_of(replace(run, stats=replace(run.stats, episode=said)), run_of("stall"))
     assert labels[0].episode == said
-    assert [each.run.episode.name for each in most_in_doubt(labels, PROFILE)] == ["stall.mp4"]
+    assert [each.run.episode.name for each in most_in_doubt(labels)] == ["stall.mp4"]
 
 
 def test_runs_of_which_none_succeeds_may_only_end_in_another_way():

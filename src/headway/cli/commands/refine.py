@@ -72,7 +72,7 @@ def run(arguments: argparse.Namespace) -> None:
             read = [each.episode for each in runs]
             votes = teachers_outcomes(teachers, read, old.task, runs[0].stats.cameras, bars)
             labels = label_runs(runs, known_endings(old, known, runs), old.profile, votes)
-            doubted = [each.run.episode.name for each in most_in_doubt(labels, old.profile)]
+            doubted = [each.run.episode.name for each in most_in_doubt(labels)]
             if all(each.abstention for each in labels):
                 raise HeadwayError(
                     f"No run can be learned from. {labels_in_words(labels)} Label a few, and "
