@@ -54,6 +54,8 @@ benchmark: setup msgs
 	$(BIN)/python -m benchmarks.real.teacher $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.cameras $(DATA) $(ROLLOUTS) --most 5
 	$(BIN)/python -m benchmarks.real.refining $(DATA) $(ROLLOUTS) --labelled --piles
+	$(BIN)/python -m benchmarks.real.refining_cost $(DATA)
+	$(BIN)/python -m benchmarks.real.new_setup $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.memory $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.suite $(DATA)
 	$(BIN)/python -m benchmarks.lab --ablate
@@ -67,6 +69,7 @@ benchmark: setup msgs
 	$(BIN)/python benchmarks/live.py bundles/cube $(DATA)/cube/runs
 	$(BIN)/python -m benchmarks.closed_loop
 	$(BIN)/python -m benchmarks.resume
+	$(BIN)/python -m benchmarks.rounds
 	$(BIN)/python -m benchmarks.soak
 	$(BIN)/python -m benchmarks.formats
 	$(BIN)/python -m benchmarks.policies

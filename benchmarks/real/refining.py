@@ -27,7 +27,7 @@ from headway_export.config import TrainingConfig
 from headway_export.hindsight.runs import Run, RunReader, read_runs
 from headway_export.hindsight.teacher import CUT_SHORT, RunLabel, label_runs
 from headway_export.refining.pipeline import known_endings, refine
-from headway_export.refining.training_set import read_training_set
+from headway_export.training_set import read_training_set
 
 BEFORE, UNLABELLED, LABELLED = "Demonstrations alone", "No labels", "True labels"
 PILES = {f"{share:.0%} fail": share for share in (0, 0.1, 0.5, 0.9)}
@@ -99,7 +99,8 @@ def measure(
 def _read(episodes: Sequence[Episode], bundle: Bundle) -> list[Run]:
     assert bundle.folder is not None
     unlabelled = [replace(each, outcome=None, onset=None) for each in episodes]
-    return read_runs(unlabelled, RunReader(bundle.folder), Parallel(jobs=1), QUIET)
+    runs = read_runs(unlabelled, RunReader(bundle.folder), Parallel(jobs=1), QUIET)
+    return [each for each in runs if isinstance(each, Run)]
 
 
 def _labels(runs: Sequence[Run], bundle: Bundle) -> list[RunLabel]:

@@ -24,7 +24,7 @@ from headway_export.card import markdown_table
 from headway_export.config import LABELLING, TrainingConfig
 from headway_export.labelling.pseudo_labels import PseudoLabels
 from headway_export.pipeline import train
-from headway_export.refining.training_set import Judgement, read_training_set
+from headway_export.training_set import Judgement, read_training_set
 from headway_export.validation import ValidationReport
 
 log = logging.getLogger(__name__)

@@ -86,6 +86,10 @@ class DataConfig:
     """The grey levels by which a coarse pixel must differ to count as changed."""
     coarse_frames: tuple[int, int] = (8, 600)
     """The fewest lit frames that an episode needs, and the most that are held in memory."""
+    exposure_seconds: float = 2.0
+    """The time for which a camera that was opened as the recording began may still be adjusting."""
+    exposure_change: float = 0.08
+    """The share by which its whole picture is then brighter or darker."""
     moved_area: float = 0.04
     """The share of an episode's largest changed area at which its movement begins or ends."""
     crop_margin: float = 0.05
@@ -222,6 +226,9 @@ class ObjectConfig:
     """The share of the remaining work in which a hand that has missed looks like one that comes."""
     rearranged: float = 0.3
     """The share of the early examples in which the object begins elsewhere."""
+    delivered: float = 0.25
+    """Their share in which it is at its goal, for a bundle that is adapted. Its few runs may all
+    end before the arm leaves."""
     tipped: float = 0.15
     """The share of those just before the grasp in which an object that always stands is tipped."""
     upright: float = 0.2
@@ -423,6 +430,10 @@ class HindsightConfig:
     """The least deviation of the successes' log distances, as a few may agree by chance."""
     far: tuple[float, float] = (2.0, 1.5)
     """The deviations at which an end is as likely a failure's, and the odds that each one adds."""
+    object_seen: float = 0.3
+    """The mask's peak from which a run's end shows the object."""
+    seen_share: float = 0.9
+    """The share of the successes that must end with it in view, for its look to count."""
     distance_odds: tuple[float, float] = (-1.5, 4.0)
     """The bounds on those odds. A small fault can end near the successes."""
     ridge: float = 0.2
@@ -447,16 +458,23 @@ class HindsightConfig:
     """The episodes that `train` needs to look for unmarked failures among them."""
     most_unmarked: float = 0.4
     """If a larger share of them seems to fail, the others may as well be the failures."""
+    less_achieved: float = 0.7
+    """How often the held-out heads must rank one of them below another episode. If they do not,
+    those may be successes of another kind."""
     quickest: float = 0.6
     """The share of the usual time without which a run has had no chance to finish."""
     reaction: float = 0.5
     """A run that ends within these seconds of an alarm may have been stopped for it."""
     onset_levels: tuple[float, float] = (0.47, 0.67)
     """The shares of its limit at which a signal speaks against a failure, and for one."""
+    usual_share: float = 0.95
+    """The quantile of the signals in the runs' successes, below which those levels never lie."""
     onset_softness: float = 0.1
     """The seconds of either that change the odds of an onset by 1."""
     least_confidence: float = 0.5
     """The probability under which an onset, or the object's place, is not given."""
+    setup_frames: int = 10
+    """The frames of a run's work that tell whether the bundle knows its table and viewpoint."""
     asked: int = 5
     """The runs that a person is asked to label."""
 

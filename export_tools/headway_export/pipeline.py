@@ -32,7 +32,7 @@ from headway_export.models.finetune import open_base_bundle, save_heads
 from headway_export.objects.outline import Outline
 from headway_export.objects.teacher import outline_objects
 from headway_export.objects_card import write_objects_section
-from headway_export.refining.training_set import Judgement, StoredEpisode, TrainingSet, sparse
+from headway_export.training_set import Judgement, StoredEpisode, TrainingSet, sparse
 from headway_export.validation import ValidationReport
 
 log = logging.getLogger(__name__)

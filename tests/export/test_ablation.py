@@ -9,7 +9,7 @@ from headway.recordings.discovery import find_episodes
 from headway.runtime.bundle import read_bundle
 from headway_export.ablation import Ablation, Score
 from headway_export.pipeline import train
-from headway_export.refining.training_set import read_training_set
+from headway_export.training_set import read_training_set
 from tests.export.conftest import TASK, TRUTH
 
 

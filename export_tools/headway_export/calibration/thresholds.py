@@ -49,9 +49,9 @@ def calibrate(
         )
     runs = [versions for number, (_, versions) in enumerate(episodes) if number not in stalled]
     profile = fit_scales(fit_result(profile, runs, OBJECTS.result_slack if outlined else 1), runs)
-    if base:
-        profile = base.no_stricter(fit_thresholds(base.with_scales(profile), runs, rate))
-    else:
-        profile = with_margin(fit_thresholds(profile, runs, rate))
+    profile = with_margin(
+        fit_thresholds(base.with_scales(profile) if base else profile, runs, rate)
+    )
+    profile = base.no_stricter(profile) if base else profile
     calibration = supported_calibration(rate, len(runs), cross_validated=True)
     return replace(bundle, profile=fit_band(profile, runs), calibration=calibration)

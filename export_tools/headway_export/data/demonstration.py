@@ -57,21 +57,21 @@ class Demonstration:
 class Samples(NamedTuple):
     """Some frames of an episode, with no labels yet."""
 
-    times: list[float]
-    views: list[Views]
-    joints: list[Mapping[str, float] | None]
+    times: Sequence[float]
+    views: Array
+    joints: Sequence[Mapping[str, float] | None]
 
-    def add(self, t: float, views: Views, joints: Mapping[str, float] | None) -> None:
-        self.times.append(t)
-        self.views.append(views)
-        self.joints.append(joints)
+    @classmethod
+    def of(cls, frames: Sequence[tuple[float, Views, Mapping[str, float] | None]]) -> "Samples":
+        times, views, joints = zip(*frames, strict=True)
+        return cls(times, np.array(views), joints)
 
 
 def sampled_frames(stats: EpisodeStats, count: int, *, joints: bool) -> Iterator[Frame]:
     """About `count` frames from the work, and a few from each idle end."""
     wanted = np.concatenate(
         [
-            np.linspace(0, stats.begins, DATA.idle_frames, endpoint=False),
+            np.linspace(stats.exposed, stats.begins, DATA.idle_frames, endpoint=False),
             np.linspace(stats.begins, stats.ends, count),
             np.linspace(stats.ends, stats.length, DATA.idle_frames + 1)[1:],
         ]
@@ -86,12 +86,12 @@ def sampled_frames(stats: EpisodeStats, count: int, *, joints: bool) -> Iterator
 
 def sample(stats: EpisodeStats, bundle: Bundle, count: int, *, joints: bool) -> Demonstration:
     checks = [CameraCheck(replace(bundle, frozen_after=0), n) for n in range(len(bundle.cameras))]
-    samples = Samples([], [], [])
+    frames = []
     for frame in sampled_frames(stats, count, joints=joints):
         pairs = zip(checks, frame.whole, strict=True)
         views = np.array([each.check(image, frame.t).view for each, image in pairs])
-        samples.add(frame.t, views, frame.joints)
-    return labelled(samples, stats, bundle.profile.subgoals)
+        frames.append((frame.t, views, frame.joints))
+    return labelled(Samples.of(frames), stats, bundle.profile.subgoals)
 
 
 def labelled(samples: Samples, stats: EpisodeStats, subgoals: Sequence[Subgoal]) -> Demonstration:
@@ -101,9 +101,7 @@ def labelled(samples: Samples, stats: EpisodeStats, subgoals: Sequence[Subgoal])
     if stats.episode.outcome == "failure":
         success, anomaly = failure_labels(np.array(times), stats.episode)
         unknown = np.full(len(times), np.nan)
-        return Demonstration(
-            np.array(views), unknown, success, seconds, states, True, False, times, anomaly
-        )
+        return Demonstration(views, unknown, success, seconds, states, True, False, times, anomaly)
 
     work = _moving_seconds(np.array(times), views)
     moments, levels = _schedule(stats, subgoals)
@@ -111,7 +109,7 @@ def labelled(samples: Samples, stats: EpisodeStats, subgoals: Sequence[Subgoal])
     marked = stats.done < stats.ends
     undone, done = DATA.uncertain_if_marked if marked else DATA.uncertain_if_unmarked
     success = np.select([progress < undone, progress > done], [0.0, 1.0], np.nan)
-    return Demonstration(np.array(views), progress, success, seconds, states, False, marked, times)
+    return Demonstration(views, progress, success, seconds, states, False, marked, times)
 
 
 def joints_of(demos: Sequence[Demonstration]) -> tuple[Joint, ...]:
@@ -147,7 +145,7 @@ def failure_labels(t: Array, episode: Episode) -> tuple[Array, Array]:
     return np.where(ending, 0.0, np.nan), np.select([before, after], [0.0, 1.0], np.nan)
 
 
-def _moving_seconds(times: Array, views: Sequence[Array]) -> Array:
+def _moving_seconds(times: Array, views: Array) -> Array:
     """The seconds of movement so far. A hesitation adds next to none, so it is a plateau."""
     steps = np.abs(np.diff([thumbnail(each) for each in views], axis=0))
     motion = np.maximum(steps - 2, 0).sum(axis=(1, 2, 3, 4))

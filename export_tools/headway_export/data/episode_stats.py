@@ -33,6 +33,8 @@ class EpisodeStats:
     """The most seconds for which a camera's pixels stayed identical."""
     aspects: Sequence[float]
     """For each camera, the width of its images over their height."""
+    exposed: float = 0.0
+    """When the cameras' automatic exposure has settled. Earlier frames are not learned from."""
 
     @property
     def marks(self) -> tuple[tuple[str, float], ...]:
@@ -81,6 +83,8 @@ def episode_stats(episode: Episode, names: Sequence[str]) -> EpisodeStats:
             f"{where} lasts {t:.1f} s, but its subgoal '{name}' is marked at {marked:g}. "
             "Give subgoal times in seconds from the episode's start."
         )
+    unsettled = _unsettled([small for t, small in kept if t <= DATA.exposure_seconds])
+    kept = kept[unsettled:]
     frames = np.array([small for _, small in kept], np.int16)
     first, last = _departure(frames), len(frames) - 1 - _departure(frames[::-1])
     if last - first < 2 and episode.outcome == "failure":
@@ -89,9 +93,9 @@ def episode_stats(episode: Episode, names: Sequence[str]) -> EpisodeStats:
         raise RecordingError(f"Nothing moves in {where}. Check that its camera sees the task.")
     active = frames[first : last + 1]
     motion = _changed(active, np.median(active, axis=0)).mean(axis=0)
-    begins, ends = kept[first][0], kept[last][0]
+    times, exposed = (t, kept[first][0], kept[last][0]), kept[0][0] if unsettled else 0.0
     return EpisodeStats(
-        episode, cameras, str(fingerprint), t, begins, ends, motion, longest_repeat, aspects
+        episode, cameras, str(fingerprint), *times, motion, longest_repeat, aspects, exposed
     )
 
 
@@ -106,6 +110,16 @@ def find_workspace(stats: Sequence[EpisodeStats]) -> tuple[Camera, ...]:
         Camera(name, (left, top, right, bottom), aspect=aspect)
         for name, ((left, right), (top, bottom)), aspect in parts
     )
+
+
+def _unsettled(frames: Sequence[Array]) -> int:
+    """How many of the first frames show the same scene as the last one, at another exposure."""
+    count = 0
+    for number, views in enumerate(frames, start=1):
+        for view, settled in zip(views + 1.0, frames[-1] + 1.0, strict=True):
+            low, gain, high = np.quantile(np.log(view / settled), [0.25, 0.5, 0.75])
+            count = number if abs(gain) > max(DATA.exposure_change, high - low) else count
+    return count
 
 
 def _changed(frames: Array, reference: Array) -> Array:

@@ -22,10 +22,12 @@ def draw_examples(
     rng: np.random.Generator,
     spares: Sequence[int] = (),
     editors: Sequence[ObjectEditor] = (),
+    delivered: float = 0.0,
 ) -> Iterator[tuple[Example, Array]]:
     """`count` augmented examples of one episode, each with its pixels' labels.
 
-    `spares` are the cameras that may be lost.
+    `spares` are the cameras that may be lost. In a `delivered` share of the frames from before the
+    grasp, an outlined object is already where it ends.
     """
     demo, maker = targets.demo, CounterfactualMaker(targets, rng)
     splicer, label_pixels = Splicer(demo), PixelLabeller(demo, editors)
@@ -42,6 +44,10 @@ def draw_examples(
         editor = editors[int(rng.integers(len(editors)))] if editors else None
         if editor and index >= editor.track.gone_from and rng.random() < OBJECTS.misplaced:
             example = editor.misplace(index, example, rng)
+        elif (
+            delivered and editor and index <= editor.track.rests_until and rng.random() < delivered
+        ):
+            example = editor.deliver(example, rng)
         elif editor and editor.may_move(index) and rng.random() < OBJECTS.rearranged:
             example = editor.rearrange(example, rng)
         elif editor and editor.may_tip(index) and rng.random() < OBJECTS.tipped:

@@ -13,7 +13,7 @@ from headway.core.arrays import Array, Views
 from headway.runtime.backends.network import INPUT
 from headway.runtime.backends.onnx_runtime import open_session
 from headway_export.augmentation import relight
-from headway_export.config import AUGMENTATION, CHECKS, REFINING, TrainingConfig
+from headway_export.config import AUGMENTATION, CHECKS, OBJECTS, REFINING, TrainingConfig
 from headway_export.data.dataset import Dataset
 from headway_export.export.onnx_graphs import export_encoder
 from headway_export.export.precisions import cpu_int8
@@ -97,13 +97,16 @@ def extract_features(
     counts = [max(each // 2, 1) if demo.failed else each for demo in demos]
     spares = [number for number, camera in enumerate(data.bundle.cameras) if camera.spare]
     targets, editors = make_targets(demos, bar), object_editors(outlines, demos)
+    delivered = OBJECTS.delivered if config.base else 0.0
     values = np.empty((sum(counts), cameras, *grid, channels), np.float16)
     labels = np.empty((sum(counts), 10), np.float32)
     masks, kept = np.empty((sum(counts), 2, cameras, *grid), np.float16), {}
 
     def fill(episode: int) -> None:
         rng, first = np.random.default_rng([config.seed, episode]), sum(counts[:episode])
-        examples = draw_examples(targets[episode], counts[episode], rng, spares, editors[episode])
+        examples = draw_examples(
+            targets[episode], counts[episode], rng, spares, editors[episode], delivered
+        )
         for row, (example, pixels) in enumerate(examples, first):
             values[row] = encode(session, example.views)
             labels[row] = label_row(example, demos[episode].failed, episode)

@@ -1,6 +1,7 @@
 """Counterfactuals made with an object's outline: left behind, dropped, tipped or swapped."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -61,7 +62,7 @@ class ObjectEditor:
         elif chance < OBJECTS.erased + OBJECTS.swapped:
             own = (held & self._colours.pixels(view))[..., None]
             view = (view + own * _tint(rng)).clip(0, 255).astype(np.uint8)
-        hand = np.argwhere(held).mean(axis=0)[::-1] / len(view) if held.any() else None
+        hand = _centre(held)
         spot, angle = self._wrong_place(hand, rng)
         in_hand = track.moves and hand is not None and np.linalg.norm(spot - hand) < track.size
         if in_hand or track.is_at_goal(spot):
@@ -93,6 +94,26 @@ class ObjectEditor:
         x, y = spot = (track.centre + rng.normal(0, track.size / 2, 2)).clip(0.03, 0.97)
         made, seen = self._moved(real, track, spot, rng.choice([-1, 1]) * rng.uniform(55, 125))
         return made._replace(anomaly=1.0, spot=(self._camera, x, y)) if seen > 0.6 else real
+
+    def deliver(self, real: Example, rng: np.random.Generator) -> Example:
+        """An early frame with the object where it ends, as when the arm has gone home again."""
+        if self._arrival is None:
+            return real
+        end, is_last = self._arrival
+        spot = end + rng.normal(0, self.track.size / 4, 2)
+        made, seen = self._moved(real, self._other(rng), spot, rng.normal(0, 20))
+        done = 1.0 if is_last else np.nan
+        return made._replace(progress=done, success=done, goal_state=1.0) if seen > 0.6 else real
+
+    @cached_property
+    def _arrival(self) -> tuple[Array, bool] | None:
+        """Where the object ends, if that is seen, and whether getting it there is the last work."""
+        track, progress = self.track, self.track.demo.progress
+        last, early = len(progress) - 1, int(np.searchsorted(progress, OBJECTS.arrived))
+        end, before = _centre(self.mask(last)), _centre(self.mask(min(early, last)))
+        if end is None or not track.moves:
+            return None
+        return end, before is not None and bool(np.linalg.norm(end - before) > track.size)
 
     def _moved(
         self, real: Example, source: ObjectTrack, spot: Array, angle: float
@@ -178,6 +199,10 @@ def _paste(
     pasted = view * (1 - layer[..., 3:]) + layer[..., :3]
     cover = layer[..., 3]
     return pasted.clip(0, 255).astype(np.uint8), float(cover.sum()) / whole, cover > 0.5
+
+
+def _centre(mask: Array) -> Array | None:
+    return np.argwhere(mask).mean(axis=0)[::-1] / len(mask) if mask.any() else None
 
 
 def _elongation(track: ObjectTrack) -> complex:

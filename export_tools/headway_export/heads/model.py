@@ -16,7 +16,7 @@ from headway_export.export.onnx_graphs import attach_head, with_values
 from headway_export.features.feature_cache import FeatureCache
 from headway_export.heads.cross_validation import Fold, train_folds
 from headway_export.heads.memory_bank import fill_memory_bank, held_out_bank
-from headway_export.heads.outliers import find_outliers
+from headway_export.heads.outliers import UNMARKED_FAILURE, find_outliers
 from headway_export.models.head import Weights
 
 log = logging.getLogger(__name__)
@@ -70,9 +70,16 @@ def train_model(
         return Model(encoder, heads, folds, bank, outliers)
 
     model = fit(range(len(data.demos)), {})
-    enough = sum(not demo.failed for demo in data.demos) >= CHECKS.fewest_to_compare
-    outliers = find_outliers(data, model.held_out, bar) if enough else {}
-    reasons = {data.recordings[number].name: reason for number, reason in outliers.items()}
-    for name, reason in reasons.items():
-        log.warning("Leaving out episode %s: %s.", name, reason)
-    return fit([n for n in model.episodes if n not in outliers], reasons) if outliers else model
+    # Heads that have learned several failures as successes overlook one more.
+    for _ in range(2):
+        if sum(not data.demos[n].failed for n in model.episodes) < CHECKS.fewest_to_compare:
+            break
+        outliers = find_outliers(data, model.episodes, model.held_out, bar)
+        reasons = {data.recordings[number].name: reason for number, reason in outliers.items()}
+        for name, reason in reasons.items():
+            log.warning("Leaving out episode %s: %s.", name, reason)
+        if outliers:
+            model = fit([n for n in model.episodes if n not in outliers], model.outliers | reasons)
+        if UNMARKED_FAILURE not in reasons.values():
+            break
+    return model

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from headway.core.alarms.left_behind import LeftBehind
+from headway.core.arrays import Array
 from headway.core.calibration import Trace
 from headway.core.observation import Evidence
 from headway.core.profile import Profile
@@ -26,14 +27,22 @@ class ObjectState(NamedTuple):
     confidence: float
 
 
-def find_onset(profile: Profile, trace: Trace) -> Onset:
-    """The change point from which the alarm signals stay high. They need not reach their limits."""
+def alarm_shares(profile: Profile, trace: Trace) -> Array:
+    """For each frame, the highest alarm signal as a share of its limit."""
     tracker, shares = Tracker(profile), []
     for t, observation in trace:
         tracker.step(observation, t)
         shares.append(max(tracker.alarms.shares.values()))
-    times = np.array([t for t, _ in trace])
-    excess = np.interp(shares, HINDSIGHT.onset_levels, (-1, 1)) * np.gradient(times)
+    return np.array(shares)
+
+
+def find_onset(shares: Array, times: Array, usual: float) -> Onset:
+    """The change point from which the alarm signals stay high. They need not reach their limits.
+
+    They must pass what is `usual` in the same policy's successes, for a bundle may not know those.
+    """
+    low, high = HINDSIGHT.onset_levels
+    excess = np.interp(shares - max(usual - low, 0), (low, high), (-1, 1)) * np.gradient(times)
     from_then_on = np.cumsum(excess[::-1])[::-1] / HINDSIGHT.onset_softness
     odds, best = np.exp(from_then_on - from_then_on.max()), times[from_then_on.argmax()]
     # It is as likely beforehand that the signals never see this failure.

@@ -1,4 +1,4 @@
-"""Two measures of how a run ends: against the successes' ends, and against all the other runs."""
+"""Measures of how a run ends: against the successes' ends, and against all the other runs."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -21,15 +21,21 @@ class Ending(NamedTuple):
     end: Array
     weights: Array
     """How much each of the last patches counts. The robot may come to rest anywhere."""
+    object: Array
+    """For each camera, the mean of those patches under the object's mask; 0 if none is seen."""
 
     @classmethod
     def of(cls, first: NetworkOutput, last: Sequence[NetworkOutput]) -> "Ending":
         assert first.patches is not None
         end = np.mean([each.patches for each in last if each.patches is not None], axis=0)
-        masks = [each.masks[0] for each in last if each.masks is not None]
-        robot = np.mean(masks, axis=0) if masks else np.zeros(end.shape[:-1])
         end /= np.linalg.norm(end, axis=-1, keepdims=True)
-        return cls(first.patches, end, 1 - (1 - PATCHES.robot_weight) * robot)
+        masks = [each.masks for each in last if each.masks is not None]
+        robot, thing = np.mean(masks, axis=0) if masks else np.zeros((2, *end.shape[:-1]))
+        pooled = (end * thing[..., None]).sum(axis=(1, 2))
+        pooled /= np.linalg.norm(pooled, axis=-1, keepdims=True).clip(min=1e-9)
+        seen = thing.max(axis=(1, 2)) > HINDSIGHT.object_seen
+        weights = 1 - (1 - PATCHES.robot_weight) * robot
+        return cls(first.patches, end, weights, pooled * seen[:, None])
 
 
 class EndDistances:
@@ -37,7 +43,7 @@ class EndDistances:
 
     def __init__(self, endings: Sequence[Ending], references: Array) -> None:
         self._references = references
-        starts, ends, self._weights = map(np.array, zip(*endings, strict=True))
+        starts, ends, self._weights, _ = map(np.array, zip(*endings, strict=True))
         self._start, self._end = _distances(starts, references), _distances(ends, references)
         self._others = references != np.arange(len(endings))[:, None]
 
@@ -58,22 +64,37 @@ class EndDistances:
         return np.array(rises)
 
 
+def object_distances(looks: Array, successes: Array) -> Array:
+    """The squared Mahalanobis distance of each of an object's `looks` from the other successes'."""
+
+    def distance(number: int) -> float:
+        others = looks[successes & (np.arange(len(looks)) != number)]
+        offset, covariance = looks[number] - others.mean(axis=0), np.cov(others.T)
+        # There are more features than runs, so the covariance is shrunk by half.
+        covariance += np.eye(len(offset)) * (np.diag(covariance).mean() + 1e-9)
+        return float(offset @ np.linalg.solve(covariance, offset))
+
+    return np.array(list(map(distance, range(len(looks)))))
+
+
 def change_kernel(endings: Sequence[Ending]) -> Array:
     """How alike the runs' lasting changes are. A day's light is in both frames, and cancels."""
 
-    def described(start: Array, end: Array, weights: Array) -> tuple[Array, ...]:
+    def described(start: Array, end: Array, weights: Array, thing: Array) -> tuple[Array, ...]:
         change = (end - start) * weights[..., None]
         where = layout(change)
         # The extremes find a small object wherever it lies.
         what = change, end * np.linalg.norm(change, axis=-1, keepdims=True)
-        return where, *(np.stack([each.min(axis=(1, 2)), each.max(axis=(1, 2))]) for each in what)
+        extremes = (np.stack([each.min(axis=(1, 2)), each.max(axis=(1, 2))]) for each in what)
+        return where, *extremes, thing
 
     kernels = []
     for part in zip(*(described(*each) for each in endings), strict=True):
         rows = np.reshape(part, (len(endings), -1)).astype(float)
         rows -= rows.mean(axis=0)
-        kernels.append(rows @ rows.T / max((rows**2).sum(axis=1).mean(), 1e-12))
-    return np.asarray(np.mean(kernels, axis=0))
+        if size := (rows**2).sum(axis=1).mean():
+            kernels.append(rows @ rows.T / size)
+    return np.asarray(np.mean(kernels or [np.zeros((len(endings),) * 2)], axis=0))
 
 
 def left_out_scores(kernel: Array, targets: Array, weights: Array) -> Array:

@@ -8,7 +8,13 @@ import numpy as np
 from headway.core.arrays import Array
 from headway.core.config import CALIBRATION
 from headway_export.config import HINDSIGHT
-from headway_export.hindsight.endings import EndDistances, Ending, change_kernel, left_out_scores
+from headway_export.hindsight.endings import (
+    EndDistances,
+    Ending,
+    change_kernel,
+    left_out_scores,
+    object_distances,
+)
 
 
 class Odds(NamedTuple):
@@ -35,21 +41,27 @@ def failure_odds(endings: Sequence[Ending], known: Array, opinions: Array) -> Od
     A run is a failure for ending far from the known successes, and for being like the runs that
     do. With too few of those known, most of the runs must be successes, and stand in for them.
     """
-    unknown = np.isnan(known)
-    anchored = (known == 0).sum() >= CALIBRATION.fewest_demonstrations
+    unknown, anchored = np.isnan(known), is_anchored(known)
     successes = known == 0 if anchored else known != 1
     references = np.random.default_rng(0).permutation(np.flatnonzero(successes))
     distances = EndDistances(endings, references[: HINDSIGHT.references])
+    unlike = _object_odds(endings, successes, anchored=anchored)
     far = _distance_odds(distances, successes, 0.0 if anchored else HINDSIGHT.look_alikes)
+    far = np.maximum(far, unlike)
     odds, kernel = Odds(HINDSIGHT.first_trust * opinions + far, far), change_kernel(endings)
     for _ in range(HINDSIGHT.rounds):
         failed = np.where(unknown, odds.failed, known)
         if not anchored and (failed < 0.5).sum() >= CALIBRATION.fewest_demonstrations:
-            far = _distance_odds(distances, failed < 0.5)
+            far = np.maximum(_distance_odds(distances, failed < 0.5), unlike)
         own = far + _likeness_odds(kernel, failed)
         share = (failed[unknown].sum() + 1) / (unknown.sum() + 2)
         odds = Odds(opinions + own + np.clip(np.log(share / (1 - share)) / 2, -1, 1), own)
     return odds
+
+
+def is_anchored(known: Array) -> bool:
+    """Whether enough runs are known to be successes, so that none need stand in for them."""
+    return bool((known == 0).sum() >= CALIBRATION.fewest_demonstrations)
 
 
 def students_odds(success: float) -> float:
@@ -60,9 +72,37 @@ def students_odds(success: float) -> float:
 def _distance_odds(distances: EndDistances, successes: Array, look_alikes: float = 0.0) -> Array:
     """By how many deviations each run ends further from the successes than they do."""
     rises = np.log(distances.rises(successes, look_alikes) + HINDSIGHT.least_rise)
-    usual = np.median(rises[successes])
-    spread = max(1.48 * np.median(np.abs(rises[successes] - usual)), HINDSIGHT.least_spread)
-    deviations, (far, slope) = (rises - usual) / spread, HINDSIGHT.far
+    return _outlier_odds(rises, successes)
+
+
+def _object_odds(endings: Sequence[Ending], successes: Array, *, anchored: bool) -> Array:
+    """The same for the object's look alone, wherever it lies, in a camera that shows it.
+
+    Unless the successes are `anchored`, only the majority that look most alike stand in for them.
+    """
+    odds = np.full(len(endings), HINDSIGHT.distance_odds[0])
+    for looks in np.swapaxes([each.object for each in endings], 0, 1):
+        seen = looks.any(axis=1)
+        looks, usual = looks[seen], successes[seen]
+        if usual.sum() < max(HINDSIGHT.seen_share * successes.sum(), HINDSIGHT.fewest_to_sort):
+            continue
+        distances, core = np.sort(1 - looks @ looks.T)[:, len(looks) // 3], usual
+        for _ in range(1 if anchored else HINDSIGHT.rounds):
+            if not anchored:
+                limit = np.quantile(distances[usual], 1 - HINDSIGHT.most_unmarked)
+                core = usual & (distances <= limit)
+            distances = object_distances(looks, core)
+        found = _outlier_odds(np.log(distances + 1e-9), core)
+        # An object may well end in an odd pose once or twice.
+        if anchored or (found >= HINDSIGHT.sure).sum() >= HINDSIGHT.fewest_of_a_kind:
+            odds[seen] = np.maximum(odds[seen], found)
+    return odds
+
+
+def _outlier_odds(values: Array, successes: Array) -> Array:
+    usual = np.median(values[successes])
+    spread = max(1.48 * np.median(np.abs(values[successes] - usual)), HINDSIGHT.least_spread)
+    deviations, (far, slope) = (values - usual) / spread, HINDSIGHT.far
     return np.asarray(np.clip(slope * (deviations - far), *HINDSIGHT.distance_odds))
 
 

@@ -29,16 +29,30 @@ from headway_export.data.demonstration import Samples, sampled_frames
 from headway_export.data.episode_stats import EpisodeStats, episode_stats
 from headway_export.hindsight.endings import Ending
 
+_ELSEWHERE = ("unrecognised", "moved")
+
+
+@dataclass(frozen=True)
+class UnknownSetup:
+    """A run at a table, or from a viewpoint, that the bundle does not know."""
+
+    stats: EpisodeStats
+
+    @property
+    def episode(self) -> Episode:
+        return self.stats.episode
+
 
 @dataclass(frozen=True)
 class Run:
-    """One episode's sampled frames, and what a bundle makes of them."""
+    """One episode's sampled frames, and what the bundle for its setup makes of them."""
 
     stats: EpisodeStats
     samples: Samples
     trace: Trace
     readings: Sequence[Reading]
     ending: Ending
+    setup: int = 0
 
     @property
     def episode(self) -> Episode:
@@ -54,7 +68,7 @@ class RunReader:
     key: str = field(default_factory=lambda: uuid4().hex)
     """A worker may outlive a command, and the bundle change."""
 
-    def __call__(self, episode: Episode) -> Run | None:
+    def __call__(self, episode: Episode) -> Run | UnknownSetup | None:
         """None for a run without a label that the bundle has learned from already."""
         bundle, network = _opened(self)
         cameras = match_cameras(episode, bundle.camera_names, self.cameras)
@@ -62,7 +76,11 @@ class RunReader:
         stats = episode_stats(episode if is_confirmed(episode) else _failed(episode), cameras)
         if stats.fingerprint in bundle.trained_on and not is_confirmed(episode):
             return None
-        run = _observed(replace(stats, episode=episode), bundle, network)
+        stats = replace(stats, episode=episode)
+        if (setup := _setup_of(stats, bundle, network)) is None:
+            return UnknownSetup(stats)
+        bundle, network = bundle.setups[setup], (network, *network.other_setups)[setup]
+        run = _observed(stats, bundle, network, setup)
         if is_whole(episode):
             return run
         reset_at, attempts = hindsight_of(bundle.profile, run.trace)
@@ -73,17 +91,16 @@ class RunReader:
             )
         if reset_at is None:
             return run
-        return _observed(
-            replace(run.stats, ends=min(stats.ends, reset_at), length=reset_at), bundle, network
-        )
+        stats = replace(stats, ends=min(stats.ends, reset_at), length=reset_at)
+        return _observed(stats, bundle, network, setup)
 
 
 def read_runs(
     episodes: Sequence[Episode], reader: RunReader, parallel: Parallel, bar: Progress
-) -> list[Run]:
+) -> list[Run | UnknownSetup]:
     """The runs that can be learned from. Of copies, one with a label is kept."""
     results = read_parallel(episodes, parallel.map(reader, episodes))
-    distinct: dict[str, Run] = {}
+    distinct: dict[str, Run | UnknownSetup] = {}
     for episode, run in bar.track(results, len(episodes), description="Reading the runs"):
         if run is None:
             continue
@@ -108,13 +125,30 @@ def _failed(episode: Episode) -> Episode:
     return replace(episode, outcome="failure")
 
 
-def _observed(stats: EpisodeStats, bundle: Bundle, network: Network) -> Run:
+def _setup_of(stats: EpisodeStats, bundle: Bundle, network: Network) -> int | None:
+    """None if it begins in another place, and most of it stays unrecognised.
+
+    The camera check then has no view to go by, and may name any fault later on.
+    """
+    observer, causes = Observer(replace(bundle, frozen_after=0), network), list[str]()
+    for t, images, _ in sampled_frames(stats, HINDSIGHT.setup_frames, joints=False):
+        seen = observer.observe(images, t)
+        if not isinstance(seen, str):
+            known = seen.novelty <= observer.bundle.profile.thresholds.novelty
+            if known and (t <= stats.begins or set(causes).isdisjoint(_ELSEWHERE)):
+                return observer.setup
+        causes.append(seen if isinstance(seen, str) else "" if known else "unrecognised")
+    elsewhere = not set(causes).isdisjoint(_ELSEWHERE) and causes.count("") < len(causes) / 2
+    return None if elsewhere else observer.setup
+
+
+def _observed(stats: EpisodeStats, bundle: Bundle, network: Network, setup: int) -> Run:
     """Frames with a camera's fault are left out. Raises if one hides how the episode ended."""
     # A stalled arm repeats its pixels in a compressed video, and is worth learning from.
     episode, observer = stats.episode, Observer(replace(bundle, frozen_after=0), network)
     freezes = [FreezeDetector(bundle.frozen_after) for _ in bundle.cameras]
     count = np.clip(REFINING.frame_rate * (stats.ends - stats.begins), *DATA.frames_per_episode)
-    samples, trace, outputs = Samples([], [], []), [], list[NetworkOutput]()
+    frames, trace, outputs = [], [], list[NetworkOutput]()
     last, lost = "", 0
     for t, images, joints in sampled_frames(stats, int(count), joints=bool(bundle.joints)):
         if isinstance(frame := observer.prepare(images, t), str):
@@ -129,17 +163,18 @@ def _observed(stats: EpisodeStats, bundle: Bundle, network: Network) -> Run:
                 each.fault(image, small, t) for each, image, small in parts if image is not None
             ]
             last = "frozen" if "frozen" in faults else ""
-            samples.add(t, frame.views, joints)
+            frames.append((t, frame.views, joints))
             trace.append((t, replace(seen, views=None)))
             outputs = [*outputs[:1], *outputs[1:][1 - HINDSIGHT.last_frames :], output]
     readings = follow(bundle.profile, trace)
     lost += sum(each.blind for each in readings)
     if len(trace) < 2 or lost > len(trace) / 2:
-        _require_ending(episode, last if last not in ("unrecognised", "moved") else "")
+        _require_ending(episode, last if last not in _ELSEWHERE else "")
         raise _blind(episode, bundle)
     unfamiliar = "unrecognised" if readings[-1].blind else ""
     _require_ending(episode, blind_ending(episode), last, unfamiliar)
-    return Run(stats, samples, trace, readings, Ending.of(outputs[0], outputs[1:]))
+    ending = Ending.of(outputs[0], outputs[1:])
+    return Run(stats, Samples.of(frames), trace, readings, ending, setup)
 
 
 def _require_ending(episode: Episode, *faults: str) -> None:
@@ -157,5 +192,5 @@ def _require_ending(episode: Episode, *faults: str) -> None:
 def _blind(episode: Episode, bundle: Bundle) -> RecordingError:
     return RecordingError(
         f"The bundle is blind for most of {episode.source.path}. Check that it shows "
-        f"'{bundle.task}'. For a moved camera or a new table, use `headway train --from`."
+        f"'{bundle.task}'. If it does, `headway score` says why."
     )

@@ -7,12 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from headway.core.profile import Profile
-from headway.core.reading import Outcome
+from headway.core.reading import Outcome, Reading
 from headway.recordings.episode import Episode
 from headway.recordings.formats.log import Log
 from headway.recordings.truth import is_confirmed
 from headway_export.config import HINDSIGHT
-from headway_export.hindsight.course import ObjectState, Onset, find_object, find_onset
+from headway_export.data.episode_stats import EpisodeStats
+from headway_export.hindsight.course import (
+    ObjectState,
+    Onset,
+    alarm_shares,
+    find_object,
+    find_onset,
+)
 from headway_export.hindsight.endings import Ending
 from headway_export.hindsight.outcomes import failure_odds, students_odds
 from headway_export.hindsight.runs import Run
@@ -77,7 +84,9 @@ def label_runs(
     # Another policy or day may end all its runs in another way, and be right.
     if not any(each.outcome == "success" for each in labels):
         labels = [_unknown(e, NO_SUCCESS) if e.outcome == "failure" else e for e in labels]
-    return [_with_course(each, profile) if each.outcome == "failure" else each for each in labels]
+    good = [alarm_shares(profile, each.run.trace) for each in labels if each.outcome == "success"]
+    usual = float(np.quantile(np.concatenate(good or [np.zeros(1)]), HINDSIGHT.usual_share))
+    return [_with_course(e, profile, usual) if e.outcome == "failure" else e for e in labels]
 
 
 def share_failed(labels: Sequence[RunLabel]) -> float:
@@ -96,12 +105,12 @@ def most_in_doubt(labels: Sequence[RunLabel]) -> list[RunLabel]:
     return unlabelled[: HINDSIGHT.asked]
 
 
-def was_cut_short(run: Run, profile: Profile) -> bool:
+def was_cut_short(stats: EpisodeStats, profile: Profile, readings: Sequence[Reading] = ()) -> bool:
     """Whether it was helped, or stopped before it had the time to finish.
 
     After a logged alarm, that time counts from the alarm, which may have been a false one.
     """
-    episode, log, since, progress = run.episode, run.episode.source, 0.0, 0.0
+    episode, log, since, progress = stats.episode, stats.episode.source, 0.0, 0.0
     if isinstance(log, Log):
         alarms = [t for t in log.alarm_times if episode.start <= t < episode.end]
         helped = (t for t, _ in (*log.recoveries, *(log.pauses if alarms else ())))
@@ -111,10 +120,10 @@ def was_cut_short(run: Run, profile: Profile) -> bool:
             return True
         if alarms:
             since = log.clock(alarms[0]) - log.clock(episode.start)
-            earlier = (each for each in run.readings if each.t <= since)
+            earlier = (each for each in readings if each.t <= since)
             progress = max((each.progress or 0.0 for each in earlier), default=0.0)
     needed = HINDSIGHT.quickest * (1 - progress) * profile.duration
-    return run.stats.length - since < max(needed, HINDSIGHT.reaction)
+    return stats.length - since < max(needed, HINDSIGHT.reaction)
 
 
 def _bundles_odds(run: Run) -> float:
@@ -127,7 +136,9 @@ def _label(run: Run, failed: float, sure: bool, profile: Profile) -> RunLabel:
         assert run.episode.outcome is not None
         return RunLabel(run, run.episode.outcome, float(run.episode.outcome == "failure"))
     label = RunLabel(run, "failure" if failed > 0.5 else "success", failed)
-    if (failed > 0.5 or _was_helped(run.episode)) and was_cut_short(run, profile):
+    if (failed > 0.5 or _was_helped(run.episode)) and was_cut_short(
+        run.stats, profile, run.readings
+    ):
         return _unknown(label, CUT_SHORT)
     return label if sure else _unknown(label, IN_DOUBT)
 
@@ -140,9 +151,12 @@ def _unknown(label: RunLabel, why: str) -> RunLabel:
     return replace(label, outcome="unknown", abstention=why) if label.model_labelled else label
 
 
-def _with_course(label: RunLabel, profile: Profile) -> RunLabel:
+def _with_course(label: RunLabel, profile: Profile, usual: float) -> RunLabel:
     episode, trace = label.run.episode, label.run.trace
-    onset = find_onset(profile, trace) if episode.onset is None else Onset(episode.onset, 1.0)
+    if episode.onset is None:
+        onset = find_onset(alarm_shares(profile, trace), np.array(label.run.samples.times), usual)
+    else:
+        onset = Onset(episode.onset, 1.0)
     # The signals are known to be wrong about a run with a false alarm.
     doubted = episode.onset is None and bool(episode.false_alarms)
     state = find_object(profile, trace)

@@ -61,12 +61,10 @@ class BaseBundle:
         )
 
     def with_scales(self, profile: Profile) -> Profile:
-        """The profile with the old bundle's alarm scales, as a few episodes say little of them.
-
-        Only the new memory bank, and signals that the old bundle lacks, get new scales.
-        """
+        """The profile with no alarm scale below the old bundle's, but for the new memory bank's."""
         old = {n: s for n, s in self.bundle.profile.scales.items() if n != PatchAnomaly.name}
-        return replace(profile, scales={n: old.get(n, s) for n, s in profile.scales.items()})
+        wider = {n: tuple(map(max, s, old.get(n, s))) for n, s in profile.scales.items()}
+        return replace(profile, scales=wider)
 
     def no_stricter(self, profile: Profile) -> Profile:
         """The profile with no threshold below the old bundle's.
@@ -107,7 +105,7 @@ def read_heads(folder: Path) -> tuple[list[Weights], str]:
 
 
 def open_base_bundle(folder: Path, config: TrainingConfig) -> BaseBundle:
-    bundle, (weights, digest) = read_bundle(folder), read_heads(folder)
+    bundle, (weights, digest) = read_bundle(folder).setups[0], read_heads(folder)
     encoder = load_encoder(config.encoder)
     if digest != encoder.fingerprint:
         raise HeadwayError(

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from headway_export.config import REFINING
-from headway_export.refining.training_set import MISTAKES, StoredEpisode
+from headway_export.training_set import MISTAKES, StoredEpisode
 
 HEADER = ["Cross-validated", "Before", "After", "Mended", "New"]
 NOTE = (
@@ -44,6 +45,22 @@ class Comparison:
         return rows
 
     @property
+    def timing(self) -> str:
+        """In words, how the alarms have moved in the new failures that both bundles find."""
+        pairs = (
+            (b.judgement.alarm_at, a.judgement.alarm_at) for b, a in self.labelled if b.demo.failed
+        )
+        shifts = [after - before for before, after in pairs if before and after]
+        if not shifts:
+            return ""
+        shift = median(shifts)
+        moved = f"{abs(shift):.1f} s {'later' if shift > 0 else 'earlier'}"
+        when = "as soon as before" if abs(shift) < 0.05 else moved
+        return (
+            f"In the {len(shifts)} new failure(s) that both find, the median alarm comes {when}. "
+        )
+
+    @property
     def losses(self) -> list[str]:
         """The names of the episodes with a mistake that the old bundle did not make."""
         wrong = (after for before, after in self.labelled if after.mistakes - before.mistakes)
@@ -51,14 +68,18 @@ class Comparison:
 
     @property
     def worse(self) -> str:
-        """How the new bundle is worse: by more mistakes than noise, or by any false success."""
+        """How the new bundle is worse: by mistakes or misses beyond noise, or a false success."""
         before, after = (
             {title: sum(title in each.mistakes for each in side) for title in MISTAKES.values()}
             for side in _sides(self.labelled)
         )
         silenced, gravest = len(self._silenced), MISTAKES[True, "called"]
         more = sum(after.values()) + silenced - sum(before.values())
-        if more <= REFINING.noise * len(self.labelled) and after[gravest] <= before[gravest]:
+        # Wider limits mend false alarms at the price of failures, which a user must choose to pay.
+        missed, failures = MISTAKES[True, "alarmed"], sum(b.demo.failed for b, _ in self.labelled)
+        blunter = after[missed] - before[missed] > max(2 * REFINING.noise * failures, 1)
+        noise = more <= REFINING.noise * len(self.labelled)
+        if noise and not blunter and after[gravest] <= before[gravest]:
             return ""
         rises = [f"{after[k]} {k}, from {before[k]}" for k in after if after[k] > before[k]]
         rises += [f"{silenced} likely failures no longer alarmed"] * bool(silenced)

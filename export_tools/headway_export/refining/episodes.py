@@ -1,30 +1,81 @@
-"""Labelled runs as episodes to learn from, and how a bundle does on such episodes."""
+"""Labelled runs as episodes: which are learned from, and how a bundle does on each."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, zip_longest
 
 import numpy as np
 
 from headway.core.arrays import levels
-from headway.core.calibration import Trace
 from headway.core.observation import Evidence
 from headway.core.profile import Profile
 from headway.core.reading import Reading
 from headway.core.status import ALARMS
 from headway.evaluation.metrics import basic_verdict
 from headway.recordings.config import RECORDING
-from headway.runtime.backends.network import Network
-from headway.runtime.bundle import Bundle
-from headway.runtime.images import thumbnail
-from headway.runtime.observer import EVERYWHERE, evidence_of
+from headway.recordings.truth import is_monitors_word
 from headway_export.config import DATA, REFINING
 from headway_export.data.demonstration import Demonstration, labelled
 from headway_export.data.time_warping import matched_levels
 from headway_export.hindsight.runs import Run
 from headway_export.hindsight.teacher import RunLabel
-from headway_export.refining.training_set import Judgement, StoredEpisode, TrainingSet
+from headway_export.training_set import Judgement, StoredEpisode, TrainingSet
+
+
+@dataclass(frozen=True)
+class Split:
+    """The stored and the new episodes by their numbers, each with the old bundle's judgement."""
+
+    episodes: Mapping[int, StoredEpisode]
+    labels: Mapping[int, RunLabel]
+    """Those of the new ones."""
+    learned: set[int]
+    """The others are only replayed."""
+
+    @classmethod
+    def of(
+        cls, labels: Sequence[RunLabel], known: TrainingSet, folds: int, profile: Profile
+    ) -> "Split":
+        replayed = [each for each in labels if not each.abstention or each.failed > 0.5]
+        new = placed([as_episode(each, profile) for each in replayed], known, folds)
+        own, every = dict(zip(new, replayed, strict=True)), {**known.episodes, **new}
+        learned = within_budget(
+            {n: each for n, each in every.items() if not (n in own and own[n].abstention)}
+        )
+        return cls({n: each for n, each in every.items() if n in learned or n in new}, own, learned)
+
+    @cached_property
+    def fresh(self) -> dict[int, StoredEpisode]:
+        """The new ones that are learned."""
+        return {number: self.episodes[number] for number in self.labels if number in self.learned}
+
+    @cached_property
+    def successes(self) -> list[int]:
+        return sorted(number for number, each in self.episodes.items() if not each.demo.failed)
+
+    @property
+    def unlabelled(self) -> list[int]:
+        """The likely failures that the teacher could not label."""
+        return [number for number, label in self.labels.items() if label.abstention]
+
+    def judged(self, *, promised: bool) -> list[int]:
+        """Those that a figure may rest on. Unless a rate was `promised`, no stored one is."""
+
+        def counts(label: RunLabel | None) -> bool:
+            return (
+                promised
+                if label is None
+                else not (label.abstention or is_monitors_word(label.episode))
+            )
+
+        return [number for number in sorted(self.episodes) if counts(self.labels.get(number))]
+
+    def judged_anew(self, number: int, readings: Sequence[Reading]) -> StoredEpisode:
+        own, label = self.episodes[number], self.labels.get(number)
+        false_alarms = label.episode.false_alarms if label else ()
+        return replace(own, judgement=judge(own.name, own.demo, readings, own.onset, false_alarms))
 
 
 def as_episode(label: RunLabel, profile: Profile) -> StoredEpisode:
@@ -115,18 +166,5 @@ def judge(
     lead, lag = RECORDING.same_alarm, DATA.idle_frames * np.diff(demo.times).max(initial=0)
     marks = [next((t for t in alarms if -lead <= t - mark <= lag), mark) for mark in false_alarms]
     truth = "failure" if demo.failed else "success"
-    return Judgement.of(basic_verdict(name, truth, readings, onset, marks))
-
-
-def trace_of(
-    demo: Demonstration, bundle: Bundle, network: Network, lost: Sequence[int] = ()
-) -> Trace:
-    """The evidence in an episode's sampled frames. `lost` numbers the cameras to do without."""
-    trace: list[tuple[float, Evidence]] = []
-    unseen = dict.fromkeys(lost, EVERYWHERE)
-    for number, (t, views) in enumerate(zip(demo.times, demo.views.copy(), strict=True)):
-        views[list(lost)] = 0
-        state = demo.joints[number] if demo.joints else None
-        seen = evidence_of(network(views), views, thumbnail(views), bundle, state, unseen)
-        trace.append((t, replace(seen, views=None)))
-    return trace
+    verdict = basic_verdict(name, truth, readings, onset, marks)
+    return Judgement.of(verdict)._replace(alarm_at=min(alarms, default=None))

@@ -17,7 +17,7 @@ from headway_export.features.targets import make_targets
 from headway_export.heads.cross_validation import Fold, train_head
 from headway_export.models.ensemble import HeadEnsemble
 from headway_export.models.head import Head, Weights, scene_vectors
-from headway_export.refining.training_set import StoredEpisode, TrainingSet
+from headway_export.training_set import StoredEpisode, TrainingSet
 
 
 def add_examples(

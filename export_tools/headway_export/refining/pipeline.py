@@ -8,12 +8,10 @@ import numpy as np
 from rich.progress import Progress
 
 from headway.core.arrays import Array
-from headway.core.calibration import Versions
 from headway.core.config import CALIBRATION
 from headway.errors import BackendError, BundleError
 from headway.evaluation.calibration.false_alarm_rate import require_enough
 from headway.evaluation.replay import follow
-from headway.recordings.truth import is_monitors_word
 from headway.runtime.backends.graphs import (
     FP16,
     INT8,
@@ -23,6 +21,7 @@ from headway.runtime.backends.graphs import (
     Graphs,
     checksum,
 )
+from headway.runtime.backends.network import Network
 from headway.runtime.backends.onnx_runtime import as_written, on_cpu, open_session
 from headway.runtime.backends.reference_outputs import ReferenceOutputs
 from headway.runtime.bundle import Bundle, open_bundle
@@ -32,16 +31,14 @@ from headway.runtime.packed_views import BANK_FRAMES, TRAINING_SET
 from headway.runtime.start_view import START
 from headway.runtime.subgoal_looks import LOOKS_FILE
 from headway_export.config import HINDSIGHT, TrainingConfig
-from headway_export.data.demonstration import joints_of
+from headway_export.data.demonstration import Demonstration
 from headway_export.export.bank_graph import bank_graph, bank_of_graph
 from headway_export.export.onnx_graphs import encoder_of, with_values
 from headway_export.features.feature_cache import encode
-from headway_export.heads.cross_validation import Fold
 from headway_export.heads.memory_bank import (
     bank_files,
     bank_frames,
     fill_memory_bank,
-    held_out_bank,
 )
 from headway_export.hindsight.endings import Ending
 from headway_export.hindsight.runs import Run
@@ -50,10 +47,11 @@ from headway_export.models.finetune import read_heads, save_heads
 from headway_export.parallel import run_all
 from headway_export.refining.card import write_refined_card
 from headway_export.refining.comparison import Comparison
-from headway_export.refining.episodes import as_episode, judge, placed, trace_of, within_budget
+from headway_export.refining.episodes import Split
 from headway_export.refining.heads import add_examples, fine_tune
+from headway_export.refining.held_out import replay_held_out
 from headway_export.refining.thresholds import recalibrate
-from headway_export.refining.training_set import StoredEpisode, TrainingSet
+from headway_export.training_set import TrainingSet
 
 
 def known_endings(bundle: Bundle, known: TrainingSet, runs: Sequence[Run]) -> list[Known]:
@@ -78,56 +76,37 @@ def refine(
 ) -> tuple[Bundle, Comparison]:
     """Learn from the labelled runs, calibrate for `rate`, and write to `folder`."""
     assert old.folder is not None
-    try:
-        graphs = Graphs(old.folder, old.checksums)
-        kept = (MODEL, FP16, INT8, TEST_VECTORS, START, *([LOOKS_FILE] if old.looks else []))
-        files, bank = {name: graphs.read(name) for name in kept}, _read_bank(graphs)
-    except BackendError as error:
-        raise BundleError(f"Cannot refine {old.folder}. {error}") from error
+    files, bank = _read_files(old)
     weights, encoder_digest = read_heads(old.folder)
-    network = on_cpu(files[MODEL] + bank_graph(bank, old.size))
+    split = Split.of(labels, known, len(weights), old.profile)
+    fewest = CALIBRATION.fewest_demonstrations
+    require_enough(len(split.successes), f"With these runs, {old.folder}", fewest)
 
-    replayed = [each for each in labels if not each.abstention or each.failed > 0.5]
-    new = placed([as_episode(each, old.profile) for each in replayed], known, len(weights))
-    sources = dict(zip(new, replayed, strict=True))
-    before = {**known.episodes, **new}
-    unlabelled = {number for number, label in sources.items() if label.abstention}
-    learned = within_budget({n: each for n, each in before.items() if n not in unlabelled})
-    before = {n: each for n, each in before.items() if n in learned or n in new}
-    fresh = {number: each for number, each in new.items() if number in learned}
-    training_set = add_examples(known.only(learned), fresh, old, bar)
+    training_set = add_examples(known.only(split.learned), split.fresh, old, bar)
     demos = {number: episode.demo for number, episode in training_set.episodes.items()}
-    successes = [number for number, each in before.items() if not each.demo.failed]
-    require_enough(
-        len(successes), f"With these runs, {old.folder}", CALIBRATION.fewest_demonstrations
-    )
-
+    bank = _refilled(bank, split, demos, on_cpu(files[MODEL] + bank_graph(bank, old.size)), bar)
     encoder = open_session(encoder_of(files[MODEL]))
     features = run_all(lambda views: encode(encoder, views), training_set.views, bar, "Encoding")
     values, folds = fine_tune(
         weights, np.array(features), training_set.labels, training_set.episodes, bar
     )
     files |= {name: with_values(files[name], **values) for name in (MODEL, FP16, INT8)}
-
-    bank = bank.without([n for n in known.episodes if n in new or n not in learned])
-    if added := sorted(fresh.keys() & successes):
-        size = TrainingConfig.memory_frames * len(added) // len(learned.intersection(successes))
-        bank = bank.joined(fill_memory_bank(demos, added, network, size, bar))
     files |= bank_files(bank, old.size)
-    runs = _replay_held_out(before, old, files[MODEL], bank, folds, bar)
-    # No figure rests on a monitor's word, which the old bundle's episodes may be too.
-    judged = [
-        n
-        for n in before.keys() - unlabelled
-        if (not is_monitors_word(sources[n].episode) if n in new else old.calibration.episodes)
+
+    runs = replay_held_out(split, old, files[MODEL], bank, folds, bar)
+    judged = split.judged(promised=bool(old.calibration.episodes))
+    counted = [
+        split.episodes[n] for n in judged if n in split.successes and old.calibration.episodes
     ]
-    counted = [n for n in judged if n in successes and old.calibration.episodes]
     partial = len(old.trained_on) > len(known.episodes)
     partial |= any(each.abstention == CUT_SHORT for each in labels)
-    bundle = recalibrate(old, [runs[n] for n in successes], rate, len(counted), partial=partial)
-    by_model = min(sum(before[n].model_labelled for n in counted), bundle.calibration.episodes)
-    marked = {number: each.episode.false_alarms for number, each in sources.items()}
-    after = {n: _judged(each, runs[n], bundle, marked.get(n, ())) for n, each in before.items()}
+    successes = [runs[number] for number in split.successes]
+    bundle = recalibrate(old, successes, rate, len(counted), partial=partial)
+    by_model = min(sum(each.model_labelled for each in counted), bundle.calibration.episodes)
+    after = {n: split.judged_anew(n, follow(bundle.profile, each[0])) for n, each in runs.items()}
+    comparison = Comparison(
+        *([(split.episodes[n], after[n]) for n in each] for each in (judged, split.unlabelled))
+    )
 
     frames = ReferenceOutputs.unpack(files[TEST_VECTORS]).views
     # The float encoder is not stored, and half precision is far closer than the tolerance.
@@ -137,15 +116,13 @@ def refine(
         BANK_FRAMES: bank_frames(bank, demos),
         TRAINING_SET: replace(training_set, episodes={n: after[n] for n in demos}).pack(),
     }
-    used = (each.fingerprint for number, each in new.items() if number not in unlabelled)
+    used = (each.run.stats.fingerprint for each in labels if not each.abstention)
     bundle = replace(
         bundle,
         calibration=replace(bundle.calibration, model_labelled=by_model),
         trained_on=tuple(dict.fromkeys((*old.trained_on, *used))),
         checksums={name: checksum(content) for name, content in files.items()},
     )
-    pairs, doubtful = ([(before[n], after[n]) for n in sorted(e)] for e in (judged, unlabelled))
-    comparison = Comparison(pairs, doubtful)
     folder.mkdir(parents=True)
     for name, content in files.items():
         (folder / name).write_bytes(content)
@@ -155,40 +132,32 @@ def refine(
     return bundle, comparison
 
 
-def _read_bank(graphs: Graphs) -> MemoryBank:
-    if BANK_ARRAYS in graphs.checksums:
-        return unpack_bank(graphs.read(BANK_ARRAYS))
-    return bank_of_graph(graphs.read(MEMORY_BANK))
+def _read_files(bundle: Bundle) -> tuple[dict[str, bytes], MemoryBank]:
+    """The files that the new bundle begins with, and the memory bank."""
+    assert bundle.folder is not None
+    try:
+        graphs = Graphs(bundle.folder, bundle.checksums)
+        kept = (MODEL, FP16, INT8, TEST_VECTORS, START, *([LOOKS_FILE] if bundle.looks else []))
+        files = {name: graphs.read(name) for name in kept}
+        if BANK_ARRAYS in graphs.checksums:
+            return files, unpack_bank(graphs.read(BANK_ARRAYS))
+        return files, bank_of_graph(graphs.read(MEMORY_BANK))
+    except BackendError as error:
+        raise BundleError(f"Cannot refine {bundle.folder}. {error}") from error
 
 
-def _replay_held_out(
-    episodes: Mapping[int, StoredEpisode],
-    bundle: Bundle,
-    graph: bytes,
+def _refilled(
     bank: MemoryBank,
-    folds: Sequence[Fold],
+    split: Split,
+    demos: Mapping[int, Demonstration],
+    network: Network,
     bar: Progress,
-) -> dict[int, Versions]:
-    graphs = [
-        with_values(graph, shares=np.eye(len(folds))[[number]], scenes=fold.scenes)
-        for number, fold in enumerate(folds)
-    ]
-    spares = [[number] for number, camera in enumerate(bundle.cameras) if camera.spare]
-
-    def replay(number: int) -> Versions:
-        own, others = episodes[number], [e.demo for n, e in episodes.items() if n != number]
-        joints = bundle.joints and (joints_of(others) or bundle.joints)
-        network = on_cpu(graphs[own.fold] + held_out_bank(bank, number, bundle.size))
-        held_out = replace(bundle, joints=joints)
-        losses = [[], *([] if own.demo.failed else spares)]
-        return [trace_of(own.demo, held_out, network, lost) for lost in losses]
-
-    return dict(zip(episodes, run_all(replay, list(episodes), bar, "Replaying"), strict=True))
-
-
-def _judged(
-    episode: StoredEpisode, runs: Versions, bundle: Bundle, false_alarms: Sequence[float]
-) -> StoredEpisode:
-    readings = follow(bundle.profile, runs[0])
-    judgement = judge(episode.name, episode.demo, readings, episode.onset, false_alarms)
-    return replace(episode, judgement=judgement)
+) -> MemoryBank:
+    """The bank with the new successes, and without the episodes that are relabelled or dropped."""
+    stored = np.unique(bank.episode).tolist()
+    bank = bank.without([n for n in stored if n in split.labels or n not in split.learned])
+    if added := [number for number in split.successes if number in split.fresh]:
+        share = len(added) / len(split.learned.intersection(split.successes))
+        size = int(share * TrainingConfig.memory_frames)
+        bank = bank.joined(fill_memory_bank(demos, added, network, size, bar))
+    return bank

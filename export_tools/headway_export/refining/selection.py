@@ -11,7 +11,7 @@ from headway.recordings.episode import Episode
 from headway.recordings.truth import is_confirmed, is_monitors_word, without_retried
 from headway.runtime.bundle import Bundle
 from headway_export.data.episode_stats import episode_stats
-from headway_export.refining.training_set import TrainingSet
+from headway_export.training_set import TrainingSet
 
 log = logging.getLogger(__name__)
 

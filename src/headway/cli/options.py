@@ -12,6 +12,7 @@ from headway.runtime.backends.registry import NAMES
 
 if TYPE_CHECKING:
     from headway.recordings.episode import Episode
+    from headway_export.config import TrainingConfig
 
 
 def path(text: str) -> Path:
@@ -106,6 +107,25 @@ def episodes(
 
 def add_task(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--task", metavar="TEXT", help="names the task, or picks one of several")
+
+
+def add_models(parser: argparse.ArgumentParser, defaults: "type[TrainingConfig]") -> None:
+    from headway_export.config import ENCODER_KINDS
+
+    parser.add_argument(
+        "--encoder",
+        default=defaults.encoder,
+        metavar="NAME",
+        help=f"{ENCODER_KINDS} on huggingface.co or in a folder (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--segmenter",
+        type=lambda name: "" if name.lower() == "none" else name,
+        default=defaults.segmenter or "none",
+        metavar="NAME",
+        help="a SAM 2 on huggingface.co or in a folder, which outlines the task's objects, or none "
+        "(default: %(default)s)",
+    )
 
 
 def add_teaching(parser: argparse.ArgumentParser) -> None:

@@ -39,9 +39,16 @@ def conformal_threshold(scores: Sequence[float], rate: float) -> float:
 
 
 def at_rate(profile: Profile, rate: float) -> Profile:
-    """The profile with the threshold that its stored scores give for another false-alarm rate."""
-    alarm = conformal_threshold(profile.peaks, rate)
-    return replace(profile, thresholds=replace(profile.thresholds, alarm=alarm))
+    """The profile with the threshold that its stored scores give for another false-alarm rate.
+
+    Another setup with too few scores stays as it is, and its alarms state their own rate.
+    """
+    thresholds = replace(profile.thresholds, alarm=conformal_threshold(profile.peaks, rate))
+    others = tuple(
+        at_rate(each, rate) if len(each.peaks) >= episodes_needed(rate) else each
+        for each in profile.other_setups
+    )
+    return replace(profile, thresholds=thresholds, other_setups=others)
 
 
 def fit_belief(profile: Profile, episodes: Sequence[Versions]) -> Profile:

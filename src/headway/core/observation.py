@@ -89,6 +89,8 @@ class Evidence:
     """None for formats 1 to 4."""
     sightings: Mapping[int, Sighting] = field(default_factory=dict)
     """For each subgoal that has a look, by its number."""
+    setup: int = 0
+    """Which of the bundle's setups it shows."""
 
     @property
     def stage(self) -> float:

@@ -1,7 +1,7 @@
 """What training learned about a task, apart from the network."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, Literal
 
@@ -74,3 +74,15 @@ class Profile:
     """The demonstrations' usual progress over time. It is shown, and decides nothing."""
     signals: tuple[type[Any], ...] = ()
     """The classes of the alarm signals in `scales`, if they are not today's."""
+    other_setups: tuple["Profile", ...] = ()
+    """The profiles for other tables or viewpoints, each of which has a network of its own."""
+
+    def in_setup(self, number: int) -> "Profile":
+        """The profile for one setup, of which this one is number 0. It keeps these subgoals."""
+        if not number:
+            return self
+        other, subgoals = self.other_setups[number - 1], self.subgoals
+        if [each.progress for each in subgoals] == [each.progress for each in other.subgoals]:
+            pairs = zip(subgoals, other.subgoals, strict=True)
+            subgoals = tuple(replace(judged, name=named.name) for named, judged in pairs)
+        return replace(other, subgoals=subgoals)

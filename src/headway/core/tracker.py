@@ -21,15 +21,20 @@ class Tracker:
     """Follows one episode of one task. Times must rise from one step to the next."""
 
     def __init__(self, profile: Profile, start_up: float = TRACKER.start_up) -> None:
-        self._profile = profile
+        self._task, self._start_up_seconds = profile, start_up
+        self._readings = ReadingBuilder()
+        self._begin(0)
+
+    def _begin(self, setup: int) -> None:
+        """What was believed of another table says nothing about this one."""
+        self._setup, self._profile = setup, (profile := self._task.in_setup(setup))
         self.alarms = Alarms(profile)
         self._checkpoints = Checkpoints(profile)
         self._belief = Belief(profile)
         self._memory = SubgoalMemory(profile, self._belief)
         self.success = SuccessDetector(profile.thresholds)
         self._blindness = BlindDetector(profile.thresholds.novelty)
-        self._start_up = StartUp(profile, start_up)
-        self._readings = ReadingBuilder()
+        self._start_up = StartUp(profile, self._start_up_seconds)
         self._updated_at: float | None = None
         self._believed_at: float | None = None
         self._progress: float | None = None
@@ -70,6 +75,8 @@ class Tracker:
         self, observation: Observation, t: float, *, paused: bool = False, resumed: bool = False
     ) -> Reading:
         """With `resumed`, a pause lies between this step and the last, so no time has passed."""
+        if isinstance(observation, Evidence) and observation.setup != self._setup:
+            self._begin(observation.setup)
         evidence = self._blindness.usable(observation, t)
         if paused or resumed or self._blindness.blind:
             self._updated_at = None

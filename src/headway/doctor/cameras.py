@@ -13,7 +13,8 @@ import rclpy
 
 from headway.core.arrays import Image
 from headway.core.estimation.scene import looks_like_a_start
-from headway.core.observation import Evidence
+from headway.core.observation import Evidence, Observation
+from headway.core.profile import Profile
 from headway.doctor.config import DOCTOR
 from headway.doctor.installation import Finding
 from headway.files.outputs import staged
@@ -23,8 +24,7 @@ from headway.ros.inputs.camera import CameraSubscriber
 from headway.ros.inputs.camera_topics import assign_topics
 from headway.ros.interface import resolve_name
 from headway.ros.middleware import use_large_receive_buffer
-from headway.runtime.backends.network import Network
-from headway.runtime.bundle import Bundle, open_bundle
+from headway.runtime.bundle import Bundle, open_bundle, setup_folder
 from headway.runtime.camera_check.fixtures import fixture_variation
 from headway.runtime.camera_check.knocks import Alignment, Viewpoint
 from headway.runtime.camera_check.remedies import REMEDY
@@ -53,8 +53,11 @@ def check_cameras(
                 )
             images += [] if image is None else [image]
         if len(images) == len(cameras):
-            yield from _check_views(folder, bundle, images, [each.topic for each in cameras], out)
-            yield _check_scene(bundle, network, images)
+            observer = Observer(bundle, network)
+            seen, topics = observer.observe(images, 0.0), [each.topic for each in cameras]
+            place = setup_folder(folder, observer.setup)
+            yield from _check_views(place, observer.bundle, images, topics, out)
+            yield _check_scene(bundle.profile, seen)
 
 
 def _listen(topics: Sequence[str]) -> list[CameraSubscriber]:
@@ -125,14 +128,13 @@ def _overlay(trained: Image, live: Image) -> Image:
     return np.hstack(list(panels.values()))
 
 
-def _check_scene(bundle: Bundle, network: Network, images: Sequence[Image]) -> Finding:
-    observation = Observer(bundle, network).observe(images, 0.0)
+def _check_scene(profile: Profile, observation: Observation) -> Finding:
     if (
         not isinstance(observation, Evidence)
-        or observation.novelty > bundle.profile.thresholds.novelty
+        or observation.novelty > profile.in_setup(observation.setup).thresholds.novelty
     ):
         cause = "unrecognised" if isinstance(observation, Evidence) else observation
         return Finding("scene", "FAILED", f"The node would be blind ({cause}). Check the view.")
-    if looks_like_a_start(observation, bundle.profile):
+    if looks_like_a_start(observation, profile):
         return Finding("scene", "ok", "It is a valid start.")
     return Finding("scene", "absent", "It is not a start. Reset it, for the surest comparison.")

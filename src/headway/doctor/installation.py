@@ -22,7 +22,7 @@ from headway.runtime.backends.graphs import TEST_VECTORS, Graphs
 from headway.runtime.backends.reference_outputs import ReferenceOutputs, output_summary
 from headway.runtime.backends.registry import AUTO, BACKENDS, open_network
 from headway.runtime.backends.trt_library import OLDEST, UPGRADE
-from headway.runtime.bundle import read_bundle
+from headway.runtime.bundle import read_bundle, setup_folder
 from headway.runtime.packed_views import BANK_FRAMES, TRAINING_SET
 
 MIN_VERSIONS = {
@@ -100,6 +100,8 @@ def check_bundle(folder: Path) -> Iterator[Finding]:
         yield Finding("auto", "ok", f"It runs {working[0]}.")
     else:
         yield Finding("auto", "FAILED", "No back end runs. Fix one of those above.")
+    for number in range(1, len(bundle.setups)):
+        yield from check_bundle(setup_folder(folder, number))
 
 
 def _try_backend(name: str, graphs: Graphs, frames: Array) -> Finding:

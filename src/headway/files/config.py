@@ -34,6 +34,8 @@ class Limits:
     """Any other file of a bundle, and the arrays in it once unpacked. The largest has 30 MB."""
     cameras: int = 32
     joints: int = 1000
+    setups: int = 16
+    """The tables or viewpoints of one bundle. Each has a network in memory."""
     view_side: int = 1024
     """The pixels of the network's view, which is made for each camera before it can object."""
     subgoals: int = 1000

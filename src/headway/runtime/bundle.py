@@ -2,8 +2,8 @@
 
 import json
 import reprlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import ceil
@@ -38,6 +38,7 @@ FORMAT_VERSION = 5
 MANIFEST = "bundle.json"
 HEADS = "heads.safetensors"
 CARD = "card.md"
+SETUPS = "setups"
 _CAUSES = {"no_headway", "regressed", "unexpected_scene", "unexpected_state", "wrong_order"}
 """Every bundle has a signal for each of these. It may be older than any other cause."""
 
@@ -77,6 +78,18 @@ class Bundle:
     """The looks of the subgoals that have one, by their numbers."""
     folder: Path | None = field(default=None, repr=False, compare=False)
     """Where it was read from."""
+    other_setups: tuple["Bundle", ...] = ()
+    """The same task at other tables, or from other viewpoints. Each is a bundle in its folder."""
+
+    @property
+    def setups(self) -> tuple["Bundle", ...]:
+        """A bundle for each setup alone, with this one's first."""
+        profile = replace(self.profile, other_setups=())
+        return replace(self, profile=profile, other_setups=()), *self.other_setups
+
+    def with_setups(self, others: Sequence["Bundle"]) -> "Bundle":
+        profile = replace(self.profile, other_setups=tuple(each.profile for each in others))
+        return replace(self, profile=profile, other_setups=tuple(others))
 
     @property
     def camera_names(self) -> tuple[str, ...]:
@@ -90,7 +103,7 @@ class Bundle:
     @cached_property
     def identity(self) -> str:
         """A digest of its manifest, and so of its files and of the thresholds in use."""
-        return checksum(self.manifest)
+        return checksum(b"".join(each.manifest for each in (self, *self.other_setups)))
 
     def at_rate(self, rate: float) -> "Bundle":
         """The bundle with the threshold that its calibration's scores give for `rate`."""
@@ -138,8 +151,24 @@ class Bundle:
 
 
 def open_bundle(folder: Path, backend: str = "cpu") -> tuple[Bundle, Backend]:
-    """Read a bundle, and warm its network up."""
+    """Read a bundle, and warm its networks up."""
     bundle = read_bundle(folder)
+    with ExitStack() as opened:
+        first, *others = (
+            opened.enter_context(closing(_warm(each, setup_folder(folder, number), backend)))
+            for number, each in enumerate(bundle.setups)
+        )
+        opened.pop_all()
+    first.other_setups = others
+    return bundle, first
+
+
+def setup_folder(folder: Path, number: int) -> Path:
+    """Where a bundle keeps a setup. The first is the bundle's own, and the next is called 2."""
+    return folder / SETUPS / str(number + 1) if number else folder
+
+
+def _warm(bundle: Bundle, folder: Path, backend: str) -> Backend:
     graphs, ending = Graphs(folder.absolute(), bundle.checksums), bundle.profile.thresholds.ending
     old = BANK_ARRAYS in bundle.checksums
     network = SearchingBackend(backend, graphs, ending) if old else Backend(backend, graphs)
@@ -148,7 +177,7 @@ def open_bundle(folder: Path, backend: str = "cpu") -> tuple[Bundle, Backend]:
     except BackendError as error:
         network.close()
         raise _damaged(folder, f"{MODEL} does not run as {MANIFEST} describes") from error
-    return bundle, network
+    return network
 
 
 def read_bundle(folder: Path, name: str = MANIFEST) -> Bundle:
@@ -192,11 +221,22 @@ def read_bundle(folder: Path, name: str = MANIFEST) -> Bundle:
             data = _verified(folder, LOOKS_FILE, manifest)
             with _naming(LOOKS_FILE):
                 bundle = replace(bundle, looks=unpack_looks(data, numbers))
-        return bundle
+        count = int(_number(manifest.get(SETUPS, 1), SETUPS, 1, LIMITS.setups))
+        return bundle.with_setups([_other_setup(bundle, folder, n) for n in range(1, count)])
     except KeyError as error:
         raise _damaged(folder, f"{MANIFEST} lacks {error}") from error
     except (OSError, RecordingError, ValueError, TypeError) as error:
         raise _damaged(folder, str(error).rstrip(".")) from error
+
+
+def _other_setup(bundle: Bundle, folder: Path, number: int) -> Bundle:
+    place = setup_folder(folder, number)
+    if (place / SETUPS).exists() or not (place / MANIFEST).is_file():
+        raise ValueError(f"{place} is missing, or has setups of its own")
+    other = read_bundle(place)
+    if len(other.cameras) != len(bundle.cameras):
+        raise ValueError(f"{place} has another number of cameras")
+    return other
 
 
 @contextmanager
@@ -262,6 +302,7 @@ def _manifest(bundle: Bundle) -> dict[str, Any]:
         "trained_on": bundle.trained_on,
         "checksums": dict(bundle.checksums),
         "joints": [{"name": j.name, "low": j.low, "high": j.high} for j in bundle.joints],
+        **({SETUPS: 1 + len(bundle.other_setups)} if bundle.other_setups else {}),
     }
 
 

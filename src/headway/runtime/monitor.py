@@ -60,7 +60,8 @@ class Monitor:
         # Recordings name a lone camera as they please, so lone cameras are all the same one.
         self._cameras = names if any(len(bundle.cameras) > 1 for bundle in bundles) else names[:1]
         self._joints = tuple(dict.fromkeys(j.name for bundle in bundles for j in bundle.joints))
-        self._knocks = KnockDetector(bundles[plan.steps[0].skill])
+        self._knock_detectors = list(map(KnockDetector, bundles[plan.steps[0].skill].setups))
+        self._backends = [each for _, own in plan.skills for each in (own, *own.other_setups)]
         self._warned: set[str] = set()
         self._closed = False
         self.reading: Reading | None
@@ -124,17 +125,17 @@ class Monitor:
     @property
     def backend(self) -> str:
         """What runs the network now. A plan's bundles may differ, and are then all named."""
-        return ", ".join(dict.fromkeys(network.name for _, network in self._plan.skills))
+        return ", ".join(dict.fromkeys(each.name for each in self._backends))
 
     @property
     def backend_reason(self) -> str:
         """Why that back end runs and no faster one."""
-        return " ".join(dict.fromkeys(network.reason for _, network in self._plan.skills))
+        return " ".join(dict.fromkeys(each.reason for each in self._backends))
 
     @property
     def backend_error(self) -> str | None:
         """How a back end failed while it ran, for as long as it is out of use."""
-        return next(filter(None, (network.error for _, network in self._plan.skills)), None)
+        return next(filter(None, (each.error for each in self._backends)), None)
 
     @property
     def milestones(self) -> tuple[Milestone, ...]:
@@ -172,6 +173,10 @@ class Monitor:
             self._cameras_checked = self._frame.t
 
     @property
+    def _knocks(self) -> KnockDetector:
+        return self._knock_detectors[self._observers[self._plan.steps[0].skill].setup]
+
+    @property
     def strictest_rate(self) -> float:
         """The least false-alarm rate that the calibration supports, for `Reading.alarm_rate`."""
         return 1 / (1 + min(len(step.profile.peaks) for step in self._plan.steps))
@@ -180,6 +185,11 @@ class Monitor:
     def bundles(self) -> tuple[Bundle, ...]:
         """The bundles that judge this episode, with the thresholds that are in use."""
         return tuple(bundle for bundle, _ in self._plan.skills)
+
+    @property
+    def setups(self) -> tuple[Bundle, ...]:
+        """Of each of those bundles, the part for the table or viewpoint that is in view."""
+        return tuple(b.setups[o.setup] for b, o in zip(self.bundles, self._observers, strict=True))
 
     @property
     def signals(self) -> dict[str, float]:
@@ -192,8 +202,8 @@ class Monitor:
         maps = self._tracker.alarms.heat_map
         if maps is None or self.clock.interrupted or not self._seeing:
             return {}
-        bundle = self.bundles[self._lead_skill]
-        parts = zip(self._names_for(bundle), bundle.cameras, maps, strict=True)
+        names = self._names_for(self.bundles[self._lead_skill])
+        parts = zip(names, self.setups[self._lead_skill].cameras, maps, strict=True)
         return {name: HeatMap(camera.crop, values) for name, camera, values in parts}
 
     @property
@@ -203,7 +213,7 @@ class Monitor:
 
     def nearest_demonstration_later(self) -> Callable[[], Views | None]:
         """A function that reads that frame from the bundle's files, in any thread at any time."""
-        bundle = self.bundles[self._lead_skill]
+        bundle = self.setups[self._lead_skill]
         number = self._observers[self._lead_skill].nearest_frame() if self._seeing else None
         return lambda: None if number is None else bundle.bank_frame(number)
 
@@ -228,7 +238,7 @@ class Monitor:
     @property
     def identity(self) -> str:
         """A digest of all that its readings depend on, apart from the frames and this code."""
-        bundles = [(bundle, bundle.checksums) for bundle, _ in self._plan.skills]
+        bundles = [(b, [each.checksums for each in b.setups]) for b, _ in self._plan.skills]
         return checksum(repr((bundles, self._plan.steps, self.backend)).encode())
 
     def set_false_alarm_rate(self, rate: float | None) -> None:

@@ -1,7 +1,9 @@
 """From images to an observation: checks on the camera, then the network."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from math import nan
 from typing import NamedTuple
 
 import cv2
@@ -17,7 +19,9 @@ from headway.parallel.threads import map_threads
 from headway.runtime.backends.network import Network, NetworkOutput
 from headway.runtime.bundle import Bundle
 from headway.runtime.camera_check.check import CameraCheck
+from headway.runtime.camera_check.config import ALIGNMENT
 from headway.runtime.camera_check.obstruction import Sample
+from headway.runtime.images import prepare, thumbnail
 from headway.runtime.subgoal_looks import LookFinder
 
 EVERYWHERE = np.ones((1, 1), bool)
@@ -37,20 +41,47 @@ class Observer:
     """Turns one bundle's camera images into observations."""
 
     def __init__(self, bundle: Bundle, network: Network) -> None:
-        self._bundle = bundle
-        self.network = network
-        self._checks = [CameraCheck(bundle, number) for number in range(len(bundle.cameras))]
+        setups = (replace(each, frozen_after=bundle.frozen_after) for each in bundle.setups)
+        self._setups = list(zip(setups, (network, *network.other_setups), strict=False))
+        self._enter(0)
+        self.next_episode()
+
+    def _enter(self, number: int) -> None:
+        self.setup = number
+        self.bundle, self.network = self._setups[number]
+        """Those of the setup in view."""
+        self._checks = [CameraCheck(self.bundle, n) for n in range(len(self.bundle.cameras))]
         self._likeness: Array | None = None
-        self._looks = LookFinder(bundle.looks, bundle.cameras)
+        self._looks = LookFinder(self.bundle.looks, self.bundle.cameras)
 
     def next_episode(self) -> None:
-        self._looks = LookFinder(self._bundle.looks, self._bundle.cameras)
+        self._looks = LookFinder(self.bundle.looks, self.bundle.cameras)
+        self._recognised = self._begun = False
+        self._searched_at = nan
         for check in self._checks:
             check.next_episode()
+
+    def find_setup(self, images: Sequence[Image | None], t: float) -> None:
+        """Take the setup that is likeliest as an episode begins, or while none is recognised."""
+        if (
+            len(self._setups) < 2
+            or self._recognised
+            or 0 <= t - self._searched_at < ALIGNMENT.period
+        ):
+            return
+        with suppress(BackendError):
+            novelties = [_novelty(*each, images) for each in self._setups]
+            best = int(np.argmin(novelties))
+            known = novelties[best] <= self._setups[best][0].profile.thresholds.novelty
+            # In mid-episode, a hand in front of the camera may look more like another table.
+            if best != self.setup and (known or not self._begun):
+                self._enter(best)
+        self._searched_at = t if any(each is not None for each in images) else nan
 
     def observe(
         self, images: Sequence[Image | None], t: float, state: Mapping[str, float] | None = None
     ) -> Observation:
+        self.find_setup(images, t)
         frame = self.prepare(images, t)
         try:
             output = self.network(frame.views) if isinstance(frame, Prepared) else None
@@ -65,7 +96,7 @@ class Observer:
         unseen = {n: each.unseen for n, each in enumerate(checked) if each.unseen is not None}
         for number, each in enumerate(checked):
             if each.fault in faults:
-                if len(faults) > 1 or not self._bundle.cameras[number].spare:
+                if len(faults) > 1 or not self.bundle.cameras[number].spare:
                     return faults[0]
                 views[number] = small[number] = 0
                 unseen[number] = EVERYWHERE
@@ -79,13 +110,18 @@ class Observer:
         state: Mapping[str, float] | None = None,
     ) -> Observation:
         if not isinstance(frame, Prepared):
+            self._recognised &= frame == "repeated"
             return frame
         if output is None:
             return "backend_error"
         self._likeness = output.likeness
-        seen = evidence_of(output, frame.views, frame.thumbnail, self._bundle, state, frame.unseen)
+        seen = evidence_of(output, frame.views, frame.thumbnail, self.bundle, state, frame.unseen)
         fault = self.obstruction(frame, seen)
-        return fault or replace(seen, sightings=self._looks.sightings(output.patches))
+        self._recognised = not fault and seen.novelty <= self.bundle.profile.thresholds.novelty
+        self._begun |= self._recognised
+        if fault:
+            return fault
+        return replace(seen, sightings=self._looks.sightings(output.patches), setup=self.setup)
 
     def obstruction(self, frame: Prepared, seen: Evidence) -> Problem | None:
         """The part of the camera check that follows the network."""
@@ -112,13 +148,16 @@ def observe_batch(
     images: Sequence[Sequence[Image | None]],
     times: Sequence[float],
 ) -> list[Observation]:
-    """One frame for each of several observers of the same network."""
+    """One frame for each of several observers of the same bundle."""
+    for observer, own, t in zip(observers, images, times, strict=True):
+        observer.find_setup(own, t)
     frames = map_threads(Observer.prepare, observers, images, times)
+    outputs: dict[int, NetworkOutput] = {}
     usable = {n: frame.views for n, frame in enumerate(frames) if isinstance(frame, Prepared)}
-    try:
-        outputs = dict(zip(usable, observers[0].network.batch([*usable.values()]), strict=True))
-    except BackendError:
-        outputs = {}
+    for network in {observers[number].network for number in usable}:
+        batch = {n: views for n, views in usable.items() if observers[n].network is network}
+        with suppress(BackendError):
+            outputs |= dict(zip(batch, network.batch([*batch.values()]), strict=True))
     answers = [outputs.get(number) for number in range(len(frames))]
     return map_threads(Observer.conclude, observers, frames, answers)
 
@@ -162,6 +201,12 @@ def evidence_of(
         anomaly_map=odds,
         masks=None if output.masks is None else _masks(output.masks, bundle),
     )
+
+
+def _novelty(bundle: Bundle, network: Network, images: Sequence[Image | None]) -> float:
+    views = prepare(images, bundle.cameras, bundle.size)
+    lost = {number: EVERYWHERE for number, image in enumerate(images) if image is None}
+    return evidence_of(network(views), views, thumbnail(views), bundle, unseen=lost).novelty
 
 
 def _masks(masks: Array, bundle: Bundle) -> Masks:

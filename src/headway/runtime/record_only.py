@@ -17,7 +17,7 @@ class RecordOnly:
     """A monitor that says only whether frames arrive, for recording demonstrations."""
 
     backend, backend_reason, backend_error = "nothing", "There is no bundle: it only records.", None
-    joints = subgoals = milestones = alarm_clip = band = bundles = fixed_cameras = ()
+    joints = subgoals = milestones = alarm_clip = band = bundles = setups = fixed_cameras = ()
     signals: Mapping[str, float] = {}
     heat_maps: Mapping[str, HeatMap] = {}
     moved_cameras: Mapping[str, Alignment] = {}

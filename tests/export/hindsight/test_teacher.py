@@ -10,6 +10,7 @@ from headway import Monitor, Session
 from headway.recordings.discovery import find_episodes
 from headway.runtime.bundle import read_bundle
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
+from headway_export.hindsight.course import find_onset
 from headway_export.hindsight.endings import Ending
 from headway_export.hindsight.outcomes import failure_odds
 from headway_export.hindsight.runs import RunReader
@@ -26,13 +27,13 @@ from tests.scenes import clip
 PROFILE, READER = read_bundle(DEMO_BUNDLE).profile, RunReader(DEMO_BUNDLE)
 
 
-def ending(seed, failed, day=0):
+def ending(seed, failed, day=0, look=None):
     """A scene in which the result appears in one place, or after a failure in another."""
     scene, light = (np.random.default_rng(n).normal(size=(1, 8, 8, 16)) for n in (999, 998))
     start, end = scene + day * light + np.random.default_rng(seed).normal(0, 0.15, (2, 1, 8, 8, 16))
     end[0, 1:3, slice(5, 7) if failed else slice(1, 3)] += 1
     start, end = (each / np.linalg.norm(each, axis=-1, keepdims=True) for each in (start, end))
-    return Ending(start, end, np.ones((1, 8, 8)))
+    return Ending(start, end, np.ones((1, 8, 8)), np.zeros((1, 16)) if look is None else look)
 
 
 @pytest.mark.parametrize("failures", [0, 2, 10, 18])
@@ -44,6 +45,22 @@ def test_any_share_of_failures_is_found_even_if_the_monitor_called_them_successe
     odds = failure_odds(endings, np.repeat([np.nan, 0], [20, 10]), np.full(30, -2.0))
     assert ((odds.failed[:20] > 0.5) == failed).all()
     assert odds.sure[:20].mean() >= 0.85
+
+
+@pytest.mark.parametrize("odd", [0, 2, 6])
+def test_an_object_that_ends_with_another_look_is_a_failure_unless_that_is_rare(odd):
+    rng = np.random.default_rng(0)
+    looks = rng.normal(1, 0.2, (24, 1, 16))
+    looks[:odd, :, :4] = 0
+    looks /= np.linalg.norm(looks, axis=-1, keepdims=True)
+    endings = [ending(n, failed=False, look=look) for n, look in enumerate(looks)]
+    odds = failure_odds(endings, np.full(24, np.nan), np.full(24, -1.0))
+    assert np.flatnonzero(odds.sure & (odds.total > 0)).tolist() == list(range(odd * (odd > 2)))
+
+
+def test_an_onset_lies_above_what_the_same_policys_successes_reach():
+    times, shares = np.arange(60) / 10, np.repeat([0.2, 0.8, 1.5], 20)
+    assert [find_onset(shares, times, usual).t for usual in (0.3, 0.9)] == [2, 4]
 
 
 def test_the_monitors_word_alone_makes_no_failure():
@@ -106,5 +123,6 @@ def test_a_logged_run_proves_nothing_if_its_alarm_was_acted_on(tmp_path, reactio
                     session.retry()
         session.stop(cause="shutdown" if reaction == "shutdown" else "")
     [episode] = find_episodes([tmp_path])
+    run = READER(episode)
     assert acted
-    assert was_cut_short(READER(episode), PROFILE) == bool(reaction)
+    assert was_cut_short(run.stats, PROFILE, run.readings) == bool(reaction)

@@ -19,7 +19,7 @@ def found(failures, marked=(), achieved=0.7):
         SimpleNamespace(patches=ending(n, n < failures), achieved=achieved if n < failures else 0.9)
         for n in range(20)
     ]
-    return _unmarked_failures(data, scores)
+    return _unmarked_failures(data, dict(enumerate(scores)))
 
 
 @pytest.mark.parametrize("failures", [0, 3, 5])
@@ -29,6 +29,11 @@ def test_a_few_are_found(failures):
 
 def test_a_marked_success_stays_whatever_it_looks_like():
     assert not {0, 1} & set(found(5, marked=[0, 1]))
+
+
+def test_those_that_the_heads_find_as_good_are_kept_and_named(caplog):
+    assert found(3, achieved=0.95) == []
+    assert "take0, take1, take2" in caplog.text
 
 
 def test_many_need_marks_and_are_then_found():

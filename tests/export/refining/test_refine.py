@@ -30,7 +30,7 @@ from headway_export.hindsight.teacher import RunLabel
 from headway_export.refining.comparison import Comparison
 from headway_export.refining.episodes import as_episode, within_budget
 from headway_export.refining.selection import learnable_runs
-from headway_export.refining.training_set import Judgement, StoredEpisode, read_training_set
+from headway_export.training_set import Judgement, StoredEpisode, read_training_set
 from tests.scenes import clip, toy_episode, write_toy
 
 
@@ -163,7 +163,7 @@ def test_what_cannot_be_learned_from_is_refused_with_a_remedy(headway, trained, 
     assert "inside the old" in headway("refine", old, data, "--out", old / "new").refusal()
     other = shutil.copytree(DEMO_CLIPS, tmp_path / "other")
     (other / "episodes.csv").write_text("episode,outcome\nstall,failure")
-    assert "train --from" in headway("refine", old, other, "--out", out).refusal()
+    assert "give 3 from there that succeed" in headway("refine", old, other, "--out", out).refusal()
     (old / "training_set.npz").write_bytes(b"cut")
     assert "Copy it again" in headway("refine", old, data, "--out", out).refusal()
     assert not out.exists()

@@ -8,7 +8,7 @@ from headway.runtime.backends.graphs import TEST_VECTORS, Graphs
 from headway.runtime.backends.reference_outputs import ReferenceOutputs
 from headway.runtime.backends.registry import ENGINES, as_backend_error, engines_of
 from headway.runtime.backends.trt_engines import Engines
-from headway.runtime.bundle import read_bundle
+from headway.runtime.bundle import read_bundle, setup_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,8 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    backend = arguments.backend
-    graphs = Graphs(arguments.bundle, read_bundle(arguments.bundle).checksums)
+    for number, setup in enumerate(read_bundle(arguments.bundle).setups):
+        _build(Graphs(setup_folder(arguments.bundle, number), setup.checksums), arguments.backend)
+
+
+def _build(graphs: Graphs, backend: str) -> None:
     try:
         with as_backend_error():
             model = graphs.whole(ENGINES[backend])
@@ -33,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
             print(f"Building for {engines.platform}...", flush=True)
             engines.rebuild(model, None if obstacle else vectors)
     except BackendError as error:
-        raise BackendError(f"Cannot build an engine for {arguments.bundle}. {error}") from error
+        raise BackendError(f"Cannot build an engine for {graphs.folder}. {error}") from error
     path, check = engines.path(model), f"the bundle's {len(vectors.views)} test vectors"
     if obstacle:
         print(f"Wrote {path}.")

@@ -4,10 +4,15 @@ import argparse
 import logging
 import shlex
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from headway.cli import options
 from headway.errors import HeadwayError
 from headway.files.outputs import refuse_existing, staged
+from headway_export.config import TrainingConfig
+
+if TYPE_CHECKING:
+    from headway_export.refining.job import Added, Refined
 
 log = logging.getLogger(__name__)
 
@@ -29,22 +34,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--allow-worse", action="store_true", help="write the bundle even if it is worse"
     )
     options.add_rate(parser, "the bundle's")
+    options.add_models(parser, TrainingConfig)
     options.add_parallel(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from headway.cli.terminal import Bars, print_table
-    from headway.evaluation.calibration.false_alarm_rate import limits_in_words, rate_in_words
+    from headway.cli.terminal import Bars
     from headway.parallel.pool import Parallel
+    from headway.recordings.clicks import read_clicks
     from headway.recordings.tasks import of_task
     from headway.runtime.bundle import read_bundle
     from headway_export.hindsight.report import labels_in_words
     from headway_export.hindsight.runs import RunReader, read_runs
-    from headway_export.hindsight.teacher import label_runs, most_in_doubt
-    from headway_export.labelling.load_labels import open_label_source, teachers_outcomes
-    from headway_export.refining.comparison import HEADER, NOTE
+    from headway_export.hindsight.teacher import most_in_doubt
+    from headway_export.labelling.load_labels import open_label_source
     from headway_export.refining.selection import learnable_runs, warn_of_withdrawn
-    from headway_export.refining.training_set import read_training_set
+    from headway_export.training_set import read_training_set
 
     refuse_existing(arguments.out)
     old = read_bundle(arguments.bundle)
@@ -52,54 +57,94 @@ def run(arguments: argparse.Namespace) -> None:
         raise HeadwayError(
             f"{arguments.out} is inside the old bundle. Give --out a place beside it."
         )
-    known = read_training_set(old)
+    known = list(map(read_training_set, old.setups))
     teachers = [open_label_source(words) for words in dict.fromkeys(arguments.teacher)]
     given = of_task(options.episodes(arguments), old.task)
     episodes = learnable_runs(given, arguments.data)
-    warn_of_withdrawn(given, old, known)
+    for setup, stored in zip(old.setups, known, strict=True):
+        warn_of_withdrawn(given, setup, stored)
+    config = TrainingConfig(
+        cameras=tuple(arguments.camera) or (old.camera_names if len(old.cameras) > 1 else ()),
+        clicks=read_clicks(episodes, arguments.fps),
+        false_alarm_rate=arguments.false_alarm_rate or old.calibration.requested_rate,
+        encoder=arguments.encoder,
+        segmenter=arguments.segmenter,
+    )
 
-    from headway_export.refining.pipeline import known_endings, refine
+    from headway_export.refining.job import Job
 
-    rate = arguments.false_alarm_rate or old.calibration.requested_rate
     reader = RunReader(arguments.bundle.absolute(), tuple(arguments.camera))
     with staged(arguments.out) as out:
         with Bars(stages=True) as bars:
             runs = read_runs(episodes, reader, Parallel(arguments.jobs, arguments.ray), bars)
-            if not runs:
+            job = Job.of(old, known, runs, teachers, bars)
+            doubted = [each.run.episode.name for each in most_in_doubt(job.all_labels)]
+            if not job.teaches:
                 raise HeadwayError(
-                    f"{arguments.bundle} has learned from all of these runs. Give it new ones."
+                    f"No run can be learned from. {labels_in_words(job.all_labels)} Label a few, "
+                    f"and refine again:\n  {_review(arguments, doubted)}"
                 )
-            read = [each.episode for each in runs]
-            votes = teachers_outcomes(teachers, read, old.task, runs[0].stats.cameras, bars)
-            labels = label_runs(runs, known_endings(old, known, runs), old.profile, votes)
-            doubted = [each.run.episode.name for each in most_in_doubt(labels)]
-            if all(each.abstention for each in labels):
-                raise HeadwayError(
-                    f"No run can be learned from. {labels_in_words(labels)} Label a few, and "
-                    f"refine again:\n  {_review(arguments, doubted)}"
-                )
-            new, comparison = refine(old, known, labels, out, rate, bars)
-        print(f"\n{labels_in_words(labels)}\n")
-        print_table(HEADER, comparison.rows)
-        print(f"\n{NOTE}\n\nBefore: {limits_in_words(old)}\nNow:    {limits_in_words(new)}")
-        if comparison.worse and not arguments.allow_worse:
-            names = {each.name for each in given}
-            lost = [name for name in comparison.losses if name in names]
-            raise HeadwayError(
-                f"The new bundle is worse, so it was not written: {comparison.worse}. Keep the old "
-                "one, give --allow-worse, or check the labels of these runs and refine again:\n  "
-                f"{_review(arguments, [*lost, *doubted])}"
-            )
-    print(f"{rate_in_words(new)}\n\nWrote {arguments.out}. Its card.md has each run's label.")
+            refined, added = job.run(out, config, bars)
+        for each in refined:
+            _report(each, arguments, {episode.name for episode in given}, doubted)
+        if added:
+            _report_added(added, arguments)
+    print(f"\nWrote {arguments.out}. Its card.md has the rest.")
     if doubted:
         print(f"Your labels would help most on these runs:\n  {_review(arguments, doubted)}")
+
+
+def _report(
+    refined: "Refined", arguments: argparse.Namespace, names: set[str], doubted: Sequence[str]
+) -> None:
+    """Raises if the bundle is worse."""
+    from headway.cli.terminal import print_table
+    from headway.evaluation.calibration.false_alarm_rate import limits_in_words, rate_in_words
+    from headway.runtime.bundle import setup_folder
+    from headway_export.hindsight.report import labels_in_words
+    from headway_export.refining.comparison import HEADER, NOTE
+
+    number, old, new, labels, comparison = refined
+    where = f"In setup {number + 1}: " if number else ""
+    print(f"\n{where}{labels_in_words(labels)}\n")
+    print_table(HEADER, comparison.rows)
+    print(f"\n{comparison.timing}{NOTE}\n")
+    print(f"Before: {limits_in_words(old)}\nNow:    {limits_in_words(new)}")
+    if comparison.worse and not arguments.allow_worse:
+        lost = [name for name in comparison.losses if name in names]
+        raise HeadwayError(
+            f"The new bundle is worse, so it was not written: {comparison.worse}. Keep the old "
+            "one, give --allow-worse, or check the labels of these runs and refine again:\n  "
+            f"{_review(arguments, [*lost, *doubted])}"
+        )
+    print(rate_in_words(new))
     if not old.calibration.cross_validated:
         log.warning(
             "The old bundle's `headway calibrate` does not carry over. Run it again on %s.",
-            arguments.out,
+            setup_folder(arguments.out, number),
         )
     if comparison.worse:
         log.warning("The new bundle is worse: %s.", comparison.worse)
+
+
+def _report_added(added: "Added", arguments: argparse.Namespace) -> None:
+    from headway.evaluation.calibration.false_alarm_rate import limits_in_words, rate_in_words
+    from headway.runtime.bundle import setup_folder
+    from headway_export.verdict import verdict_on
+
+    number, bundle, report, assumed = added
+    print(
+        f"\n{len(report.verdicts)} runs show a new table or viewpoint, which now has a network of "
+        f"its own in {setup_folder(arguments.out, number)}. All that follows is about that one.\n"
+        f"{limits_in_words(bundle)}\n{rate_in_words(bundle)}\n"
+        f"{verdict_on(bundle.calibration, report)}"
+    )
+    if assumed:
+        log.warning(
+            "No bundle could judge %d of those runs, so they were taken for successes of '%s'. "
+            "Watch them, mark any that are not, and refine the old bundle again:\n  %s",
+            *(len(assumed), bundle.task, _review(arguments, assumed)),
+        )
 
 
 def _review(arguments: argparse.Namespace, names: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ import argparse
 
 from headway.cli import options
 from headway.files.outputs import refuse_existing, staged
-from headway.runtime.bundle import CARD, read_bundle
+from headway.runtime.bundle import CARD, read_bundle, setup_folder
 from headway.runtime.sharing import shared_files
 
 _NO_START = (
@@ -33,9 +33,11 @@ def run(arguments: argparse.Namespace) -> None:
     )
     with staged(arguments.out) as out, Bars() as bars:
         bars.add_task("Making test vectors", total=None)
-        out.mkdir()
-        for name, data in {**shared_files(bundle), CARD: card.encode()}.items():
-            (out / name).write_bytes(data)
+        for number, setup in enumerate((bundle, *bundle.other_setups)):
+            (folder := setup_folder(out, number)).mkdir(parents=True)
+            for name, data in shared_files(setup).items():
+                (folder / name).write_bytes(data)
+        (out / CARD).write_text(card, "utf-8")
     print(f"Wrote {arguments.out}, which holds no picture of the recordings. {_NO_START}")
     print(
         "It still has their features, from which a blurred likeness of the scene can be computed."

@@ -9,7 +9,7 @@ from headway.errors import HeadwayError
 from headway.files.outputs import refuse_existing, staged
 from headway.files.pictures import read_picture
 from headway.runtime.bundle import read_bundle
-from headway_export.config import DATA, ENCODER_KINDS, TrainingConfig
+from headway_export.config import DATA, TrainingConfig
 
 MOST_SUBGOALS = DATA.subgoal_bins
 """Each subgoal needs a step of progress of its own."""
@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="base",
         type=options.path,
         metavar="BUNDLE",
-        help="adapt this bundle to a moved camera or a new table",
+        help="start from this bundle, for a moved camera or a new table alone",
     )
     parser.add_argument(
         "--subgoal",
@@ -57,19 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-joints", action="store_true", help="ignore recorded joint state")
     options.add_rate(parser, str(TrainingConfig.false_alarm_rate))
     options.add_frozen_after(parser)
-    parser.add_argument(
-        "--encoder",
-        default=TrainingConfig.encoder,
-        metavar="NAME",
-        help=f"{ENCODER_KINDS} on huggingface.co or in a folder (default: %(default)s)",
-    )
-    parser.add_argument(
-        "--segmenter",
-        default=TrainingConfig.segmenter or "none",
-        metavar="NAME",
-        help="a SAM 2 on huggingface.co or in a folder, which outlines the task's objects, or none "
-        "(default: %(default)s)",
-    )
+    options.add_models(parser, TrainingConfig)
     parser.add_argument(
         "--seed", type=int, default=TrainingConfig.seed, help="(default: %(default)s)"
     )
@@ -96,7 +84,7 @@ def run(arguments: argparse.Namespace) -> None:
         base=arguments.base,
         false_alarm_rate=arguments.false_alarm_rate or TrainingConfig.false_alarm_rate,
         encoder=arguments.encoder,
-        segmenter="" if arguments.segmenter.lower() == "none" else arguments.segmenter,
+        segmenter=arguments.segmenter,
         seed=arguments.seed % 2**32,
         frozen_after=arguments.frozen_after,
     )

@@ -10,7 +10,7 @@ from headway.core.profile import Profile
 
 def looks_like_a_start(evidence: Evidence, profile: Profile) -> bool:
     early = evidence.progress[: len(evidence.progress) // 8].sum()
-    known = evidence.novelty <= profile.thresholds.novelty
+    known = evidence.novelty <= profile.in_setup(evidence.setup).thresholds.novelty
     return bool(known and early > SCENE.start_mass and evidence.anomaly < TRACKER.anomalous)
 
 

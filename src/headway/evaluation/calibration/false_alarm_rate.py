@@ -2,13 +2,14 @@
 
 import logging
 import re
+from pathlib import Path
 
 from headway.core.alarms.setback import Setback
 from headway.core.alarms.signals import signals_of, stall_limits
 from headway.core.calibration import episodes_needed, supported_rate
 from headway.core.config import CALIBRATION
 from headway.errors import HeadwayError
-from headway.runtime.bundle import Bundle, Calibration
+from headway.runtime.bundle import Bundle, Calibration, setup_folder
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +74,11 @@ def limits_in_words(bundle: Bundle) -> str:
 
 
 def card_section(bundle: Bundle) -> str:
-    return f"{_HEADING}\n{limits_in_words(bundle)}\n\n{rate_in_words(bundle)}\n"
+    others = "".join(
+        f"\nAnother table or viewpoint has its own limits, in `{setup_folder(Path(), number)}`.\n"
+        for number in range(1, len(bundle.setups))
+    )
+    return f"{_HEADING}\n{limits_in_words(bundle)}\n\n{rate_in_words(bundle)}\n{others}"
 
 
 def with_card_section(card: str, bundle: Bundle) -> str:

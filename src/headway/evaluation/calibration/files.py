@@ -33,6 +33,12 @@ def save_calibration(folder: Path, bundle: Bundle) -> Path | None:
     return kept
 
 
+def rewrite_manifest(folder: Path, bundle: Bundle) -> None:
+    """Put `bundle` and its card's section on alarms into a folder that is still being written."""
+    for name, content in _contents(folder, bundle, bundle.manifest).items():
+        (folder / name).write_bytes(content)
+
+
 def restore_calibration(folder: Path) -> Bundle:
     """Put back the manifest that the last calibration replaced, even if that one is damaged."""
     if not (folder / MANIFEST).is_file():

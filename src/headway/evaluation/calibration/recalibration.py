@@ -4,13 +4,14 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from headway.core.calibration import fit_thresholds
+from headway.core.calibration import Trace, fit_thresholds
+from headway.core.observation import Evidence
 from headway.errors import HeadwayError
 from headway.evaluation.calibration.false_alarm_rate import require_enough, supported_calibration
 from headway.evaluation.replay import Observed, follow, versions
 from headway.recordings.truth import is_monitors_word, was_retried
 from headway.runtime.backends.network import Network
-from headway.runtime.bundle import Bundle
+from headway.runtime.bundle import Bundle, setup_folder
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +19,14 @@ log = logging.getLogger(__name__)
 def recalibrate(
     bundle: Bundle, network: Network, observed: Sequence[Observed], rate: float, where: str
 ) -> Bundle:
+    if elsewhere := [(e, n) for e in observed if (n := _setup_of(e.trace))]:
+        assert bundle.folder is not None
+        [(first, number), *_] = elsewhere
+        raise HeadwayError(
+            f"{first.episode.name} shows another of the bundle's setups, and each has its own "
+            f"limits. Calibrate {setup_folder(bundle.folder, number)} on the episodes from there, "
+            "and this bundle on those from its first table."
+        )
     distinct = {each.fingerprint: each for each in observed}
     fresh = [each for key, each in distinct.items() if key not in bundle.trained_on]
     traces = [each.trace for each in fresh]
@@ -51,3 +60,7 @@ def recalibrate(
         )
     calibration = supported_calibration(rate, judged, cross_validated=False)
     return replace(bundle, profile=profile, calibration=calibration)
+
+
+def _setup_of(trace: Trace) -> int:
+    return next((each.setup for _, each in reversed(trace) if isinstance(each, Evidence)), 0)

@@ -80,7 +80,7 @@ class Diagnostics:
 def _rate(active: ActiveState) -> float:
     """Return the false-alarm rate of the running episode, or else of the next."""
     monitor = active.session.monitor
-    rates = [bundle.calibration.false_alarm_rate for bundle in monitor.bundles]
+    rates = [bundle.calibration.false_alarm_rate for bundle in monitor.setups]
     return max(rates) if active.session.episode and rates else active.tasks.next_rate(monitor)
 
 

@@ -26,6 +26,8 @@ class Backend(Network):
     After an error, `auto` goes on with its next choice, and a named back end is opened again.
     """
 
+    other_setups: Sequence["Backend"] = ()
+
     def __init__(self, wanted: str, graphs: Graphs) -> None:
         self._choices = auto_choices() if wanted == "auto" else (wanted,)
         self._graphs = graphs
@@ -67,7 +69,7 @@ class Backend(Network):
                 return _finite(self._network(views))
             except BackendError as error:
                 log.error("The back end %s failed. %s", self.name, str(error))
-                self.close()
+                self._release()
                 self._failed, self._cause = self.name, f"It failed while running. {error}"
                 self._refusals[self.name] = self._cause
                 self._reopen(self._choices[self._choices.index(self.name) + 1 :])
@@ -81,6 +83,10 @@ class Backend(Network):
         return super().batch(frames)
 
     def close(self) -> None:
+        for each in (self, *self.other_setups):
+            each._release()
+
+    def _release(self) -> None:
         if self._network is not None:
             self._network.close()
         self._network, self._retry_at = None, inf

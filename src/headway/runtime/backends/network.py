@@ -63,6 +63,9 @@ class NetworkOutput(NamedTuple):
 class Network(ABC):
     """A bundle's network, loaded on one back end."""
 
+    other_setups: Sequence["Network"] = ()
+    """The networks for the bundle's other tables or viewpoints."""
+
     @abstractmethod
     def __call__(self, views: Views) -> NetworkOutput:
         """Run all cameras as one batch. The caller may keep the output. Raises `BackendError`."""

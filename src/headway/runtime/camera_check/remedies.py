@@ -1,6 +1,6 @@
 """What a user can do about each fault of a camera."""
 
-REMEDY = "Move it back, or adapt the bundle with `headway train --from`."
+REMEDY = "Move it back, or give three runs from there to `headway refine`."
 REMEDIES = {
     "dark": "The image is dark. Check the lens cap, the exposure and the lights.",
     "frozen": (
@@ -16,6 +16,6 @@ REMEDIES = {
     "moved": f"The camera has moved or is cropped, and misses a part of the task. {REMEDY}",
     "unrecognised": (
         "The view is covered or damaged, or the scene is unlike the training data. Check the "
-        "camera. For a new table or viewpoint, adapt the bundle with `headway train --from`."
+        "camera. For a new table or viewpoint, give three runs to `headway refine`."
     ),
 }
