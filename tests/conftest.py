@@ -58,7 +58,10 @@ LONGEST_FIRST = (
 REPLAYING = (
     *("cli/", "evaluation/", "logs/", "recordings/", "recovery/", "review/", "session/"),
     "runtime/camera_check/",
-    *(f"runtime/test_{name}.py" for name in ("explanations", "monitor", "plan", "released")),
+    *(
+        f"runtime/test_{name}.py"
+        for name in ("explanations", "monitor", "plan", "released", "setups")
+    ),
 )
 """These replay the same clips to test what follows the network, so they share its outputs."""
 

@@ -458,9 +458,9 @@ class HindsightConfig:
     """The episodes that `train` needs to look for unmarked failures among them."""
     most_unmarked: float = 0.4
     """If a larger share of them seems to fail, the others may as well be the failures."""
-    less_achieved: float = 0.7
-    """How often the held-out heads must rank one of them below another episode. If they do not,
-    those may be successes of another kind."""
+    less_achieved: tuple[float, float] = (0.02, 0.08)
+    """How much less likely the held-out heads must find their success than the others', for them
+    to be named, and to be left out. Otherwise they are successes of another kind."""
     quickest: float = 0.6
     """The share of the usual time without which a run has had no chance to finish."""
     reaction: float = 0.5

@@ -94,18 +94,23 @@ def _unmarked_failures(data: Dataset, scores: Mapping[int, _Scores]) -> list[int
             f"The episodes end in different ways, as {one} and {other} do, and nothing says which "
             "are the successes. Mark five or more successes, and any failures, in episodes.csv."
         )
+    if len(scores) < len(data.demos):  # Some have failed, so no doubtful one passes for a success.
+        return list(compress(scores, suspects))
     failures = suspects & odds.sure
     # One odd success is as likely as one failure, which the other checks are for.
     if not failures.any() or (failures | (known == 1)).sum() < HINDSIGHT.fewest_of_a_kind:
         return []
-    if (achieved[failures][:, None] < achieved[others]).mean() < HINDSIGHT.less_achieved:
+    lower, (doubtful, plain) = (
+        np.median(achieved[others]) - np.median(achieved[failures]),
+        HINDSIGHT.less_achieved,
+    )
+    if doubtful < lower < plain:
         log.warning(
             "These episodes end alike, and unlike the rest: %s. They seem to succeed too, and are "
             "learned from. If they fail, say so in episodes.csv and train again.",
             ", ".join(names[failures]),
         )
-        return []
-    return list(compress(scores, failures))
+    return list(compress(scores, failures)) if lower >= plain else []
 
 
 def _scores(data: Dataset, number: int, network: Network) -> _Scores:

@@ -9,7 +9,6 @@ from headway.core.arrays import Array
 from headway.core.calibration import Trace
 from headway.core.observation import Evidence
 from headway.core.profile import Profile
-from headway.core.tracker import Tracker
 from headway_export.config import HINDSIGHT
 
 
@@ -25,15 +24,6 @@ class ObjectState(NamedTuple):
 
     where: str
     confidence: float
-
-
-def alarm_shares(profile: Profile, trace: Trace) -> Array:
-    """For each frame, the highest alarm signal as a share of its limit."""
-    tracker, shares = Tracker(profile), []
-    for t, observation in trace:
-        tracker.step(observation, t)
-        shares.append(max(tracker.alarms.shares.values()))
-    return np.array(shares)
 
 
 def find_onset(shares: Array, times: Array, usual: float) -> Onset:

@@ -10,12 +10,14 @@ from uuid import uuid4
 import numpy as np
 from rich.progress import Progress
 
+from headway.core.arrays import Array
 from headway.core.calibration import Trace
 from headway.core.observation import BlindCause
 from headway.core.reading import Reading
+from headway.core.tracker import Tracker
 from headway.errors import HeadwayError, RecordingError
 from headway.evaluation.attempts import is_whole
-from headway.evaluation.replay import follow, hindsight_of, match_cameras
+from headway.evaluation.replay import hindsight_of, match_cameras
 from headway.parallel.pool import Parallel
 from headway.recordings.episode import Episode, read_parallel
 from headway.recordings.formats.log_replay import blind_ending
@@ -51,6 +53,8 @@ class Run:
     samples: Samples
     trace: Trace
     readings: Sequence[Reading]
+    shares: Array
+    """For each frame, the highest alarm signal as a share of its limit."""
     ending: Ending
     setup: int = 0
 
@@ -166,7 +170,10 @@ def _observed(stats: EpisodeStats, bundle: Bundle, network: Network, setup: int)
             frames.append((t, frame.views, joints))
             trace.append((t, replace(seen, views=None)))
             outputs = [*outputs[:1], *outputs[1:][1 - HINDSIGHT.last_frames :], output]
-    readings = follow(bundle.profile, trace)
+    tracker, readings, shares = Tracker(bundle.profile), [], []
+    for t, observation in trace:
+        readings.append(tracker.step(observation, t))
+        shares.append(max(tracker.alarms.shares.values()))
     lost += sum(each.blind for each in readings)
     if len(trace) < 2 or lost > len(trace) / 2:
         _require_ending(episode, last if last not in _ELSEWHERE else "")
@@ -174,7 +181,7 @@ def _observed(stats: EpisodeStats, bundle: Bundle, network: Network, setup: int)
     unfamiliar = "unrecognised" if readings[-1].blind else ""
     _require_ending(episode, blind_ending(episode), last, unfamiliar)
     ending = Ending.of(outputs[0], outputs[1:])
-    return Run(stats, Samples.of(frames), trace, readings, ending, setup)
+    return Run(stats, Samples.of(frames), trace, readings, np.array(shares), ending, setup)
 
 
 def _require_ending(episode: Episode, *faults: str) -> None:

@@ -16,7 +16,6 @@ from headway_export.data.episode_stats import EpisodeStats
 from headway_export.hindsight.course import (
     ObjectState,
     Onset,
-    alarm_shares,
     find_object,
     find_onset,
 )
@@ -84,7 +83,7 @@ def label_runs(
     # Another policy or day may end all its runs in another way, and be right.
     if not any(each.outcome == "success" for each in labels):
         labels = [_unknown(e, NO_SUCCESS) if e.outcome == "failure" else e for e in labels]
-    good = [alarm_shares(profile, each.run.trace) for each in labels if each.outcome == "success"]
+    good = [each.run.shares for each in labels if each.outcome == "success"]
     usual = float(np.quantile(np.concatenate(good or [np.zeros(1)]), HINDSIGHT.usual_share))
     return [_with_course(e, profile, usual) if e.outcome == "failure" else e for e in labels]
 
@@ -154,7 +153,7 @@ def _unknown(label: RunLabel, why: str) -> RunLabel:
 def _with_course(label: RunLabel, profile: Profile, usual: float) -> RunLabel:
     episode, trace = label.run.episode, label.run.trace
     if episode.onset is None:
-        onset = find_onset(alarm_shares(profile, trace), np.array(label.run.samples.times), usual)
+        onset = find_onset(label.run.shares, np.array(label.run.samples.times), usual)
     else:
         onset = Onset(episode.onset, 1.0)
     # The signals are known to be wrong about a run with a false alarm.

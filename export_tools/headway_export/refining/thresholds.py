@@ -40,16 +40,18 @@ def recalibrate(
         signals=(),
     )
     runs = without_stalled(profile, runs)
-    scales = {  # The new heads change what their own signal means.
-        name: sizes if name == AnomalyOdds.name else tuple(map(max, sizes, old.scales[name]))
-        for name, sizes in fit_scales(profile, runs).scales.items()
-    }
-    profile = with_margin(fit_thresholds(replace(profile, scales=scales), runs, rate))
-    thresholds = replace(
-        profile.thresholds,
-        alarm=max(profile.thresholds.alarm, floorless_threshold(old) if partial else 0.0),
-        novelty=max(profile.thresholds.novelty, old.thresholds.novelty),
-    )
+    fitted = fit_scales(profile, runs).scales
+    # The new heads change what their own signal means.
+    kept = {n: sizes if n == AnomalyOdds.name else old.scales[n] for n, sizes in fitted.items()}
+    wider = {name: tuple(map(max, sizes, kept[name])) for name, sizes in fitted.items()}
+    alarm = floorless_threshold(old) if partial else 0.0
+    profile = fit_thresholds(replace(profile, scales=kept), runs, rate) if partial else profile
+    # Limits that can only widen would do so by chance in every round, so they need a reason.
+    if not partial or sum(peak > alarm for peak in profile.peaks) > rate * len(runs):
+        profile = with_margin(fit_thresholds(replace(profile, scales=wider), runs, rate))
+        alarm = max(alarm, profile.thresholds.alarm)
+    novelty = max(profile.thresholds.novelty, old.thresholds.novelty)
+    thresholds = replace(profile.thresholds, alarm=alarm, novelty=novelty)
     judged = min(judged, len(runs))
     calibration = supported_calibration(rate, judged or len(runs), cross_validated=True)
     calibration = replace(calibration, episodes=judged)

@@ -23,6 +23,16 @@ def test_a_hesitation_is_a_plateau(tmp_path):
     assert demo.progress[34] - demo.progress[16] < 0.1 < demo.progress[44] - demo.progress[36]
 
 
+@pytest.mark.parametrize("gain", [0.7, 1.0, 1.3])
+def test_an_exposure_that_settles_is_no_movement_and_is_not_learned_from(tmp_path, gain):
+    images = toy_episode(0, idle=22)
+    images[:4] = [(gain * each).clip(0, 255).astype(np.uint8) for each in images[:4]]
+    write_video(tmp_path / "a.mp4", images, 10, quality=12)
+    found = episode_stats(find_episodes([tmp_path])[0], [])
+    demo = sample(found, task_spec("toy", [found], None, TrainingConfig()), 30, joints=False)
+    assert (demo.times[0], found.begins) == pytest.approx((0.4 * (gain != 1), 2.2), abs=0.11)
+
+
 @pytest.mark.parametrize("cuts", [[0.5], [0.25, 0.7], [0.2, 0.4, 0.8]])
 def test_subgoals_are_found_where_the_scene_changes(cuts):
     progress = np.linspace(0, 1, 400)

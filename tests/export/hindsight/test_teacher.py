@@ -88,6 +88,13 @@ def test_a_failure_gets_its_onset_and_what_became_of_the_object():
     assert dropped.object.where in ("where it began", "elsewhere")
 
 
+def test_another_teachers_vote_moves_the_odds_its_way():
+    runs, known = [run_of("success")], [Known(run_of("success").ending, False, False)] * 4
+    votes = [{runs[0].episode: each} for each in ("success", "unknown", "failure")]
+    low, even, high = (label_runs(runs, known, PROFILE, each)[0].failed for each in votes)
+    assert low < even < high
+
+
 def test_a_persons_label_wins_and_is_not_asked_for_again():
     run = run_of("dropped_object")
     said = replace(run.episode, outcome="success", labelled_by="person")

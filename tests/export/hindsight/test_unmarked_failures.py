@@ -31,8 +31,8 @@ def test_a_marked_success_stays_whatever_it_looks_like():
     assert not {0, 1} & set(found(5, marked=[0, 1]))
 
 
-def test_those_that_the_heads_find_as_good_are_kept_and_named(caplog):
-    assert found(3, achieved=0.95) == []
+def test_those_that_the_heads_find_nearly_as_good_are_kept_and_named(caplog):
+    assert found(3, achieved=0.85) == []
     assert "take0, take1, take2" in caplog.text
 
 

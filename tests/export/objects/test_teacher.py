@@ -202,6 +202,15 @@ def test_a_misplaced_object_is_a_failure_at_its_new_place(toy, outlines):
     assert np.mean([red(each.views[0])[held].mean() < 0.2 for each in made]) > 0.6
 
 
+def test_an_object_that_is_delivered_early_lies_where_it_ends(toy, outlines):
+    views, rng = toy[2].demos[0].views, np.random.default_rng(0)
+    [editor] = object_editors(outlines, toy[2].demos)[0]
+    made = editor.deliver(Example(views[0], 0, 0, 0, 0), rng)
+    now, end = (np.argwhere(red(each[0])).mean(axis=0) for each in (made.views, views[-1]))
+    assert now == pytest.approx(end, abs=0.08 * views.shape[2])
+    assert (made.goal_state, made.anomaly) == (1, 0)
+
+
 def test_another_layout_moves_the_object_and_keeps_it_whole(toy, outlines):
     views, rng = toy[2].demos[0].views[0], np.random.default_rng(0)
     [editor] = object_editors(outlines, toy[2].demos)[0]

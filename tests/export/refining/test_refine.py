@@ -1,6 +1,7 @@
 import json
 import shutil
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -27,11 +28,20 @@ from headway_export.data.demonstration import Demonstration, failure_labels
 from headway_export.export.bank_graph import bank_of_graph
 from headway_export.hindsight.runs import RunReader, read_runs
 from headway_export.hindsight.teacher import RunLabel
+from headway_export.labelling.load_labels import open_label_source, teachers_outcomes
 from headway_export.refining.comparison import Comparison
 from headway_export.refining.episodes import as_episode, within_budget
 from headway_export.refining.selection import learnable_runs
 from headway_export.training_set import Judgement, StoredEpisode, read_training_set
-from tests.scenes import clip, toy_episode, write_toy
+from tests.export.conftest import TASK, TRUTH
+from tests.scenes import clip, log_clips, toy_episode, write_toy
+from tests.toy_bundle import Accurate
+
+
+@dataclass(frozen=True)
+class Adapting(Accurate):
+    examples: int = 600
+    fewest_steps: int = 80
 
 
 def spoiled(seed):
@@ -169,6 +179,33 @@ def test_what_cannot_be_learned_from_is_refused_with_a_remedy(headway, trained, 
     assert not out.exists()
 
 
+@pytest.mark.slow
+def test_blind_logs_from_another_table_teach_a_setup_and_leave_the_first_as_it_was(
+    headway, trained, tmp_path, monkeypatch, accurate
+):
+    there = {"idle": 8, "flip": True, "table": (30, 130, 60)}
+    takes = [list(zip(count(0, 0.1), toy_episode(seed, **there))) for seed in range(3)]
+    log_clips(Monitor.load(trained[0]), logs := tmp_path / "logs", takes)
+    assert {each.outcome for each in find_episodes([logs])} == {"unknown"}
+    monkeypatch.setattr("headway.cli.commands.refine.TrainingConfig", Adapting)
+    result = headway("refine", trained[0], logs, "--out", new := tmp_path / "new")
+    assert (result.code, "taken for successes" in result.err) == (0, True), result.err
+    assert "estimated at 25%" in result.out
+    assert outcome(new, toy_episode(9, **there)) == "success"
+    assert outcome(new, toy_episode(9, **there, misses=True)) == "failure"
+    assert outcome(new, toy_episode(9, idle=8)) == "success"
+    assert read_bundle(new).checksums == read_bundle(trained[0]).checksums
+    again = headway("refine", new, logs, "--out", tmp_path / "newer")
+    assert "learned from all of these runs" in again.refusal()
+
+
+def test_another_teacher_votes_only_if_it_passes_its_audit(unlabelled):
+    episodes, bar = find_episodes([unlabelled]), Progress(disable=True)
+    for name, expected in (("red", TRUTH), ("dice", dict.fromkeys(TRUTH))):
+        votes = teachers_outcomes([open_label_source(name)], episodes, TASK, [], bar)
+        assert {e.name: v if v != "unknown" else None for e, v in votes.items()} == expected
+
+
 @pytest.mark.parametrize("old", [DEMO_BUNDLE, Path(__file__).parents[2] / "runtime/format3"])
 def test_a_bundle_without_its_training_set_is_refused(headway, old, tmp_path):
     assert (
@@ -241,12 +278,18 @@ CLEAN, ALARMED = stored(False, True, False), stored(False, True, True)
         ([(FOUND, FOUND), (FOUND, MISSED)], [], "1 failures missed, from 0"),
         ([(MISSED, FALSE_SUCCESS), (MISSED, FOUND)], [], "1 false successes, from 0"),
         ([(ALARMED, CLEAN)], [(FOUND, MISSED)] * 2, "2 likely failures no longer alarmed"),
+        ([(ALARMED, CLEAN), (FOUND, MISSED)] * 2, [], "2 failures missed, from 0"),
         ([(CLEAN, ALARMED)] + [(CLEAN, CLEAN)] * 19, [], ""),
         ([(CLEAN, ALARMED)] + [(CLEAN, CLEAN)] * 18, [], "1 successes alarmed, from 0"),
     ],
 )
 def test_more_mistakes_or_more_false_successes_make_a_bundle_worse(labelled, unlabelled, worse):
     assert Comparison(labelled, unlabelled).worse == worse
+
+
+def test_alarms_that_come_later_are_reported():
+    before, after = (replace(FOUND, judgement=Judgement(False, True, t)) for t in (2.0, 3.5))
+    assert "1.5 s later" in Comparison([(before, after), (FOUND, after)], []).timing
 
 
 @pytest.mark.slow
