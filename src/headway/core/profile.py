@@ -79,7 +79,7 @@ class Profile:
 
     def in_setup(self, number: int) -> "Profile":
         """The profile for one setup, of which this one is number 0. It keeps these subgoals."""
-        if not number:
+        if not (number and self.other_setups):
             return self
         other, subgoals = self.other_setups[number - 1], self.subgoals
         if [each.progress for each in subgoals] == [each.progress for each in other.subgoals]:

@@ -10,6 +10,7 @@ from headway.logs.log_format import EVENTS, STATE
 from headway.recordings.episode import Episode, Frame
 from headway.recordings.formats.log import ROUNDING, Log
 from headway.recordings.formats.log_messages import read_topics
+from headway.runtime.backends.graphs import MODEL
 from headway.runtime.bundle import Bundle
 
 _STEP, _JOINTS = -1, -2
@@ -107,6 +108,6 @@ def _merged(
 
 def _see_alike(bundles: Sequence[Bundle], log: Log) -> bool:
     """Whether these bundles go blind where the log's did. Others may see what those could not."""
-    own = [(b.model, b.frozen_after, b.profile.thresholds.novelty) for b in bundles]
+    own = [(b.checksums.get(MODEL), b.frozen_after, b.profile.thresholds.novelty) for b in bundles]
     logged = log.about["bundles"]
     return own == [(b["model"], b["frozen_after"], b["thresholds"]["novelty"]) for b in logged]
