@@ -44,8 +44,6 @@ class Added(NamedTuple):
     setup: int
     bundle: Bundle
     report: ValidationReport
-    assumed: list[str]
-    """The names of the runs that had no label, and were taken for successes."""
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def warn_of_withdrawn(episodes: Sequence[Episode], old: Bundle, known: TrainingS
         return episode_stats(episode, cameras).fingerprint == learned[episode.name]
 
     for each in episodes:
-        withdrawn = each.outcome == "unknown" or (promised and is_monitors_word(each))
+        withdrawn = _is_given_as_unknown(each) or (promised and is_monitors_word(each))
         if withdrawn and each.name in learned and not is_confirmed(each):
             with suppress(HeadwayError):
                 if is_learned(each):

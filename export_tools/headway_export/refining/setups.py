@@ -61,8 +61,8 @@ def episodes_of_new_setup(
 
 def add_setup(
     old: Bundle, episodes: Sequence[Episode], folder: Path, config: TrainingConfig, bar: Progress
-) -> tuple[Bundle, ValidationReport, list[str]]:
-    """Adapt the bundle to the episodes, in `folder`. It also names those taken for successes."""
+) -> tuple[Bundle, ValidationReport]:
+    """Adapt the bundle to the episodes, in `folder`."""
     outlined = LeftBehind.name in old.profile.scales or config.clicks
     config = replace(
         config,
@@ -81,7 +81,7 @@ def add_setup(
     count = min(len(assumed), bundle.calibration.episodes)
     bundle = replace(bundle, calibration=replace(bundle.calibration, model_labelled=count))
     rewrite_manifest(folder, bundle)
-    return bundle, report, assumed
+    return bundle, report
 
 
 def copy_setup(setup: Bundle, folder: Path) -> None:

@@ -231,8 +231,10 @@ def read_bundle(folder: Path, name: str = MANIFEST) -> Bundle:
 
 def _other_setup(bundle: Bundle, folder: Path, number: int) -> Bundle:
     place = setup_folder(folder, number)
-    if (place / SETUPS).exists() or not (place / MANIFEST).is_file():
-        raise ValueError(f"{place} is missing, or has setups of its own")
+    if not (place / MANIFEST).is_file():
+        raise ValueError(f"{place} is missing")
+    if (place / SETUPS).exists():
+        raise ValueError(f"{place} has setups of its own")
     other = read_bundle(place)
     if len(other.cameras) != len(bundle.cameras):
         raise ValueError(f"{place} has another number of cameras")

@@ -197,6 +197,7 @@ def test_blind_logs_from_another_table_teach_a_setup_and_leave_the_first_as_it_w
     assert read_bundle(new).checksums == read_bundle(trained[0]).checksums
     again = headway("refine", new, logs, "--out", tmp_path / "newer")
     assert "learned from all of these runs" in again.refusal()
+    assert "taken back" not in again.err
 
 
 def test_another_teacher_votes_only_if_it_passes_its_audit(unlabelled):

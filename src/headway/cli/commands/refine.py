@@ -80,9 +80,19 @@ def run(arguments: argparse.Namespace) -> None:
             job = Job.of(old, known, runs, teachers, bars)
             doubted = [each.run.episode.name for each in most_in_doubt(job.all_labels)]
             if not job.teaches:
+                rest = (
+                    f"Of these runs, {len(episodes) - len(runs)} are learned already, or unusable. "
+                )
                 raise HeadwayError(
-                    f"No run can be learned from. {labels_in_words(job.all_labels)} Label a few, "
+                    f"{rest * (len(runs) < len(episodes))}No new run can be learned from. {labels_in_words(job.all_labels)} Label a few, "
                     f"and refine again:\n  {_review(arguments, doubted)}"
+                )
+            if assumed := [each.name for each in job.elsewhere if not each.outcome]:
+                log.warning(
+                    "%d runs show a table or viewpoint that the bundle does not know, so it cannot "
+                    "judge them. They are taken for successes of '%s'. If any is not, stop this, "
+                    "mark it and refine again:\n  %s",
+                    *(len(assumed), old.task, _review(arguments, assumed)),
                 )
             refined, added = job.run(out, config, bars)
         for each in refined:
@@ -91,7 +101,9 @@ def run(arguments: argparse.Namespace) -> None:
             _report_added(added, arguments)
     print(f"\nWrote {arguments.out}. Its card.md has the rest.")
     if doubted:
-        print(f"Your labels would help most on these runs:\n  {_review(arguments, doubted)}")
+        print(
+            f"Your labels would help most on these runs, the least sure first:\n  {_review(arguments, doubted)}"
+        )
 
 
 def _report(
@@ -132,19 +144,14 @@ def _report_added(added: "Added", arguments: argparse.Namespace) -> None:
     from headway.runtime.bundle import setup_folder
     from headway_export.verdict import verdict_on
 
-    number, bundle, report, assumed = added
+    number, bundle, report = added
+    folder = setup_folder(arguments.out, number)
     print(
-        f"\n{len(report.verdicts)} runs show a new table or viewpoint, which now has a network of "
-        f"its own in {setup_folder(arguments.out, number)}. All that follows is about that one.\n"
+        f"\n{len(report.verdicts)} runs show a new table or viewpoint. They are the demonstrations "
+        f"of {folder}, which has its own network and card.md. What follows holds only there.\n"
         f"{limits_in_words(bundle)}\n{rate_in_words(bundle)}\n"
         f"{verdict_on(bundle.calibration, report)}"
     )
-    if assumed:
-        log.warning(
-            "No bundle could judge %d of those runs, so they were taken for successes of '%s'. "
-            "Watch them, mark any that are not, and refine the old bundle again:\n  %s",
-            *(len(assumed), bundle.task, _review(arguments, assumed)),
-        )
 
 
 def _review(arguments: argparse.Namespace, names: Sequence[str]) -> str:

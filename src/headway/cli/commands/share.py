@@ -29,15 +29,15 @@ def run(arguments: argparse.Namespace) -> None:
     # The bundle's own card names episodes, and its owner may have put pictures in it.
     card = (
         "# A shared Headway bundle\n\nThis copy holds no picture of the recordings, so `headway "
-        f"refine` needs the original. {_NO_START}\n\n{card_section(bundle)}"
+        f"refine` needs the original. {_NO_START}\n\n"
     )
     with staged(arguments.out) as out, Bars() as bars:
         bars.add_task("Making test vectors", total=None)
         for number, setup in enumerate((bundle, *bundle.other_setups)):
             (folder := setup_folder(out, number)).mkdir(parents=True)
-            for name, data in shared_files(setup).items():
+            own = (card + card_section(setup)).encode()
+            for name, data in {**shared_files(setup), CARD: own}.items():
                 (folder / name).write_bytes(data)
-        (out / CARD).write_text(card, "utf-8")
     print(f"Wrote {arguments.out}, which holds no picture of the recordings. {_NO_START}")
     print(
         "It still has their features, from which a blurred likeness of the scene can be computed."

@@ -48,7 +48,7 @@ def rate_in_words(bundle: Bundle) -> str:
         return (
             f"The false-alarm rate is estimated at {rate} of successful episodes, by "
             f"cross-validation on {count}, of which {calibration.model_labelled} are "
-            "model-labelled. It is higher if the teacher has missed hard successes. `headway "
+            "model-labelled. It is higher if hard successes are not among them. `headway "
             "calibrate` on successes that you have judged guarantees a rate."
         )
     if calibration.cross_validated:
@@ -75,7 +75,8 @@ def limits_in_words(bundle: Bundle) -> str:
 
 def card_section(bundle: Bundle) -> str:
     others = "".join(
-        f"\nAnother table or viewpoint has its own limits, in `{setup_folder(Path(), number)}`.\n"
+        f"\nNone of this holds at the table or viewpoint of `{setup_folder(Path(), number)}`. "
+        "Read the card there.\n"
         for number in range(1, len(bundle.setups))
     )
     return f"{_HEADING}\n{limits_in_words(bundle)}\n\n{rate_in_words(bundle)}\n{others}"

@@ -44,6 +44,7 @@ class Diagnostics:
             "backend_reason": monitor.backend_reason,
             "episode": ("paused" if state.paused else "running") if state.episode else "none",
             "false_alarm_rate": f"{_rate(active):.3g}",
+            "setup": ", ".join(str(each.folder) for each in monitor.setups),
             "attempt": str(state.attempt),
             "levels": " ".join(name for name in FLAGS if getattr(state.reading, name)),
             "subgoal": state.reading.subgoal or "",
