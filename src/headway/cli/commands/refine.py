@@ -12,7 +12,7 @@ from headway.files.outputs import refuse_existing, staged
 from headway_export.config import TrainingConfig
 
 if TYPE_CHECKING:
-    from headway_export.refining.job import Added, Refined
+    from headway_export.refining.job import Added, Job, Refined
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,6 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.recordings.clicks import read_clicks
     from headway.recordings.tasks import of_task
     from headway.runtime.bundle import read_bundle
-    from headway_export.hindsight.report import labels_in_words
     from headway_export.hindsight.runs import RunReader, read_runs
     from headway_export.hindsight.teacher import most_in_doubt
     from headway_export.labelling.load_labels import open_label_source
@@ -79,21 +78,7 @@ def run(arguments: argparse.Namespace) -> None:
             runs = read_runs(episodes, reader, Parallel(arguments.jobs, arguments.ray), bars)
             job = Job.of(old, known, runs, teachers, bars)
             doubted = [each.run.episode.name for each in most_in_doubt(job.all_labels)]
-            if not job.teaches:
-                rest = (
-                    f"Of these runs, {len(episodes) - len(runs)} are learned already, or unusable. "
-                )
-                raise HeadwayError(
-                    f"{rest * (len(runs) < len(episodes))}No new run can be learned from. {labels_in_words(job.all_labels)} Label a few, "
-                    f"and refine again:\n  {_review(arguments, doubted)}"
-                )
-            if assumed := [each.name for each in job.elsewhere if not each.outcome]:
-                log.warning(
-                    "%d runs show a table or viewpoint that the bundle does not know, so it cannot "
-                    "judge them. They are taken for successes of '%s'. If any is not, stop this, "
-                    "mark it and refine again:\n  %s",
-                    *(len(assumed), old.task, _review(arguments, assumed)),
-                )
+            _announce(job, len(episodes) - len(runs), doubted, arguments)
             refined, added = job.run(out, config, bars)
         for each in refined:
             _report(each, arguments, {episode.name for episode in given}, doubted)
@@ -101,8 +86,28 @@ def run(arguments: argparse.Namespace) -> None:
             _report_added(added, arguments)
     print(f"\nWrote {arguments.out}. Its card.md has the rest.")
     if doubted:
-        print(
-            f"Your labels would help most on these runs, the least sure first:\n  {_review(arguments, doubted)}"
+        print("Your labels would help most on these runs, the least sure first:")
+        print(f"  {_review(arguments, doubted)}")
+
+
+def _announce(
+    job: "Job", unread: int, doubted: Sequence[str], arguments: argparse.Namespace
+) -> None:
+    """What the user must know before the work. Raises if there is none to do."""
+    from headway_export.hindsight.report import labels_in_words
+
+    if not job.teaches:
+        rest = f"{unread} run(s) are learned already, or unusable. " if unread else ""
+        raise HeadwayError(
+            f"{rest}No new run can be learned from. {labels_in_words(job.all_labels)} Label a few, "
+            f"and refine again:\n  {_review(arguments, doubted)}"
+        )
+    if assumed := [each.name for each in job.elsewhere if not each.outcome]:
+        log.warning(
+            "%d runs show a table or viewpoint that the bundle does not know, so it cannot judge "
+            "them. They are taken for successes of '%s'. If any is not, stop this, mark it and "
+            "refine again:\n  %s",
+            *(len(assumed), job.old.task, _review(arguments, assumed)),
         )
 
 
