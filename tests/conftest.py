@@ -45,8 +45,9 @@ LONGEST_FIRST = (
     "packaging/test_installs.py",
     "export/test_train_inputs.py",
     "export/teachers/test_models.py",
-    "export/test_pipeline.py",
     "export/refining/test_refine.py",
+    "export/objects/test_teacher.py",
+    "export/test_pipeline.py",
     "review/test_page.py",
     "export/labelling/test_audit.py",
     "export/teachers/test_comparisons.py",
@@ -146,7 +147,7 @@ def hasty(monkeypatch, shared_folder):
     monkeypatch.setattr("headway.cli.commands.train.TrainingConfig", Hasty)
     for name in ("reference_frames", "quantisation_samples"):
         monkeypatch.setitem(vars(CHECKS), name, 8)
-    reuse.share_encoders(monkeypatch, shared_folder)
+    reuse.share_exports(monkeypatch, shared_folder)
     return Hasty
 
 

@@ -46,11 +46,17 @@ def share_networks(patch: pytest.MonkeyPatch):
     patch.setattr(onnx_runtime, "open_session", _session)
 
 
-def share_encoders(patch: pytest.MonkeyPatch, folder):
-    """Export the pretrained encoder once for each depth and shape of the views."""
+def share_exports(patch: pytest.MonkeyPatch, folder):
+    """Export the encoder and the heads once for each shape. Other heads only replace the values."""
     import onnx
 
-    from headway_export.export.onnx_graphs import export_encoder
+    from headway_export.export.onnx_graphs import export_encoder, export_head, with_values
+
+    def exported_head(head, features):
+        values = {name: tensor.numpy() for name, tensor in head.state_dict().items()}
+        shapes = repr([features.shape, *(each.shape for each in values.values())])
+        path = folder / f"heads-{sha256(shapes.encode()).hexdigest()}.onnx"
+        return with_values(once(path, lambda: export_head(head, features)), **values)
 
     def exported(encoder, views):
         name = "-".join(map(str, (encoder.fingerprint, *encoder.widths, *views.shape)))
@@ -60,3 +66,4 @@ def share_encoders(patch: pytest.MonkeyPatch, folder):
         return onnx.load_from_string(graph)
 
     patch.setattr("headway_export.features.feature_cache.export_encoder", exported)
+    patch.setattr("headway_export.heads.cross_validation.export_head", exported_head)

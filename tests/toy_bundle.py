@@ -9,7 +9,7 @@ import pytest
 
 from headway.cli.main import main
 from headway_export.config import TrainingConfig
-from tests.reuse import once, share_encoders
+from tests.reuse import once, share_exports
 from tests.scenes import write_toy
 
 TASK = "Put <b>it</b> in | the tray"
@@ -26,9 +26,17 @@ class Accurate(TrainingConfig):
     fewest_steps: int = 250
 
 
+@dataclass(frozen=True)
+class Adapting(Accurate):
+    """Enough for heads that know the task from another table."""
+
+    examples: int = 600
+    fewest_steps: int = 80
+
+
 def train_accurately(patch, shared):
     patch.setattr("headway.cli.commands.train.TrainingConfig", Accurate)
-    share_encoders(patch, shared)
+    share_exports(patch, shared)
 
 
 def train_once(shared):

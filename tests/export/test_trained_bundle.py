@@ -10,7 +10,7 @@ from headway import HeadwayError, Monitor
 from headway.runtime.backends.graphs import MEMORY_BANK, Graphs
 from headway.runtime.bundle import open_bundle, read_bundle
 from tests.scenes import clip, toy_episode, write_toy
-from tests.toy_bundle import TASK
+from tests.toy_bundle import TASK, Adapting
 
 pytestmark = pytest.mark.slow
 
@@ -78,7 +78,8 @@ def test_a_missed_block_is_no_success_and_is_pointed_at(trained):
 
 
 @pytest.mark.usefixtures("accurate")
-def test_three_episodes_adapt_a_bundle_to_a_new_table(headway, trained, tmp_path):
+def test_three_episodes_adapt_a_bundle_to_a_new_table(headway, trained, tmp_path, monkeypatch):
+    monkeypatch.setattr("headway.cli.commands.train.TrainingConfig", Adapting)
     table = {"table": (40, 150, 60), "flip": True, "idle": 8}
     few, fresh = (write_toy(tmp_path / str(n), range(n, n + 3), **table) for n in (20, 30))
     picture = tmp_path / "held.png"

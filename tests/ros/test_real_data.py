@@ -27,7 +27,7 @@ def cube_bundle(real_data, tmp_path_factory):
 
     out = tmp_path_factory.mktemp("cube") / "bundle"
     demos = find_episodes([real_data / "cube/demos"])[::3]
-    settings = TrainingConfig(segmenter="", folds=2, examples=2000)
+    settings = TrainingConfig(segmenter="", size=96, folds=2, examples=1500, fewest_steps=250)
     train(PseudoLabels(demos), "cube", out, settings)
     return out
 

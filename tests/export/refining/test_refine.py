@@ -1,6 +1,6 @@
 import json
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -35,13 +35,7 @@ from headway_export.refining.selection import learnable_runs
 from headway_export.training_set import Judgement, StoredEpisode, read_training_set
 from tests.export.conftest import TASK, TRUTH
 from tests.scenes import clip, log_clips, toy_episode, write_toy
-from tests.toy_bundle import Accurate
-
-
-@dataclass(frozen=True)
-class Adapting(Accurate):
-    examples: int = 600
-    fewest_steps: int = 80
+from tests.toy_bundle import Adapting
 
 
 def spoiled(seed):
