@@ -88,29 +88,30 @@ def _unmarked_failures(data: Dataset, scores: Mapping[int, _Scores]) -> list[int
     opinions = np.array(list(map(students_odds, achieved)))
     odds = failure_odds([each.patches for each in scores.values()], known, opinions)
     suspects, others = unmarked & (odds.total > 0), (known == 0) | (unmarked & (odds.total <= 0))
-    if not is_anchored(known) and suspects.sum() > HINDSIGHT.most_unmarked * (known != 1).sum():
+    again, (doubtful, plain) = len(scores) < len(data.demos), HINDSIGHT.less_achieved
+    lower = np.median(achieved[others] if others.any() else achieved) - achieved
+    # If leaving out one group only uncovers another, either may be the successes.
+    most = HINDSIGHT.fewest_of_a_kind - 1 if again else HINDSIGHT.most_unmarked * (known != 1).sum()
+    counted = suspects & (lower > doubtful) if again else suspects
+    if not is_anchored(known) and counted.sum() > most:
         one, *_, other = names[unmarked][odds.total[unmarked].argsort()]
         raise HeadwayError(
             f"The episodes end in different ways, as {one} and {other} do, and nothing says which "
             "are the successes. Mark five or more successes, and any failures, in episodes.csv."
         )
-    if len(scores) < len(data.demos):  # Some have failed, so no doubtful one passes for a success.
-        return list(compress(scores, suspects))
+    if again:  # Some have failed, so no doubtful one passes for a success.
+        return list(compress(scores, counted))
     failures = suspects & odds.sure
     # One odd success is as likely as one failure, which the other checks are for.
     if not failures.any() or (failures | (known == 1)).sum() < HINDSIGHT.fewest_of_a_kind:
         return []
-    lower, (doubtful, plain) = (
-        np.median(achieved[others]) - np.median(achieved[failures]),
-        HINDSIGHT.less_achieved,
-    )
-    if doubtful < lower < plain:
+    if doubtful < (gap := np.median(lower[failures])) < plain:
         log.warning(
             "These episodes end alike, and unlike the rest: %s. They seem to succeed too, and are "
             "learned from. If they fail, say so in episodes.csv and train again.",
             ", ".join(names[failures]),
         )
-    return list(compress(scores, failures)) if lower >= plain else []
+    return list(compress(scores, failures)) if gap >= plain else []
 
 
 def _scores(data: Dataset, number: int, network: Network) -> _Scores:

@@ -9,10 +9,10 @@ from headway_export.heads.outliers import _unmarked_failures
 from tests.export.hindsight.test_teacher import ending
 
 
-def found(failures, marked=(), achieved=0.7):
+def found(failures, marked=(), achieved=0.7, left_out=0):
     """Of 20 episodes, the first fail. `achieved` is what the heads make of those."""
     data = SimpleNamespace(
-        demos=[SimpleNamespace(failed=False)] * 20,
+        demos=[SimpleNamespace(failed=False)] * (20 + left_out),
         recordings=[SimpleNamespace(name=f"take{n}", confirmed=n in marked) for n in range(20)],
     )
     scores = [
@@ -40,3 +40,9 @@ def test_many_need_marks_and_are_then_found():
     with pytest.raises(HeadwayError, match="Mark five or more successes"):
         found(10, achieved=0.01)
     assert found(10, range(15, 20), achieved=0.01) == list(range(10))
+
+
+def test_a_second_search_takes_one_more_but_not_another_group():
+    assert (found(1), found(1, left_out=4)) == ([], [0])
+    with pytest.raises(HeadwayError, match="Mark five or more successes"):
+        found(4, left_out=4)
