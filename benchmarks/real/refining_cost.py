@@ -42,7 +42,7 @@ def main() -> None:
     )
     parser.add_argument("data", type=Path, nargs="+", help="the folders that hold the sets")
     parser.add_argument("--set", choices=SPLITS, default="cube")
-    parser.add_argument("--runs", type=int, nargs="+", default=[50, 500])
+    parser.add_argument("--runs", type=int, nargs="+", default=[50, 200])
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     given = parser.parse_args()
     real, rows = RealSet(given.set, tuple(given.data)), []
