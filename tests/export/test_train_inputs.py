@@ -72,5 +72,5 @@ def test_adapting_a_bundle_of_format_3_gives_a_student_of_today(headway, demos, 
     assert result.code == 0, result.err
     before, after = (open_bundle(folder)[0].profile for folder in (old, tmp_path / "new"))
     assert after.scales.keys() == {each.name for each in SIGNALS if not each.needs_outlines}
-    assert after.scales["setback"] >= before.scales["setback"]
+    assert after.scales["setback"] == before.scales["setback"]
     assert [each.name for each in after.subgoals] == [each.name for each in before.subgoals]
