@@ -86,17 +86,25 @@ def _object_odds(endings: Sequence[Ending], successes: Array, *, anchored: bool)
         looks, usual = looks[seen], successes[seen]
         if usual.sum() < max(HINDSIGHT.seen_share * successes.sum(), HINDSIGHT.fewest_to_sort):
             continue
-        distances, core = np.sort(1 - looks @ looks.T)[:, len(looks) // 3], usual
-        for _ in range(1 if anchored else HINDSIGHT.rounds):
-            if not anchored:
-                limit = np.quantile(distances[usual], 1 - HINDSIGHT.most_unmarked)
-                core = usual & (distances <= limit)
-            distances = object_distances(looks, core)
-        found = _outlier_odds(np.log(distances + 1e-9), core)
+        core = usual if anchored else _most_alike(looks, usual)
+        found = _outlier_odds(np.log(object_distances(looks, core) + 1e-9), core)
         # An object may well end in an odd pose once or twice.
         if anchored or (found >= HINDSIGHT.sure).sum() >= HINDSIGHT.fewest_of_a_kind:
             odds[seen] = np.maximum(odds[seen], found)
     return odds
+
+
+def _most_alike(looks: Array, among: Array) -> Array:
+    """The majority of `among` whose looks lie nearest to one another."""
+
+    def nearest(distances: Array) -> Array:
+        limit = np.quantile(distances[among], 1 - HINDSIGHT.most_unmarked)
+        return np.asarray(among & (distances <= limit))
+
+    core = nearest(np.sort(1 - looks @ looks.T)[:, len(looks) // 3])
+    for _ in range(HINDSIGHT.rounds - 1):
+        core = nearest(object_distances(looks, core))
+    return core
 
 
 def _outlier_odds(values: Array, successes: Array) -> Array:

@@ -137,10 +137,9 @@ def _setup_of(stats: EpisodeStats, bundle: Bundle, network: Network) -> int | No
     observer, causes = Observer(replace(bundle, frozen_after=0), network), list[str]()
     for t, images, _ in sampled_frames(stats, HINDSIGHT.setup_frames, joints=False):
         seen = observer.observe(images, t)
-        if not isinstance(seen, str):
-            known = seen.novelty <= observer.bundle.profile.thresholds.novelty
-            if known and (t <= stats.begins or set(causes).isdisjoint(_ELSEWHERE)):
-                return observer.setup
+        known = observer.recognised and not isinstance(seen, str)
+        if known and (t <= stats.begins or set(causes).isdisjoint(_ELSEWHERE)):
+            return observer.setup
         causes.append(seen if isinstance(seen, str) else "" if known else "unrecognised")
     elsewhere = not set(causes).isdisjoint(_ELSEWHERE) and causes.count("") < len(causes) / 2
     return None if elsewhere else observer.setup

@@ -14,7 +14,6 @@ import rclpy
 from headway.core.arrays import Image
 from headway.core.estimation.scene import looks_like_a_start
 from headway.core.observation import Evidence, Observation
-from headway.core.profile import Profile
 from headway.doctor.config import DOCTOR
 from headway.doctor.installation import Finding
 from headway.files.outputs import staged
@@ -57,7 +56,7 @@ def check_cameras(
             seen, topics = observer.observe(images, 0.0), [each.topic for each in cameras]
             place = setup_folder(folder, observer.setup)
             yield from _check_views(place, observer.bundle, images, topics, out)
-            yield _check_scene(bundle.profile, seen)
+            yield _check_scene(observer, seen)
 
 
 def _listen(topics: Sequence[str]) -> list[CameraSubscriber]:
@@ -128,13 +127,10 @@ def _overlay(trained: Image, live: Image) -> Image:
     return np.hstack(list(panels.values()))
 
 
-def _check_scene(profile: Profile, observation: Observation) -> Finding:
-    if (
-        not isinstance(observation, Evidence)
-        or observation.novelty > profile.in_setup(observation.setup).thresholds.novelty
-    ):
+def _check_scene(observer: Observer, observation: Observation) -> Finding:
+    if not (isinstance(observation, Evidence) and observer.recognised):
         cause = "unrecognised" if isinstance(observation, Evidence) else observation
         return Finding("scene", "FAILED", f"The node would be blind ({cause}). Check the view.")
-    if looks_like_a_start(observation, profile):
+    if looks_like_a_start(observation, observer.bundle.profile):
         return Finding("scene", "ok", "It is a valid start.")
     return Finding("scene", "absent", "It is not a start. Reset it, for the surest comparison.")

@@ -203,7 +203,7 @@ class Monitor:
         if maps is None or self.clock.interrupted or not self._seeing:
             return {}
         names = self._names_for(self.bundles[self._lead_skill])
-        parts = zip(names, self.setups[self._lead_skill].cameras, maps, strict=True)
+        parts = zip(names, self._observers[self._lead_skill].bundle.cameras, maps, strict=True)
         return {name: HeatMap(camera.crop, values) for name, camera, values in parts}
 
     @property
@@ -213,8 +213,8 @@ class Monitor:
 
     def nearest_demonstration_later(self) -> Callable[[], Views | None]:
         """A function that reads that frame from the bundle's files, in any thread at any time."""
-        bundle = self.setups[self._lead_skill]
-        number = self._observers[self._lead_skill].nearest_frame() if self._seeing else None
+        observer = self._observers[self._lead_skill]
+        bundle, number = observer.bundle, observer.nearest_frame() if self._seeing else None
         return lambda: None if number is None else bundle.bank_frame(number)
 
     @property

@@ -56,7 +56,9 @@ class Observer:
 
     def next_episode(self) -> None:
         self._looks = LookFinder(self.bundle.looks, self.bundle.cameras)
-        self._recognised = self._begun = False
+        self.recognised = False
+        """Whether the last fresh frame had no fault, and showed that setup."""
+        self._begun = False
         self._searched_at = nan
         for check in self._checks:
             check.next_episode()
@@ -65,7 +67,7 @@ class Observer:
         """Take the setup that is likeliest as an episode begins, or while none is recognised."""
         if (
             len(self._setups) < 2
-            or self._recognised
+            or self.recognised
             or 0 <= t - self._searched_at < ALIGNMENT.period
         ):
             return
@@ -110,15 +112,15 @@ class Observer:
         state: Mapping[str, float] | None = None,
     ) -> Observation:
         if not isinstance(frame, Prepared):
-            self._recognised &= frame == "repeated"
+            self.recognised &= frame == "repeated"
             return frame
         if output is None:
             return "backend_error"
         self._likeness = output.likeness
         seen = evidence_of(output, frame.views, frame.thumbnail, self.bundle, state, frame.unseen)
         fault = self.obstruction(frame, seen)
-        self._recognised = not fault and seen.novelty <= self.bundle.profile.thresholds.novelty
-        self._begun |= self._recognised
+        self.recognised = not fault and seen.novelty <= self.bundle.profile.thresholds.novelty
+        self._begun |= self.recognised
         if fault:
             return fault
         return replace(seen, sightings=self._looks.sightings(output.patches), setup=self.setup)
