@@ -31,3 +31,15 @@ def test_played_clips_get_their_true_outcomes(start_node, options):
     assert outcomes == {"dropped_object.mp4": "failure", "success.mp4": "success"}
     assert any(peer.received["failing"])
     assert any(peer.received["succeeded"])
+
+
+def test_a_controller_keeps_its_own_episode_while_only_frames_are_played(start_node):
+    peer = start_node()
+    assert peer.call("start").success
+    before = list(peer.received["outcome"])
+    data = [DEMO_CLIPS, "--episodes", "success"]
+    assert outcomes_through_ros(peer, data, "--frames-only", "--speed", "20") == {
+        "success.mp4": None
+    }
+    assert peer.received["progress"]
+    assert (peer.received["outcome"], peer.received["running"][-1]) == (before, True)

@@ -17,6 +17,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--node", default="headway", help="the monitor (default: %(default)s)")
     parser.add_argument("--compressed", action="store_true", help="publish JPEG, not raw images")
+    parser.add_argument(
+        "--frames-only",
+        action="store_true",
+        help="start and stop no episode, for a controller that starts its own",
+    )
     parser.add_argument("--size", type=options.size, metavar="WxH", help="resize the images")
     parser.add_argument(
         "--speed",
@@ -62,6 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
             speed=arguments.speed,
             size=arguments.size,
             compressed=arguments.compressed,
+            frames_only=arguments.frames_only,
         )
         if missing := player.wait_for_monitor(arguments.wait):
             log.warning(missing)

@@ -22,7 +22,10 @@ from headway.ros.tools.client import spin_until
 
 
 class Player:
-    """Plays episodes to the node named `monitor`, at `speed` times their recorded pace."""
+    """Plays episodes to the node named `monitor`, at `speed` times their recorded pace.
+
+    With `frames_only` it starts and stops no episode, which is then a controller's job.
+    """
 
     def __init__(
         self,
@@ -33,8 +36,9 @@ class Player:
         speed: float = 1.0,
         size: tuple[int, int] | None = None,
         compressed: bool = False,
+        frames_only: bool = False,
     ) -> None:
-        self._node, self._monitor = node, monitor
+        self._node, self._monitor, self._frames_only = node, monitor, frames_only
         self._speed, self._size, self._compressed = speed, size, compressed
         # Whatever else is on this node gets its messages while the player waits.
         self._spin_until = partial(spin_until, partial(rclpy.spin_once, node))
@@ -51,13 +55,15 @@ class Player:
         # Not on joint_states, where a real robot's stack would take the recording for the robot.
         self._joints = node.create_publisher(JointState, f"{monitor}/joint_states", 5)
         self._found = False
+        self._stamp = 0
         self.published = 0
 
     def wait_for_monitor(self, seconds: float) -> str | None:
         """Wait until the node is listening. If it is not, say what is missing."""
         deadline = time.monotonic() + seconds
         while True:
-            self._found = self._start.service_is_ready() and self._stop.service_is_ready()
+            ready = self._start.service_is_ready() and self._stop.service_is_ready()
+            self._found = ready or self._frames_only
             unmatched = [c.topic_name for c in self._cameras if not c.get_subscription_count()]
             if self._found and not unmatched:
                 self._spin_until(time.monotonic() + TOOLS.match_delay)
@@ -73,12 +79,14 @@ class Player:
         first = next(frames)
         self._call(self._start)
         try:
-            began, origin = time.monotonic(), time.time_ns()
+            # A controller's episode may span recordings, and a fast one ends ahead of the clock.
+            after_last = self._stamp + round(TOOLS.last_frame_delay * 1e9)
+            began, origin = time.monotonic(), max(time.time_ns(), after_last * self._frames_only)
             for frame in chain([first], frames):
                 # Stamps keep the recorded intervals at any speed, so that verdicts do too.
-                stamp = origin + round(frame.t * 1e9)
+                self._stamp = origin + round(frame.t * 1e9)
                 messages = [
-                    (camera, self._message(image, stamp))
+                    (camera, self._message(image, self._stamp))
                     for camera, image in zip(self._cameras, frame.images, strict=True)
                     if image is not None
                 ]
@@ -103,7 +111,7 @@ class Player:
         return message
 
     def _call(self, client: Any) -> str | None:
-        if not self._found:
+        if self._frames_only or not self._found:
             return None
         future = client.call_async(Trigger.Request())
         rclpy.spin_until_future_complete(self._node, future, timeout_sec=TOOLS.reply_timeout)
