@@ -196,7 +196,7 @@ def test_the_demo_runs_without_ros_and_overwrites_nothing(headway, monkeypatch, 
 
 def test_what_cannot_be_reviewed_is_refused(headway, tmp_path):
     out = "--out", tmp_path / "out"
-    assert "Name a bundle first" in headway("review", DEMO_CLIPS, *out).refusal()
+    assert "Choose with --camera" in headway("review", DEMO_CLIPS, "--camera", "x", *out).refusal()
     assert "Name the recordings" in headway("review", DEMO_BUNDLE, *out).refusal()
     assert "before the recordings" in headway("review", DEMO_CLIPS, DEMO_BUNDLE, *out).refusal()
     assert (

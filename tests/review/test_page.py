@@ -55,8 +55,9 @@ def texts(page, selector):
     return page.locator(selector).all_text_contents()
 
 
-def has_heat(page):
-    return page.evaluate("heat.getContext('2d').getImageData(0, 0, 999, 999).data.some(Boolean)")
+def is_drawn(page, canvas="heat"):
+    pixels = f"{canvas}.getContext('2d').getImageData(0, 0, 999, 999).data"
+    return page.evaluate(f"{pixels}.some(Boolean)")
 
 
 def test_the_list_can_be_sorted_filtered_and_searched(page):
@@ -148,12 +149,16 @@ def test_the_charts_follow_the_filter_and_the_curves_are_locked_to_the_video(vis
 def test_an_episode_shows_where_the_model_looks_and_each_subgoals_picture(page):
     correct(page, DROPPED, "n")
     page.wait_for_function("current.curves && video.readyState > 1")
-    assert has_heat(page)
+    assert is_drawn(page)
     press(page, "h")
-    assert not has_heat(page)
+    assert not is_drawn(page)
     expect(page.locator(".subgoal").first).to_contain_text("undone at")
     page.wait_for_function("document.querySelector('.evidence img')?.naturalWidth")
     correct(page, "success.mp4")
+    page.wait_for_function("current.curves && video.readyState > 1")
+    assert is_drawn(page, "overlay")
+    press(page, "v")
+    assert not is_drawn(page, "overlay")
     page.wait_for_function("[...document.images].filter(image => image.naturalWidth).length == 3")
     expect(page.locator(".subgoal").last).to_contain_text("by the monitor, confidence ")
 
@@ -162,9 +167,9 @@ def test_a_log_shows_its_signals_and_its_alarms_heat_map_without_a_bundle(visit,
     page = visit(review(logs))
     correct(page, "drop.mcap")
     page.wait_for_function("current.curves && video.readyState > 1")
-    assert not has_heat(page)
+    assert not is_drawn(page)
     press(page, "n")
-    assert has_heat(page)
+    assert is_drawn(page)
     assert page.evaluate("Object.values(current.curves.signals).flat().some(share => share > 1)")
     page.wait_for_function("document.querySelector('.evidence img')?.naturalWidth")
 
@@ -246,14 +251,13 @@ def test_a_thousand_episodes_are_few_rows(visit, runs, tmp_path):
 
 
 def test_real_roll_outs_can_be_reviewed_and_corrected(visit, serve, real_data, tmp_path):
-    """The demo's bundle is for another task, so the truth comes from the person."""
     runs = tmp_path / "runs"
     runs.mkdir()
     for video in sorted((real_data / "cube/runs").glob("*.mp4"))[::43]:
         shutil.copy(video, runs)
     shutil.copyfile(real_data / "cube/runs/episodes.csv", runs / "episodes.csv")
     truth = labelled(runs)
-    page = visit(serve(runs, bundle=DEMO_BUNDLE).address, "#filter=disagree")
+    page = visit(serve(runs).address)
     assert len(names(page)) == len(truth) == 2
     assert all("✓" in each for each in texts(page, ".badge"))
     press(page, "j", "Shift+ArrowRight", "b")

@@ -68,7 +68,7 @@ def test_blank_rows_cost_memory_in_proportion_and_stay(tmp_path):
     Grid(sheet)  # What it imports is not counted.
     tracemalloc.start()
     grid = Grid(sheet)
-    grid.put(grid.parsed[0].row[1], {"note": "y"})
+    grid.put(grid.table.rows[0][0], {"note": "y"})
     grid.save()
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()

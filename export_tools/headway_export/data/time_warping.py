@@ -14,6 +14,7 @@ from rich.progress import Progress
 from torch import nn
 
 from headway.core.arrays import Array, levels
+from headway.core.time_warping import matched_levels
 from headway_export.config import DATA
 from headway_export.data.demonstration import Demonstration
 from headway_export.models.encoder import Encoder
@@ -30,7 +31,8 @@ def warp_progress(
     courses = run_all(lambda number: _course(demos[number], encoder), good, bar, "Aligning")
     references, warped = courses[:: -(-len(good) // DATA.warping_references)], list(demos)
     for number, course in zip(good, courses, strict=True):
-        matched = np.mean([matched_levels(1 - course @ each.T) for each in references], axis=0)
+        costs = (1 - course @ each.T for each in references)
+        matched = np.mean([matched_levels(each, DATA.warping_penalty) for each in costs], axis=0)
         matched[[0, -1]] = 0, 1
         progress = np.interp(demos[number].progress, _LEVELS, matched)
         warped[number] = replace(demos[number], progress=progress)
@@ -50,25 +52,3 @@ def _course(demo: Demonstration, encoder: Encoder) -> Array:
     bands = [nn.functional.adaptive_avg_pool2d(each, (DATA.warping_bands, 1)) for each in features]
     course = torch.stack(bands).flatten(1)[steps]
     return np.asarray(nn.functional.normalize(course - course.mean(dim=0)))
-
-
-def matched_levels(costs: Array) -> Array:
-    """For each row of a square, the mean level of its columns on the cheapest path across."""
-    size, waiting = len(costs), costs + DATA.warping_penalty
-    total = np.full((size + 1, size + 1), np.inf)
-    total[0, 0] = 0
-    for row in range(size):
-        entered = np.minimum(total[row, :-1] + 2 * costs[row], total[row, 1:] + waiting[row])
-        along = np.cumsum(waiting[row])
-        total[row + 1, 1:] = np.minimum.accumulate(entered - along) + along
-    path = [(size - 1, size - 1)]
-    while (here := path[-1]) != (0, 0):
-        row, column = here
-        before = {
-            (row - 1, column - 1): total[row, column] + 2 * costs[here],
-            (row - 1, column): total[row, column + 1] + waiting[here],
-            (row, column - 1): total[row + 1, column] + waiting[here],
-        }
-        path.append(min(before, key=before.__getitem__))
-    rows, columns = np.transpose(path)
-    return np.asarray(np.bincount(rows, columns) / np.bincount(rows) / (size - 1))

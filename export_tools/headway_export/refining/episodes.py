@@ -13,12 +13,12 @@ from headway.core.observation import Evidence
 from headway.core.profile import Profile
 from headway.core.reading import Reading
 from headway.core.status import ALARMS
+from headway.core.time_warping import matched_levels
 from headway.evaluation.metrics import basic_verdict
 from headway.recordings.config import RECORDING
 from headway.recordings.truth import is_monitors_word
 from headway_export.config import DATA, REFINING
 from headway_export.data.demonstration import Demonstration, labelled
-from headway_export.data.time_warping import matched_levels
 from headway_export.hindsight.runs import Run
 from headway_export.hindsight.teacher import RunLabel
 from headway_export.training_set import Judgement, StoredEpisode, TrainingSet
@@ -105,7 +105,7 @@ def _aligned(demo: Demonstration, run: Run, profile: Profile) -> Demonstration:
     seen = [each.progress for _, each in run.trace if isinstance(each, Evidence)]
     nearest = (seen[n] for n in np.abs(demo.progress - steps[:, None]).argmin(axis=1))
     fits = np.array([np.interp(steps, levels(len(each)), each / each.max()) for each in nearest])
-    matched = matched_levels(1 - fits)
+    matched = matched_levels(1 - fits, DATA.warping_penalty)
     matched[[0, -1]] = 0, 1
     progress = np.interp(demo.progress, steps, matched + 1e-6 * (steps - 1) * (steps > 0))
     marks = {} if run.episode.marked_by == "monitor" else dict(run.episode.subgoals)

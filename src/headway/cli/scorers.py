@@ -25,7 +25,7 @@ def scorer_of(bundle: Path, arguments: argparse.Namespace) -> "Scorer":
 
 
 def scorer_and_data(arguments: argparse.Namespace) -> "tuple[Scorer | None, list[Path]]":
-    """Split `[BUNDLE] DATA...`. Without a bundle, the data are logs that hold their readings."""
+    """Split `[BUNDLE] DATA...`. Without a bundle, there is no scorer."""
     first, *rest = arguments.data
     if late := next(filter(_is_bundle, rest), None):
         raise HeadwayError(f"{late} is a bundle or a plan. Name one, before the recordings.")

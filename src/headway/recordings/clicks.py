@@ -6,13 +6,20 @@ from typing import NamedTuple
 
 from headway.core.task_names import task_key
 from headway.errors import HeadwayError
-from headway.files.table import find_table, fold_cell, read_seconds, title_key, unescape_formula
+from headway.files.table import (
+    Table,
+    find_table,
+    fold_cell,
+    read_seconds,
+    title_key,
+    unescape_formula,
+)
 from headway.recordings.episode import Episode
 from headway.sheet.names import keys_of, name_key
 from headway.sheet.table import find_sheet
 
 NAME, ROBOT = "objects.csv", "robot"
-_COLUMNS = ("object", "episode", "time", "x", "y")
+COLUMNS = ("object", "episode", "time", "x", "y")
 
 
 class Click(NamedTuple):
@@ -27,6 +34,7 @@ class Click(NamedTuple):
     y: float
     """`x` and `y` are shares of the whole image's width and height, from its top left."""
     camera: str
+    line: int = 0
 
 
 def read_clicks(episodes: Sequence[Episode], fps: float | None = None) -> list[Click]:
@@ -34,7 +42,8 @@ def read_clicks(episodes: Sequence[Episode], fps: float | None = None) -> list[C
     paths, tasks = {each.source.path for each in episodes}, set(map(_task, episodes))
     folders = {path.parent for path in paths} | {path for path in paths if path.is_dir()}
     files = (find_sheet(folder / NAME) for folder in sorted(folders))
-    clicks = [click for file in files if file.is_file() for click in _read(file, fps)]
+    tables = ((file, read_table(file)) for file in files if file.is_file())
+    clicks = [c for file, table in tables for c in parse(file, table, episodes_beside(file, fps))]
     return [each for each in clicks if _task(each.episode) in tasks]
 
 
@@ -42,26 +51,35 @@ def _task(episode: Episode) -> str:
     return task_key(episode.task or "")
 
 
-def _read(path: Path, fps: float | None) -> list[Click]:
+def episodes_beside(path: Path, fps: float | None) -> list[Episode]:
+    """The episodes that the file may name. A log's times are those that the review shows."""
     from headway.recordings.discovery import find_episodes  # The node runs without its libraries.
 
-    table = find_table(path, lambda cells: set(_COLUMNS) <= set(map(title_key, cells)))
+    return find_episodes([path.parent], real_time=True, fps=fps)
+
+
+def read_table(path: Path) -> Table:
+    table = find_table(path, lambda cells: set(COLUMNS) <= set(map(title_key, cells)))
     if table is None:
         raise HeadwayError(
-            f"{path} has no header row with all the columns {','.join(_COLUMNS)}. Correct it."
+            f"{path} has no header row with all the columns {','.join(COLUMNS)}. Correct it."
         )
-    beside, clicks = find_episodes([path.parent], fps=fps), []
+    return table
+
+
+def parse(path: Path, table: Table, beside: Sequence[Episode]) -> list[Click]:
+    clicks = []
     for line, cells in table.rows:
         place = f"{path}, line {line}"
         row = dict(zip(map(title_key, table.titles), map(unescape_formula, cells), strict=False))
         if any(cells[len(table.titles) :]):
             raise HeadwayError(f"{place} has more cells than the header. Write decimals as 0.5.")
-        if missing := [column for column in _COLUMNS if not row.get(column)]:
+        if missing := [column for column in COLUMNS if not row.get(column)]:
             raise HeadwayError(f"{place} has nothing under {missing[0]}. Fill it in.")
         name = ROBOT if fold_cell(row["object"]) == ROBOT else row["object"]
         episode, t = _episode(place, row["episode"], beside), read_seconds(place, row["time"])
         x, y = (_share(place, row[axis]) for axis in "xy")
-        clicks.append(Click(place, name, episode, t, x, y, row.get("camera", "")))
+        clicks.append(Click(place, name, episode, t, x, y, row.get("camera", ""), line))
     return clicks
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
+from headway.core.task_names import task_key
 from headway.errors import HeadwayError
 from headway.recordings.episode import Episode
 from headway.sheet.names import keys_of, name_key
@@ -35,7 +36,8 @@ def apply_labels(recordings: Sequence[Episode], entries: Sequence[SheetRow]) -> 
         )
     sheet = entries[0].row[0] if entries else None
     labelled = [e for each in recordings for e in _episodes(each, rows[each.name])]
-    return _only_failures_with_onsets([replace(each, sheet=sheet) for each in labelled])
+    labelled = [replace(each, sheet=sheet) for each in _marked_for_their_task(labelled, entries)]
+    return _only_failures_with_onsets(labelled)
 
 
 def relabel(
@@ -58,7 +60,8 @@ def relabel(
         now, *_ = _only_failures_with_onsets(_episodes(recording, own))
         gone = not own and (span != whole or bool(its))
         result.append((episode, None) if gone else (replace(now, name=episode.name), own))
-    return result
+    marked = _marked_for_their_task([episode for episode, _ in result], entries)
+    return [(episode, own) for episode, (_, own) in zip(marked, result, strict=True)]
 
 
 def whole_name(recording: Episode) -> str:
@@ -110,6 +113,25 @@ def _match(
         else:
             unmatched.append(entry)
     return rows, unmatched
+
+
+def _marked_for_their_task(
+    episodes: Sequence[Episode], entries: Sequence[SheetRow]
+) -> list[Episode]:
+    """An episode lacks no mark for a subgoal that only other tasks have."""
+    unmarked, tasks = {each.row: each.unmarked for each in entries}, dict[str, set[str]]()
+    for episode in episodes:
+        for name, _ in episode.subgoals:
+            tasks.setdefault(name, set()).add(task_key(episode.task or ""))
+
+    def lacks_one(episode: Episode) -> bool:
+        own, names = task_key(episode.task or ""), unmarked[episode.row] if episode.row else ()
+        return not own or any({own, ""} & tasks.get(name, {own}) for name in names)
+
+    return [
+        replace(each, partly_marked=False) if each.partly_marked and not lacks_one(each) else each
+        for each in episodes
+    ]
 
 
 def _only_failures_with_onsets(episodes: Sequence[Episode]) -> list[Episode]:

@@ -23,8 +23,27 @@ class ReviewConfig:
     """A column with more values than this is a note, and no grouping."""
     most_pairs: int = 28
     """The page tests the pairs of up to eight groups. More are no table that anyone reads."""
+    longest_name: int = 80
+    """The characters of a subgoal's or an object's name, which must fit a card and a chart."""
     largest_request: int = 4_000_000
     """The bytes of one edit. That of an audit may mark some ten thousand episodes."""
 
 
-REVIEW = ReviewConfig()
+@dataclass(frozen=True)
+class ProposalConfig:
+    """How episodes are aligned, to carry marks from one to another."""
+
+    size: tuple[int, int] = (16, 12)
+    """A thumbnail's width and height: enough to show where the arm is, and little of the layout."""
+    most_thumbnails: int = 400
+    """A longer episode keeps its thumbnails further apart, so that thousands fit in memory."""
+    steps: int = 200
+    """The moments at which two episodes are matched."""
+    motion_span: float = 0.5
+    """The seconds over which motion is measured, so that a slow arm shows in a thumbnail."""
+    penalty: float = 0.3
+    """The cosine distance that it costs for one to wait while the other goes on. Pixels are noisier
+    than the encoder's features, so it is higher than in training."""
+
+
+REVIEW, PROPOSALS = ReviewConfig(), ProposalConfig()

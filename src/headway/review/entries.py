@@ -13,10 +13,12 @@ import numpy as np
 
 from headway.core.arrays import Image
 from headway.core.estimation.subgoal_memory import Milestone
+from headway.core.reading import Reading
 from headway.errors import RecordingError
 from headway.evaluation.heat_maps import HeatMapSampler
 from headway.evaluation.logged import logged_record, within
 from headway.evaluation.record import Record
+from headway.evaluation.replay import Fingerprint, match_cameras
 from headway.evaluation.scoring import Scorer
 from headway.logs.log_format import CLIP, EVENTS, KEYFRAMES, compressed_topics
 from headway.recordings.encodings import decode
@@ -26,6 +28,7 @@ from headway.recordings.formats.bag import Bag
 from headway.recordings.labels import checksum_of
 from headway.review.config import REVIEW
 from headway.review.priority import Doubt, doubt_of
+from headway.review.thumbnails import Thumbnails
 from headway.review.video import Video, save_still
 from headway.runtime.monitor import Monitor
 
@@ -49,6 +52,8 @@ class Reviewed(NamedTuple):
     record: Record
     """With only the columns that a comparison needs, so that thousands fit in memory."""
     doubt: Doubt
+    thumbnails: Thumbnails
+    """Empty where a monitor times the subgoals, so that none need be proposed."""
 
 
 @dataclass
@@ -72,20 +77,27 @@ class _Pictures:
             }
 
 
-def write_entry(folder: Path, scorer: Scorer | None, numbered: tuple[int, Episode]) -> Reviewed:
+def write_entry(
+    folder: Path, scorer: Scorer | None, cameras: Sequence[str], numbered: tuple[int, Episode]
+) -> Reviewed:
     """Write one episode's files into `folder`, and return its entry for the page's JSON.
 
-    `scorer` replays the episode. With None, it must be a log, whose own readings are shown.
+    `scorer` replays the episode. With None, a log shows its own readings, and any other recording
+    the video of its `cameras`, or of all.
     """
     number, episode = numbered
     stem, path = folder / str(number), episode.source.path
     video, pictures = Video(stem.with_suffix(".mp4")), _Pictures(stem)
+    thumbnails, objects = Thumbnails(), HeatMapSampler()
     if scorer:
-        record, about = _replayed(scorer, episode, video, pictures)
+        record, about = _replayed(scorer, episode, video, pictures, objects)
+    elif isinstance(episode.source, log.Log):
+        record, about = _logged(episode, video, pictures, thumbnails)
     else:
-        record, about = _logged(episode, video, pictures)
+        record, about = _recorded(episode, cameras, video, thumbnails)
     # A script, because a page that is opened from a file may not fetch.
-    curves = json.dumps(_curves(record), separators=(",", ":"))
+    overlays = {"objectMaps": objects.samples, "frameTimes": video.times}
+    curves = json.dumps(_curves(record) | overlays, separators=(",", ":"))
     stem.with_suffix(".js").write_text(f"takeCurves({number}, {curves});\n")
     t, progress = np.array(record.frames["t"]), np.array(record.frames["progress"])
     shown = (event for event in record.events if event["kind"] in _SHOWN_EVENTS)
@@ -113,9 +125,8 @@ def write_entry(folder: Path, scorer: Scorer | None, numbered: tuple[int, Episod
         **about,
     }
     frames = {column: record.frames[column] for column in ("t", "progress", "subgoal")}
-    return Reviewed(
-        entry, replace(record, frames=frames, signals={}, heat_maps=[]), doubt_of(record)
-    )
+    brief = replace(record, frames=frames, signals={}, heat_maps=[])
+    return Reviewed(entry, brief, doubt_of(record), thumbnails)
 
 
 def _curves(record: Record) -> dict[str, Any]:
@@ -148,7 +159,7 @@ def _event_entry(record: Record, event: Entry, pictures: _Pictures) -> Entry:
 
 
 def _replayed(
-    scorer: Scorer, episode: Episode, video: Video, pictures: _Pictures
+    scorer: Scorer, episode: Episode, video: Video, pictures: _Pictures, objects: HeatMapSampler
 ) -> tuple[Record, Entry]:
     """The record and the page's details, from replaying the episode through a bundle."""
     monitor = scorer.monitor
@@ -157,6 +168,7 @@ def _replayed(
         for frame in video.tee(scorer.frames(episode)):
             clip = monitor.alarm_clip
             yield frame
+            objects.add(frame.t, monitor.object_maps, alarm=False)
             for each in monitor.milestones:
                 if each.t == frame.t and (image := _evidence(monitor, frame, each)) is not None:
                     pictures.add_keyframe(monitor.subgoals, each.name, image)
@@ -168,6 +180,7 @@ def _replayed(
     record = scorer.record(episode, frames(), maps=True)
     source, subgoals = episode.source, monitor.bundles[0].profile.subgoals
     levels = {each.name: each.progress for each in subgoals}
+    recorded = match_cameras(episode, monitor.cameras, scorer.cameras)
     return record, {
         "task": monitor.task,
         "subgoalNames": monitor.subgoals,
@@ -175,7 +188,7 @@ def _replayed(
         "tag": source.about["tag"] if isinstance(source, log.Log) else "",
         "monitored": True,
         "content": checksum_of(source.path) if isinstance(source, log.Log) else record.fingerprint,
-        "cameras": dict(zip(monitor.cameras, video.spans, strict=False)),
+        "cameras": _cameras(monitor.cameras, recorded, video.spans),
         **({"levels": levels} if tuple(levels) == monitor.subgoals else {}),
     }
 
@@ -191,7 +204,38 @@ def _evidence(monitor: Monitor, frame: Frame, milestone: Milestone) -> Image | N
     return cv2.circle(image.copy(), centre, width // 12, REVIEW.ring, width // 120 + 1, cv2.LINE_AA)
 
 
-def _logged(episode: Episode, video: Video, pictures: _Pictures) -> tuple[Record, Entry]:
+def _cameras(
+    names: Sequence[str], recorded: Sequence[str], spans: Sequence[tuple[float, float]]
+) -> list[Entry]:
+    """Each camera in the video: the monitor's name for it, the recording's, and where it lies."""
+    parts = zip(names, recorded, spans, strict=False)
+    return [{"name": name, "recorded": own, "span": span} for name, own, span in parts]
+
+
+def _recorded(
+    episode: Episode, cameras: Sequence[str], video: Video, thumbnails: Thumbnails
+) -> tuple[Record, Entry]:
+    """The record and the page's details of a recording that no monitor has seen."""
+    record, fingerprint = Record(), Fingerprint()
+    cameras = episode.find_cameras(cameras) if cameras else episode.source.cameras
+    for frame in thumbnails.tee(video.tee(episode.frames(cameras))):
+        fingerprint.add(frame.whole)
+    for t in (0.0, thumbnails.seconds):
+        record.add(t, Reading(t))
+    return record, {
+        "task": episode.task or "",
+        "tag": "",
+        "subgoalNames": (),
+        "band": (),
+        "monitored": False,
+        "content": str(fingerprint),
+        "cameras": _cameras(cameras, cameras, video.spans),
+    }
+
+
+def _logged(
+    episode: Episode, video: Video, pictures: _Pictures, thumbnails: Thumbnails
+) -> tuple[Record, Entry]:
     """The record and the page's details, from the readings in a log."""
     record, about = logged_record(episode)
     source, cameras = episode.source, tuple[str, ...]()
@@ -200,7 +244,8 @@ def _logged(episode: Episode, video: Video, pictures: _Pictures) -> tuple[Record
         # As a plain bag, it has the frames of its pauses too.
         whole = replace(episode, source=Bag(source.path))
         cameras = whole.source.cameras
-        deque(video.tee(whole.frames(cameras)), 0)
+        frames = video.tee(whole.frames(cameras))
+        deque(frames if about["subgoals"] else thumbnails.tee(frames), 0)
     seen = {}
     messages = log.read_topics(source.path, EVENTS, KEYFRAMES, CLIP)
     next(messages)
@@ -216,6 +261,7 @@ def _logged(episode: Episode, video: Video, pictures: _Pictures) -> tuple[Record
         pictures.add_alarm(t, seen=image, nearest=alarm.nearest)
         maps.add(t, alarm.heat_maps, alarm=True)
     topics = compressed_topics(tuple(about["cameras"]))
+    names = [name for name, topic in topics.items() if topic in spans]
     record.heat_maps = [each | {"brief": True} for each in maps.samples]
     return record, {
         "task": about["task"],
@@ -224,5 +270,5 @@ def _logged(episode: Episode, video: Video, pictures: _Pictures) -> tuple[Record
         "band": about["band"],
         "monitored": about["monitored"],
         "content": checksum_of(source.path),
-        "cameras": {name: spans[topic] for name, topic in topics.items() if topic in spans},
+        "cameras": _cameras(names, names, [spans[topics[name]] for name in names]),
     }

@@ -23,10 +23,12 @@ from headway.evaluation.scoring import Scorer
 from headway.files.outputs import refuse_existing, staged
 from headway.parallel.pool import Parallel
 from headway.recordings.episode import Episode, read_parallel
+from headway.review.clicks import ClickFiles
 from headway.review.entries import Entry, Reviewed, write_entry
 from headway.review.figures import figures_of
 from headway.review.priority import by_doubt
 from headway.review.sheets import Sheet, sheet_path
+from headway.review.subgoals import share_subgoals
 from headway.runtime.backends.graphs import checksum
 
 PAGE = Path(__file__).with_name("page")
@@ -41,12 +43,14 @@ class Review:
         unreadable: Sequence[Entry] = (),
         *,
         picked: bool = False,
+        fps: float | None = None,
     ) -> None:
         self.read, self._unreadable, self._picked = read, list(unreadable), picked
         self._members: dict[Path, list[tuple[Episode, Entry]]] = {}
         for episode, each in read:
             self._members.setdefault(sheet_path(episode), []).append((episode, each.entry))
         self.paths = list(self._members)
+        self.clicks = ClickFiles([(episode, each.entry) for episode, each in read], fps)
         for number, (path, members) in enumerate(self._members.items()):
             for episode, entry in members:
                 where = str(path.parent), episode.name
@@ -56,11 +60,13 @@ class Review:
                 # A digest shuffles the audit's episodes in a way that no new review changes.
                 entry["draw"] = _digest(*where, entry["seconds"])
         for place, index in enumerate(by_doubt([each.doubt for _, each in read])):
-            _, (entry, _, doubt) = read[index]
+            _, (entry, _, doubt, _) = read[index]
             entry["teaches"] = {"place": place, "value": doubt.value, "reason": doubt.reason}
 
     def sheets(self) -> list[Sheet]:
-        return [Sheet(path, members) for path, members in self._members.items()]
+        sheets = [Sheet(path, members) for path, members in self._members.items()]
+        share_subgoals(sheets)
+        return sheets
 
     def state(self, sheets: Sequence[Sheet]) -> dict[str, Any]:
         """All that the page shows which depends on the sheets."""
@@ -69,8 +75,12 @@ class Review:
         trials = [
             trial_of(e, each.record) for e, (_, each) in zip(episodes, self.read, strict=True)
         ]
+        labels = {number: each.as_json() for number, each in now.items()}
+        for number, (clicks, problem) in self.clicks.labels().items():
+            labels[number]["labels"] |= clicks
+            labels[number]["clickProblem"] = problem
         return {
-            "labels": {number: each.as_json() for number, each in now.items()},
+            "labels": labels,
             "figures": figures_of(episodes, trials),
         }
 
@@ -105,10 +115,13 @@ def write_review(
     bar: Progress,
     *,
     picked: bool = False,
+    cameras: Sequence[str] = (),
+    fps: float | None = None,
 ) -> Review:
     """Write a review of the episodes, found with `real_time`, as the new folder `out`.
 
-    If they were `picked`, as for being wrong, the page offers no audit of them.
+    If they were `picked`, as for being wrong, the page offers no audit of them. Without a `scorer`,
+    it shows their `cameras`, or all. `fps` is the rate with which they were found.
     """
     refuse_existing(out)
     parallel = scorer.limit_jobs(parallel) if scorer else parallel
@@ -124,14 +137,14 @@ def write_review(
             raise
 
     def results() -> Generator[Callable[[], Reviewed], None, None]:
-        work = partial(write_entry, folder / "episodes", scorer)
+        work = partial(write_entry, folder / "episodes", scorer, cameras)
         with closing(parallel.map(work, list(enumerate(episodes)))) as each:
             yield from (partial(noting_errors, *numbered) for numbered in enumerate(each))
 
     with staged(out) as folder:
         (folder / "episodes").mkdir(parents=True)
         read = bar.track(read_parallel(episodes, results()), len(episodes), description="Reviewing")
-        review = Review(list(read), unreadable, picked=picked)
+        review = Review(list(read), unreadable, picked=picked, fps=fps)
         review.write_page(folder)
     if scorer and not picked:
         warn_of_pace((episode, each.record.pace) for episode, each in review.read)

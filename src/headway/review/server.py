@@ -17,6 +17,7 @@ from headway.review.config import REVIEW
 from headway.review.editing import Edit, LiveReview
 from headway.review.report import Review
 from headway.review.sheets import EditError
+from headway.review.subgoals import Renaming
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -74,6 +75,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.OK, live.review.page(live.state, served=True), "text/html")
         elif name == "state":
             self._send_state(None)
+        elif asked := re.fullmatch(r"proposals/(\d{1,9})", name or ""):
+            self._send_json(HTTPStatus.OK, live.proposals(int(asked[1])))
         elif name is not None:
             self._send_file(name)
 
@@ -92,7 +95,9 @@ class _Handler(BaseHTTPRequestHandler):
                 {int(number): labels for number, labels in request[key].items()}
                 for key in ("changes", "seen")
             )
-            self._send_state(Edit(str(request["id"]), changes, seen, request.get("reverts", "")))
+            renaming = Renaming(**request["renaming"]) if request.get("renaming") else None
+            reverts = request.get("reverts", "")
+            self._send_state(Edit(str(request["id"]), changes, seen, reverts, renaming))
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             self._send_json(HTTPStatus.BAD_REQUEST, {"refused": f"That is no edit: {error}."})
 

@@ -13,9 +13,10 @@ from headway.recordings.episode import Episode
 from headway.recordings.formats.log import Log
 from headway.recordings.formats.registry import reader_for
 from headway.recordings.labels import is_for_another, relabel, whole_name
+from headway.review.config import REVIEW
 from headway.review.entries import Entry
 from headway.sheet.grid import Grid
-from headway.sheet.rows import SheetRow
+from headway.sheet.rows import SheetRow, parse_rows
 from headway.sheet.table import NAME, SUBGOAL
 
 Labels = Mapping[str, str]
@@ -38,13 +39,24 @@ class EditError(HeadwayError):
     """An edit that can never be saved."""
 
 
+def check_name(name: str) -> None:
+    """A subgoal's or an object's name must come back from its file as it was typed."""
+    if not (name.isprintable() and name == name.strip() and len(name) <= REVIEW.longest_name):
+        raise EditError(f"Give a name of up to {REVIEW.longest_name} characters, in plain text.")
+
+
 def sheet_path(episode: Episode) -> Path:
     """The episodes.csv that labels the episode, or else the place where one would."""
     if episode.sheet:
         return episode.sheet.parent.resolve() / episode.sheet.name
+    return folder_of(episode) / NAME
+
+
+def folder_of(episode: Episode) -> Path:
+    """The data set that holds the episode, or else the folder of its recording."""
     source = episode.source.path
     home = source if source.is_dir() and reader_for(source, dataset=True) else source.parent
-    return home.resolve() / NAME
+    return home.resolve()
 
 
 class Sheet:
@@ -52,14 +64,15 @@ class Sheet:
 
     def __init__(self, path: Path, members: Sequence[tuple[Episode, Entry]]) -> None:
         self.grid = grid = Grid(path)
-        labelled = relabel([episode for episode, _ in members], grid.parsed)
+        self.parsed = parse_rows(grid.path, grid.table)
+        labelled = relabel([episode for episode, _ in members], self.parsed)
         self.rows = {
             entry["id"]: EpisodeRows(grid, episode, own, entry)
             for (episode, own), (_, entry) in zip(labelled, members, strict=True)
         }
         # The column tells this sheet from the older ones, whose times may be the monitor's.
         grid.column("marked_by")
-        for row in (each for each in grid.parsed if each.monitors_marks):
+        for row in (each for each in self.parsed if each.monitors_marks):
             grid.put(row.row[1], {"marked_by": "monitor"})
 
 
@@ -69,7 +82,7 @@ class EpisodeRows:
     def __init__(
         self, grid: Grid, episode: Episode, own: list[SheetRow] | None, entry: Entry
     ) -> None:
-        self.grid, self.episode, self._own, self._entry = grid, episode, own or [], entry
+        self.grid, self.episode, self._own, self.entry = grid, episode, own or [], entry
         self._lines = [each.row[1] for each in self._own]
         inside = episode.source.path.resolve() in grid.path.parents
         name = episode.name if inside else whole_name(episode)
@@ -83,12 +96,36 @@ class EpisodeRows:
             if entry["tag"] and not grid.cell(line, "tag"):
                 grid.put(line, {"tag": entry["tag"]})
         unreached = [n for row in self._own if not self._replaced for n in row.unreached]
-        known = [*entry["subgoalNames"], *(name for name, _ in episode.subgoals), *unreached]
-        self._names = {name.casefold(): name for name in reversed(known)}
         times = () if episode.marked_by == "monitor" else episode.subgoals
-        marks = dict.fromkeys(unreached, NOT_REACHED) | {name: f"{t:.2f}" for name, t in times}
-        self._marks = {SUBGOAL + self._names[n.casefold()]: mark for n, mark in marks.items()}
+        self._written = dict.fromkeys(unreached, NOT_REACHED) | {n: f"{t:.2f}" for n, t in times}
+        self.subgoals: Sequence[str] = entry["subgoalNames"]
+        """Its task's subgoals, in order. Where no monitor names any, the user's are set here."""
         self._alarms = {e["t"]: e["kind"] for e in entry["events"] if e["kind"] in ALARMS}
+
+    @property
+    def times(self) -> dict[str, float]:
+        """The time of each subgoal that is marked as done."""
+        marks = {field.removeprefix(SUBGOAL): mark for field, mark in self._marks.items()}
+        return {name: float(mark) for name, mark in marks.items() if mark != NOT_REACHED}
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether anyone has said that it is no success, so that it need not have every subgoal."""
+        return truth.true_outcome(self.episode) == "failure" or (
+            truth.persons_outcome(self.episode) == "unknown"
+        )
+
+    @property
+    def _names(self) -> dict[str, str]:
+        """Each subgoal's spelling by its folded name, the last subgoal first."""
+        known = [*self.subgoals, *(name for name, _ in self.episode.subgoals), *self._written]
+        first = {name.casefold(): name for name in reversed(known)}
+        return {key: first[key] for key in reversed(dict.fromkeys(map(str.casefold, known)))}
+
+    @property
+    def _marks(self) -> dict[str, str]:
+        names = self._names
+        return {SUBGOAL + names[name.casefold()]: mark for name, mark in self._written.items()}
 
     @property
     def labels(self) -> Labels:
@@ -113,7 +150,15 @@ class EpisodeRows:
             "columns": dict(episode.columns),
             "labels": self.labels,
             "ignored": self._ignored(),
+            "subgoals": list(self.subgoals),
+            "ownSubgoals": self.own_subgoals,
         }
+
+    @property
+    def own_subgoals(self) -> list[str]:
+        """Those that only the sheets name, and which the user may thus rename or remove."""
+        recorded = dict((self.episode.unlabelled or self.episode).subgoals)
+        return [] if self.entry["subgoalNames"] else [n for n in self.subgoals if n not in recorded]
 
     def cells(self, meanings: Sequence[str]) -> dict[str, str]:
         self._require_row()
@@ -127,15 +172,19 @@ class EpisodeRows:
         for line in self._lines:
             self.grid.put(line, cells)
 
-    def cells_for(self, changes: Labels) -> Cells:
-        """The cells that give the episode these labels, and keep its others."""
+    def cells_for(self, changes: Labels, new: str = "") -> Cells:
+        """The cells that give the episode these labels, and keep its others.
+
+        They may mark a `new` subgoal, which takes its place among the others by its time.
+        """
+        self.subgoals = [*self.subgoals, new] if new else self.subgoals
         for field, value in changes.items():
             allowed = next((v for f, v in _VALUES.items() if re.fullmatch(f, field)), None)
             if not (allowed and re.fullmatch(f"({allowed})?", value)):
                 raise ValueError(f"'{value}' under '{field}'")
         labels = {field: value for field, value in {**self.labels, **changes}.items() if value}
-        self._check_times(labels, changes)
-        checksum = self._entry["checksum"]
+        self._check_times(labels, changes, new)
+        checksum = self.entry["checksum"]
         cells = {"recording_checksum": checksum} if checksum else {}
         if self._replaced:
             emptied = ("outcome", "labelled_by", "onset", "false_alarms", "audit_sample")
@@ -164,9 +213,9 @@ class EpisodeRows:
     @property
     def _monitors_cells(self) -> dict[str, str]:
         """Without an outcome, training would take the monitor's failures for successes."""
-        said = self._entry["verdict"]
+        said = self.entry["verdict"]
         cells = {"outcome": said, "labelled_by": "monitor", "monitor_said": said}
-        return cells if self._entry["monitored"] else {}
+        return cells if self.entry["monitored"] else {}
 
     def _outcome_cells(self, outcome: str) -> dict[str, str]:
         cells = self._monitors_cells | ({} if outcome == "failure" else {"onset": ""})
@@ -174,7 +223,7 @@ class EpisodeRows:
             return cells | {"outcome": outcome, "labelled_by": "person"}
         # A verdict that is withdrawn gives way to the recording's own label, if it has one.
         recording = self.episode.unlabelled or self.episode
-        monitors_turn = self._entry["monitored"] and _is_open_to_monitor(recording)
+        monitors_turn = self.entry["monitored"] and _is_open_to_monitor(recording)
         return cells if monitors_turn else cells | {"outcome": "", "labelled_by": ""}
 
     def _false_alarms_cell(self, labels: Labels) -> str:
@@ -183,16 +232,16 @@ class EpisodeRows:
         kinds = (f"{self._alarms[t]} at " if t in self._alarms else "" for t in times)
         return " / ".join(f"{k}{t:.2f} s" for k, t in zip(kinds, times, strict=True)) or "none"
 
-    def _check_times(self, labels: Labels, changes: Labels) -> None:
+    def _check_times(self, labels: Labels, changes: Labels, new: str) -> None:
         """Only the changed times are checked, so that a wrong row can be mended step by step."""
         fields = [SUBGOAL + name for name in reversed(self._names.values())]
         if unknown := [f for f in changes if f.startswith(SUBGOAL) and f not in fields]:
             raise EditError(f"{self.episode.name} has no {unknown[0]} any more.")
         timed = (f for f in (*fields, "onset") if labels.get(f, NOT_REACHED) != NOT_REACHED)
-        times, end = {field: float(labels[field]) for field in timed}, self._entry["seconds"]
+        times, end = {field: float(labels[field]) for field in timed}, self.entry["seconds"]
         if any(t > end for field, t in times.items() if field in changes):
             raise EditError(f"{self.episode.name} ends at {end:.2f} s. Mark an earlier moment.")
-        ordered = (SUBGOAL + name for name in self._entry["subgoalNames"])
+        ordered = (SUBGOAL + name for name in self.subgoals if name != new)
         for first, second in combinations([field for field in ordered if field in times], 2):
             if times[first] >= times[second] and (first in changes or second in changes):
                 other = second if first in changes else first

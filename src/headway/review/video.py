@@ -27,6 +27,8 @@ class Video:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._sizes: list[tuple[int, int]] = []
+        self.times: list[float] = []
+        """The time of each frame that it shows, to the millisecond."""
 
     @property
     def spans(self) -> list[tuple[float, float]]:
@@ -80,6 +82,7 @@ class Video:
         picture = av.VideoFrame.from_ndarray(np.hstack(views).astype(np.uint8), format="rgb24")
         picture.pts, picture.time_base = round(frame.t / _TICK), _TICK
         self._container.mux(self._track.encode(picture))
+        self.times.append(round(frame.t, 3))
 
 
 def save_still(stem: Path, name: str, image: Image) -> str:

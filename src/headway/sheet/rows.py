@@ -145,7 +145,7 @@ def _parse_row(
     released = monitor_said is not None and "marked_by" not in header
     # Before there was a marked_by column, the review wrote the monitor's times into its rows.
     marked_by = by if released else _author(row.get("marked_by", ""))
-    names = {column: column.removeprefix(SUBGOAL) for column in header if SUBGOAL in column}
+    names = {each: each.removeprefix(SUBGOAL) for each in header if each.startswith(SUBGOAL)}
     cells_by_name = {name: row[column] for column, name in names.items() if column in row}
     marks = {} if marked_by == "monitor" else cells_by_name
     unreached = tuple(name for name, cell in marks.items() if fold_cell(cell) in _NOT_REACHED)

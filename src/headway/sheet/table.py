@@ -13,6 +13,8 @@ from headway.sheet.names import keys_of, name_key
 
 NAME = "episodes.csv"
 SUBGOAL = "subgoal:"
+REMOVED = "removed:"
+"""It begins the title of a subgoal that was removed in the review, whose times count no more."""
 OUTCOMES: dict[Outcome, tuple[str, ...]] = {
     "success": ("success", "succeeded", "successful", "pass", "ok", "yes", "y", "true", "1", "1.0"),
     "failure": ("failure", "failed", "fail", "no", "n", "false", "0", "0.0"),
@@ -48,6 +50,8 @@ def meaning_of(title: str) -> str:
     """What Headway reads under that title, or "" for a column of the user's own."""
     if title.lower().startswith(SUBGOAL):
         return SUBGOAL + title[len(SUBGOAL) :].strip()
+    if title.startswith(REMOVED):
+        return title
     return _MEANINGS.get(title_key(title), "")
 
 

@@ -5,10 +5,11 @@ import pytest
 from rich.progress import Progress
 
 from headway.core.camera import Camera
+from headway.core.time_warping import matched_levels
 from headway.runtime.images import prepare
 from headway_export.config import TrainingConfig
 from headway_export.data.demonstration import Demonstration
-from headway_export.data.time_warping import matched_levels, warp_progress
+from headway_export.data.time_warping import warp_progress
 from headway_export.models.encoder import load_encoder
 from tests.scenes import toy_episode
 
@@ -40,4 +41,4 @@ def test_a_stage_has_one_progress_however_many_tries_it_took_and_a_failure_keeps
 
 
 def test_episodes_that_tell_nothing_apart_keep_their_own_pace():
-    assert matched_levels(np.ones((9, 9))) == pytest.approx(np.linspace(0, 1, 9))
+    assert matched_levels(np.ones((9, 9)), 0.1) == pytest.approx(np.linspace(0, 1, 9))

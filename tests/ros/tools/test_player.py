@@ -24,22 +24,17 @@ def test_the_player_has_room_in_shared_memory_for_many_frames(loopback):
     assert largest > 30 * 640 * 480 * 3
 
 
-@pytest.mark.parametrize("options", [["--size", "640x480"], ["--compressed"]], ids=" ".join)
-def test_played_clips_get_their_true_outcomes(start_node, options):
-    peer = start_node()
-    outcomes = outcomes_through_ros(peer, [DEMO_CLIPS, "--episodes", "success,dropped*"], *options)
+def test_played_clips_get_their_true_outcomes(start_node):
+    peer, data = start_node(), [DEMO_CLIPS, "--episodes", "success,dropped*"]
+    outcomes = outcomes_through_ros(peer, data, "--size", "640x480")
     assert outcomes == {"dropped_object.mp4": "failure", "success.mp4": "success"}
     assert any(peer.received["failing"])
     assert any(peer.received["succeeded"])
 
 
 def test_a_controller_keeps_its_own_episode_while_only_frames_are_played(start_node):
-    peer = start_node()
+    peer, data = start_node(), [DEMO_CLIPS, "--episodes", "success"]
     assert peer.call("start").success
-    before = list(peer.received["outcome"])
-    data = [DEMO_CLIPS, "--episodes", "success"]
-    assert outcomes_through_ros(peer, data, "--frames-only", "--speed", "20") == {
-        "success.mp4": None
-    }
-    assert peer.received["progress"]
-    assert (peer.received["outcome"], peer.received["running"][-1]) == (before, True)
+    played = outcomes_through_ros(peer, data, "--frames-only", "--compressed")
+    assert (played, peer.received["outcome"]) == ({"success.mp4": None}, [])
+    assert any(peer.received["succeeded"])

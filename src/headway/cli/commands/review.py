@@ -1,4 +1,4 @@
-"""Make a page for reviewing the node's logs, or recordings with a bundle."""
+"""Make a page for reviewing and marking recordings, with a bundle or without."""
 
 import argparse
 from contextlib import ExitStack, suppress
@@ -10,6 +10,12 @@ from headway.cli.scorers import scorer_and_data
 from headway.errors import HeadwayError
 from headway.files.outputs import free_name, refuse_existing
 from headway.files.shared_file import require_replaceable
+
+_SAVED = (
+    "Your first edit saves the monitor's for them, so that they no longer count as successes until "
+    "you judge them."
+)
+_UNSAVED = "Training takes them for successes, so press F on each failure."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--serve",
         action="store_true",
-        help="serve the page on this machine, and save each edit straight to episodes.csv",
+        help="serve the page on this machine, and save each edit beside the recordings",
     )
     parser.add_argument(
         "--port",
@@ -65,7 +71,9 @@ def run(arguments: argparse.Namespace) -> None:
                 ) from error
         with Bars() as bars:
             parallel = Parallel(arguments.jobs, arguments.ray)
-            review = write_review(out, episodes, scorer, parallel, bars)
+            review = write_review(
+                out, episodes, scorer, parallel, bars, cameras=arguments.camera, fps=arguments.fps
+            )
         what = f"a review of {len(review.read)} episode(s)"
         if not server:
             print(f"Wrote {what}. Open {out / 'index.html'} in a browser.")
@@ -73,10 +81,7 @@ def run(arguments: argparse.Namespace) -> None:
             return
         with suppress(KeyboardInterrupt):
             print(f"Serving {what}. Open {server.address} in a browser.")
-            if scorer and (unjudged := sum(each.outcome is None for each, _ in review.read)):
-                print(
-                    f"{unjudged} episode(s) have no outcome. Your first edit saves the monitor's "
-                    "for them, so that they no longer count as successes until you judge them."
-                )
+            if unjudged := sum(each.outcome is None for each, _ in review.read):
+                print(f"{unjudged} episode(s) have no outcome.", _SAVED if scorer else _UNSAVED)
             print(f"Edits go to {', '.join(map(str, review.paths))}. Ctrl-C stops.", flush=True)
             server.serve(review, out)

@@ -34,7 +34,7 @@ function judgeInAudit(labels) {
   const last = !shuffled.some((episode) => episode !== current && !personsOutcome(episode));
   const drawn = last ? shuffled : shuffled.slice(0, shuffled.indexOf(current));
   const joining = drawn.filter((episode) => episode !== current && !isAudited(episode));
-  change({ ...labels, audit_sample: "yes" }, joining.map((episode) => [episode, { audit_sample: "yes" }]));
+  change({ ...labels, audit_sample: "yes" }, { others: joining.map((episode) => [episode, { audit_sample: "yes" }]) });
   openAudit();
 }
 

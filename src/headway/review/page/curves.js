@@ -9,8 +9,8 @@ const HIGHEST = 2;
 function takeCurves(id, curves) {
   episodes.find((episode) => episode.id === id).curves = curves;
   if (current?.id !== id || auditing()) return;
-  drawCurves();
-  drawHeat();
+  if (current.monitored) drawCurves();
+  drawPlayhead();
 }
 
 function loadCurves(episode) {

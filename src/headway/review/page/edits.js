@@ -1,9 +1,10 @@
 // The user's edits: one stack to undo, one to redo, and those that wait to be saved.
 //
 // An episode's `labels` are what its sheet says, as text by field: outcome, onset, audit_sample,
-// subgoal:NAME and false_alarm:TIME. An edit is one action. It has an `id`, the `key` of the episode
-// that was open, and the labels `before` and `after` it, by episode key. An undo or a redo is an edit
-// too, which `reverts` another, so that the server puts back exactly the cells that were there.
+// subgoal:NAME, false_alarm:TIME and click:POINT. An edit is one action. It has an `id`, the `key` of the
+// episode that was open, the labels `before` and `after` it, by episode key, and any `renaming` of a
+// subgoal. An undo or a redo is an edit too, which `reverts` another, so that the server puts back
+// exactly the cells that were there.
 
 const byKey = new Map(episodes.map((episode) => [episode.key, episode]));
 const STORE = "headway-review-3";
@@ -16,7 +17,7 @@ function loadEdits() {
     kept = served && JSON.parse(sessionStorage.getItem(STORE));
   } catch {}
   if (kept?.server === location.pathname.split("/")[1]) return kept;
-  const known = ({ after }) => Object.keys(after).every((key) => byKey.has(key));
+  const known = ({ key, after }) => [key, ...Object.keys(after)].every((key) => byKey.has(key));
   return { waiting: (kept?.waiting ?? []).filter(known).map((edit) => ({ ...edit, reverts: "" })), undoable: [], redoable: [] };
 }
 
@@ -31,14 +32,14 @@ const valueOf = (episode, field) => labelsOf(episode)[field] ?? "";
 const isEdited = (episode) => undoable.some(({ key }) => key === episode.key);
 
 // Sets labels of the open episode, and of any `others`, which are pairs of an episode and its labels.
-function change(labels, others = []) {
+function change(labels, { others = [], renaming } = {}) {
   if (!served) return tell(READ_ONLY);
   const changed = [[current, labels], ...others].filter(([episode, own]) => Object.entries(own).some(([field, value]) => value !== valueOf(episode, field)));
-  if (!changed.length) return;
+  if (!changed.length && !renaming) return;
   const byEpisode = (valueFor) => Object.fromEntries(changed.map(([episode, own]) => [episode.key, valueFor(episode, own)]));
   const before = byEpisode((episode, own) => Object.fromEntries(Object.keys(own).map((field) => [field, valueOf(episode, field)])));
   redoable.length = 0;
-  save({ key: current.key, before, after: byEpisode((_, own) => own), inAudit: auditing() }, undoable);
+  save({ key: current.key, before, after: byEpisode((_, own) => own), renaming, inAudit: auditing() }, undoable);
 }
 
 // The audit takes back only its own verdicts, since it shows no other episode and no other mark.
@@ -48,8 +49,8 @@ const mayRevert = (stack) => stack.length > 0 && (!auditing() || stack.at(-1).in
 function revert(stack, opposite) {
   if (!served) return tell(READ_ONLY);
   if (!mayRevert(stack)) return;
-  const { id, key, before, after, inAudit } = stack.pop();
-  save({ key, before: after, after: before, inAudit, reverts: id }, opposite);
+  const { id, key, before, after, renaming, inAudit } = stack.pop();
+  save({ key, before: after, after: before, renaming: renaming && { old: renaming.new, new: renaming.old }, inAudit, reverts: id }, opposite);
   if (auditing() && stack === redoable) openAudit();
   else show({ episode: byKey.get(key).id }, { relist: auditing() });
 }

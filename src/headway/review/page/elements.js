@@ -3,6 +3,7 @@
 // With a server, its figures and labels are replaced whenever a sheet changes.
 const review = JSON.parse(document.getElementById("data").textContent);
 const { tasks, episodes, served } = review;
+const monitored = episodes.some((episode) => episode.monitored);
 const COLOURS = { success: "#1a8754", failure: "#cf3a30", stall: "#c98200", line: "#2563c9", quiet: "#9aa4b2" };
 const SERIES = ["#2563c9", "#c98200", "#1a8754", "#8250b8", "#cf3a30", "#0e8f9e", "#7d1d17", "#4b5565"];
 // Each cause's colour and meaning. The page calls it by the name that the topics use.

@@ -1,4 +1,4 @@
-// One episode: its verdict, events and subgoals, and the ways to correct them.
+// One episode: its verdict, events and onset, and the ways to correct them.
 
 function judge(outcome) {
   if (!mayJudge()) return;
@@ -16,30 +16,30 @@ function toggleNearestAlarm() {
   if (alarm) toggleFalse(alarm);
 }
 
-function nextAlarm() {
-  const alarms = alarmsOf(current);
-  const alarm = alarms.find(({ t }) => t > now + 0.05) ?? alarms[0];
-  if (alarm) jumpTo(alarm.t);
-}
-
-const mark = (name) => change({ [SUBGOAL + name]: now.toFixed(2) });
-
-function confirmTimes() {
-  change(Object.fromEntries([...timesOf(current)].filter(([name]) => !markOf(current, name)).map(([name, t]) => [SUBGOAL + name, t.toFixed(2)])));
+// An episode that no monitor saw has no alarm, and its marks are what there is to check.
+function jumpToNext() {
+  const times = current.monitored ? alarmsOf(current).map(({ t }) => t) : [...shownTimes().values()].sort((a, b) => a - b);
+  const next = times.find((t) => t > now + 0.05) ?? times[0];
+  if (next !== undefined) jumpTo(next);
 }
 
 function drawEpisode() {
   const hidden = auditing();
   byId("episode").classList.toggle("concealed", hidden);
+  byId("episode").classList.toggle("unmonitored", !current.monitored);
   byId("name").textContent = current.name;
   Object.assign(byId("ignored"), { textContent: current.ignored, hidden: hidden || !current.ignored });
   drawVerdict();
   const events = hidden ? [] : [...current.events.map(eventLine), ...absentAlarms().map(absentAlarmLine)];
   refill(byId("events"), events.length || hidden ? events : [make("li", { className: "quiet" }, "None")]);
-  const onset = (outcomeOf(current) !== "success" || !current.monitored) && onsetCard();
+  byId("events").hidden = byId("events").previousElementSibling.hidden = !current.monitored && !events.length;
+  const onset = (current.monitored ? outcomeOf(current) !== "success" : hasFailed(current)) && onsetCard();
   refill(byId("subgoals"), hidden ? [] : [onset, ...subgoalsOf(current).map(subgoalCard)]);
   refill(byId("marks"), hidden ? [] : marksNote());
-  if (!hidden) drawCurves();
+  drawTicks();
+  drawPoints();
+  loadProposals();
+  if (!hidden && current.monitored) drawCurves();
   else for (const id of ["curve", "signals"]) window.Plotly?.purge(id);
   drawPlayhead();
 }
@@ -82,32 +82,17 @@ function absentAlarmLine(alarm) {
   return make("li", { className: "wrong" }, jump, make("button", { className: "false small", ariaPressed: true, onclick: () => toggleFalse(alarm) }, "False alarm"));
 }
 
-function subgoalCard(name, number) {
-  const [t, own] = [timesOf(current).get(name), markOf(current, name)];
-  const undone = !own && current.events.findLast(({ kind, cause }) => kind === "subgoal_undone" && cause === name);
-  const keyframe = Object.hasOwn(current.keyframes, name) && make("img", { src: `episodes/${current.keyframes[name]}`, alt: `The keyframe of ${name}` });
-  let status = `${seconds(t ?? 0)}, ${own ? "marked" : "by the monitor"}${undone ? ", after it was undone" : ""}`;
-  if (!own && Object.hasOwn(current.evidence, name) && current.evidence[name]) status += `, ${current.evidence[name]}`;
-  if (t === undefined) status = undone ? `undone at ${seconds(undone.t)}` : own ? "marked as not reached" : "not reached";
-  const picture = t === undefined ? undone && keyframe : (!own && keyframe) || (current.video && stillAt(t, `The frame of ${name}`));
-  const clear = own && (() => change({ [SUBGOAL + name]: "" }));
-  const deny = !own && t !== undefined && (() => change({ [SUBGOAL + name]: NOT_REACHED }));
-  const card = markCard({ name, status, picture, t: t ?? undone?.t, key: number < 9 && number + 1, set: () => mark(name), clear, deny });
-  card.classList.add("subgoal");
-  card.classList.toggle("undone", t === undefined && Boolean(undone));
-  return card;
-}
-
 function onsetCard() {
   const t = onsetOf(current);
   const marked = t !== undefined;
   const picture = marked && current.video && stillAt(t, "The frame of the onset");
   const clear = marked && (() => change({ onset: "" }));
-  const card = markCard({ name: "The failure begins", status: marked ? seconds(t) : "not marked", picture, t, key: "B", set: markOnset, clear });
+  const card = markCard({ name: "The failure begins", status: marked ? seconds(t) : "not marked", picture, t, key: "B", set: markOnset, actions: { Clear: clear } });
   return Object.assign(card, { id: "onset" });
 }
 
-function markCard({ name, status, picture, t, key, set, clear, deny }) {
+// `actions` has the further buttons, by their titles.
+function markCard({ name, status, picture, t, key, set, actions }) {
   return make(
     "div",
     { className: "card mark" },
@@ -118,14 +103,7 @@ function markCard({ name, status, picture, t, key, set, clear, deny }) {
       make("b", {}, name),
       make("small", {}, status),
       make("button", { className: "small", onclick: set }, "Set to now ", key && make("kbd", {}, key)),
-      clear && make("button", { className: "small", onclick: clear }, "Clear"),
-      deny && make("button", { className: "small", onclick: deny }, "Not reached"),
+      ...Object.entries(actions).map(([title, onclick]) => onclick && make("button", { className: "small", onclick }, title)),
     ),
   );
-}
-
-function marksNote() {
-  const unconfirmed = [...timesOf(current).keys()].some((name) => !markOf(current, name));
-  const confirm = make("button", { className: "small", onclick: confirmTimes }, "Confirm the monitor's times ", make("kbd", {}, "C"));
-  return unconfirmed ? ["Only your own marks are saved. ", confirm] : [];
 }

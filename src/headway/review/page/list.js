@@ -36,7 +36,7 @@ const SORTS = new Map([
   ["alarms", { title: "Most alarms", order: (a, b) => trueAlarmsOf(b).length - trueAlarmsOf(a).length, shown: (episode) => plural(trueAlarmsOf(episode).length, "alarm") }],
 ]);
 const ALL_CAUSES = [...new Set(episodes.flatMap(({ events }) => events).filter(({ kind }) => ["stall", "failure", "blind"].includes(kind)).map(({ cause }) => cause))].sort();
-const DEFAULT_VIEW = { filter: "all", cause: "", search: "", sort: "teach", group: "", episode: "" };
+const DEFAULT_VIEW = { filter: "all", cause: "", search: "", sort: monitored ? "teach" : "recorded", group: "", episode: "" };
 
 // What is shown. The address holds it.
 let view = { ...DEFAULT_VIEW };
@@ -76,11 +76,16 @@ function reasonOf(episode) {
   const [alarm] = trueAlarmsOf(episode);
   const blind = episode.events.findLast(({ kind }) => kind === "blind");
   if (episode.problem) return episode.problem.split(`${episode.name} `).at(-1);
-  if (!episode.monitored) return "recorded without a bundle";
+  if (!episode.monitored) return markedSoFar(episode);
   if (episode.verdict === "unknown") return blind ? `blind: ${blind.cause}` : "log cut off";
   if (!episode.validStart) return "invalid start";
   if (alarm) return `${alarm.cause} at ${seconds(alarm.t)}`;
   return episode.verdict === "failure" ? `ended at ${percent(episode.progress)}` : seconds(episode.seconds);
+}
+
+function markedSoFar(episode) {
+  const [marked, all] = [namesAfter(SUBGOAL, episode).length, subgoalsOf(episode).length];
+  return joined(seconds(episode.seconds), all && !hasFailed(episode) && `${marked} of ${plural(all, "subgoal")} marked`);
 }
 
 function spark(episode) {

@@ -8,20 +8,24 @@ const KEYS = [
   [[" "], "Play or pause", togglePlay, "episode"],
   [["ArrowLeft"], "Go back 0.1 s, or 1 s with Shift", (event) => seek(now - (event.shiftKey ? 1 : 0.1)), "episode repeats"],
   [["ArrowRight"], "Go forward 0.1 s, or 1 s with Shift", (event) => seek(now + (event.shiftKey ? 1 : 0.1)), "episode repeats"],
-  [["n"], "Jump to the next alarm", nextAlarm, "episode telling"],
+  [[",", "."], "Go back or forward one frame", (event) => stepFrame(event.key === "," ? -1 : 1), "episode repeats"],
+  [["n"], "Jump to the next alarm or, without a bundle, the next mark", jumpToNext, "episode telling"],
   [["r"], "Replay from one second earlier", replayMoment, "episode"],
   [["h"], "Show or hide the heat map", toggleHeat, "episode telling"],
+  [["v"], "Show or hide the objects that the bundle sees", toggleObjects, "episode telling"],
   [["s"], "Label this episode a success", () => judge("success"), "episode"],
   [["f"], "Label this episode a failure", () => judge("failure"), "episode"],
   [["u"], "Label its outcome unknown", () => judge("unknown"), "episode"],
   [["b"], "Mark that the failure begins at this moment", markOnset, "episode telling"],
   [["x"], "Mark the nearest alarm as a false alarm", toggleNearestAlarm, "episode telling"],
   [[..."123456789"], "Mark that subgoal as done at this moment", (event) => markNumber(Number(event.key)), "episode telling"],
-  [["c"], "Confirm the monitor's subgoal times as your own", confirmTimes, "episode telling"],
+  [["m"], "Name a new subgoal that is done at this moment", addSubgoal, "episode telling"],
+  [["c"], "Confirm the monitor's subgoal times, or the proposed ones and go on", confirmTimes, "episode telling"],
+  [["p"], "Point at an object or the robot", togglePointing, "episode telling"],
   [["z"], "Undo the last edit", (event) => (event.shiftKey ? redo() : undo()), ""],
   [["y"], "Redo it", redo, ""],
   [["a"], "Audit a random sample", openAudit, ""],
-  [["o", "Escape"], "Show the overview", showOverview, ""],
+  [["o", "Escape"], "Show the overview", () => (pointing ? togglePointing() : showOverview()), ""],
   [["/"], "Search", () => byId("search").focus(), ""],
   [["?"], "Show this list of keys", () => byId("keys").showModal(), ""],
 ];
@@ -58,7 +62,7 @@ function show(changes, { replace = false, relist = false } = {}) {
   if (auditing() && episode && !listed.includes(episode)) episode = nextToAudit() ?? null;
   view.episode = String(episode?.id ?? "");
   if (episode !== current || auditing() !== wasAuditing) {
-    [current, seen, refusal] = [episode, null, ""];
+    [current, seen, refusal, pointing] = [episode, null, "", false];
     clearTimeout(dwelling);
     loadVideo(episode);
     if (episode && !episode.problem) loadCurves(episode);
@@ -84,18 +88,13 @@ function step(by, replace) {
   if (episode) show({ episode: episode.id }, { replace });
 }
 
-function markNumber(number) {
-  const name = subgoalsOf(current)[number - 1];
-  if (name !== undefined) mark(name);
-}
-
 function showOverview() {
   show({ episode: "" });
 }
 
 function onKey(event) {
   usedPointer = false;
-  if (event.ctrlKey || event.metaKey || event.altKey || byId("keys").open) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   if (event.target.matches("#search, select")) {
     const leaving = event.target.matches("select") ? ["Escape"] : ["Enter", "Escape", "ArrowDown"];
     if (leaving.includes(event.key)) byId("list").focus();
@@ -123,7 +122,7 @@ const title = [...new Set(tasks.map(({ task }) => task))].filter(Boolean).join("
 byId("title").textContent = title;
 document.title = title ? `${title}: Headway review` : document.title;
 byId("keys").querySelector("table").append(...KEYS.map(keyLine));
-byId("where").textContent = served ? "Each edit is saved at once to the episodes.csv beside the recordings." : READ_ONLY;
+byId("where").textContent = served ? "Each edit is saved at once to the episodes.csv or objects.csv beside the recordings." : READ_ONLY;
 byId("undo").hidden = byId("redo").hidden = !served;
 
 for (const id of ["filter", "cause", "sort", "group"]) {
@@ -143,6 +142,7 @@ byId("undo").onclick = ({ detail }) => detail > 1 || undo();
 byId("redo").onclick = ({ detail }) => detail > 1 || redo();
 byId("show-overview").onclick = showOverview;
 byId("show-keys").onclick = () => byId("keys").showModal();
+byId("start-marking").onclick = () => step(1);
 byId("start-audit").onclick = openAudit;
 window.onresize = () => {
   measureRows();

@@ -1,6 +1,5 @@
 // The overview's tiles and charts.
 
-const monitored = episodes.some((episode) => episode.monitored);
 const range = ([low, high]) => `${percent(low)} to ${percent(high)}`;
 const countOf = (filter) => everything.filter(FILTERS.get(filter).test).length;
 
@@ -17,6 +16,7 @@ function drawOverview() {
     countOf("unreadable") && tile("unreadable", "Unreadable", "in no figure"),
   ]);
   byId("picked").hidden = !review.picked;
+  byId("marking").hidden = monitored || !served;
   byId("charts").hidden = !monitored;
   byId("audit-card").hidden = !shuffled.length;
   const charted = (auditing() ? episodes : listed).filter((episode) => episode.monitored);

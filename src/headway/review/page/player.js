@@ -7,6 +7,7 @@ const video = byId("video");
 let now = 0;
 let showHeat = true;
 let source = "";
+const stills = new Map();
 
 // A browser cannot seek in a video from a server without range requests, but can in a copy of it.
 async function sourceOf(episode) {
@@ -18,6 +19,7 @@ async function sourceOf(episode) {
 async function loadVideo(episode) {
   if (source.startsWith("blob:")) URL.revokeObjectURL(source);
   [now, source] = [0, ""];
+  stills.clear();
   video.removeAttribute("src");
   video.load();
   if (!episode?.video) return;
@@ -36,6 +38,14 @@ function jumpTo(t) {
   video.pause();
   // Times are rounded, and a time just before a frame would show the frame before it.
   seek(t + 0.005);
+}
+
+// The number of the frame that the video shows at a time.
+const frameAt = (t) => Math.max((current.curves?.frameTimes ?? []).findLastIndex((each) => each <= t + 1e-6), 0);
+
+function stepFrame(by) {
+  const t = current.curves?.frameTimes[frameAt(now) + by];
+  if (t !== undefined) jumpTo(t);
 }
 
 function replayMoment() {
@@ -57,6 +67,17 @@ function drawPlayhead() {
   Object.assign(byId("position"), { max: current.seconds, value: now });
   byId("clock").textContent = current.video ? `${video.paused ? "Play" : "Pause"} · ${seconds(now)}` : "No video";
   drawHeat();
+  drawOverlay();
+}
+
+// Draws each camera's map over the part of the video that the bundle looks at.
+function drawMaps(canvas, sample, pictureOf) {
+  const { width, height } = canvas;
+  for (const { name, span: [from, to] } of current.cameras.filter(({ name }) => Object.hasOwn(sample.cameras, name))) {
+    const [left, top, right, bottom] = sample.cameras[name].crop;
+    const across = (to - from) * width;
+    canvas.getContext("2d").drawImage(pictureOf(sample.cameras[name]), from * width + left * across, top * height, (right - left) * across, (bottom - top) * height);
+  }
 }
 
 // The canvas has the video's shape, so the two are fitted to the screen alike.
@@ -65,15 +86,9 @@ function drawHeat() {
   byId("show-heat").hidden = !maps.length || !current.video;
   byId("show-heat").ariaPressed = showHeat;
   const [width, height] = [video.videoWidth, video.videoHeight];
-  const canvas = Object.assign(byId("heat"), { width, height }).getContext("2d");
+  const canvas = Object.assign(byId("heat"), { width, height });
   const sample = maps.findLast(({ t }) => t <= now + 0.011);
-  if (!showHeat || !sample || (sample.brief && now - sample.t > BRIEF)) return;
-  for (const [camera, map] of Object.entries(sample.cameras)) {
-    const [from, to] = current.cameras[camera] ?? [0, 0];
-    const [left, top, right, bottom] = map.crop;
-    const across = (to - from) * width;
-    canvas.drawImage(heatPicture(map), from * width + left * across, top * height, (right - left) * across, (bottom - top) * height);
-  }
+  if (showHeat && sample && !(sample.brief && now - sample.t > BRIEF)) drawMaps(canvas, sample, heatPicture);
 }
 
 // A pixel for each patch: clear where it is as expected, then yellow, and red at the alarm's limit.
@@ -89,9 +104,11 @@ function heatPicture({ cells, columns }) {
 
 // A picture of the open episode at a time. It stays empty until the video has loaded.
 function stillAt(t, label) {
-  const still = make("video", { muted: true, preload: "auto", ariaLabel: label, tabIndex: -1 });
+  if (!stills.has(label)) stills.set(label, make("video", { muted: true, preload: "auto", ariaLabel: label, tabIndex: -1 }));
+  const still = stills.get(label);
   still.onloadedmetadata = () => (still.currentTime = t + 0.005);
-  if (source) still.src = source;
+  if (still.readyState) still.onloadedmetadata();
+  else if (source && !still.src) still.src = source;
   return still;
 }
 
@@ -101,7 +118,8 @@ function followVideo() {
   drawPlayhead();
 }
 
-video.onclick = byId("play").onclick = togglePlay;
+video.onclick = (event) => (pointing ? pointAt(event) : togglePlay());
+byId("play").onclick = togglePlay;
 video.ontimeupdate = video.onpause = followVideo;
 video.onplay = function eachFrame() {
   followVideo();

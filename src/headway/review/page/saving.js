@@ -6,6 +6,7 @@ const READ_ONLY = "This page only shows. To correct or audit episodes, run headw
 // Why nothing can be saved at present, and why the last edit never will be.
 let [obstacle, refusal] = ["", ""];
 let syncing = false;
+let savedIn = "episodes.csv";
 
 function tell(text) {
   refusal = text;
@@ -41,7 +42,8 @@ async function sync() {
 
 async function exchange(edit) {
   const numbered = (labels) => Object.fromEntries(Object.entries(labels).map(([key, own]) => [byKey.get(key).id, own]));
-  const request = edit && { id: edit.id, reverts: edit.reverts, changes: numbered(edit.after), seen: numbered(edit.before) };
+  const renaming = edit?.renaming && { ...edit.renaming, episode: byKey.get(edit.key).id };
+  const request = edit && { id: edit.id, reverts: edit.reverts, renaming, changes: numbered(edit.after), seen: numbered(edit.before) };
   const post = edit && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) };
   const response = await fetch(`state?version=${review.version}`, post);
   const { error, refused, state } = await response.json().catch(() => Promise.reject(new TypeError()));
@@ -52,13 +54,14 @@ async function exchange(edit) {
   }
   if (!edit) return;
   waiting.shift();
+  savedIn = Object.keys(edit.after[edit.key] ?? {}).some((field) => field.startsWith(CLICK)) ? "objects.csv" : "episodes.csv";
   for (const stack of refused ? [undoable, redoable] : []) stack.splice(0, Infinity, ...stack.filter(({ id }) => id !== edit.id));
   if (refused) refusal = `Not saved. ${refused}`;
   storeEdits();
 }
 
 function drawSaving() {
-  let status = served ? "Saved in episodes.csv" : "Read-only";
+  let status = served ? `Saved in ${savedIn}` : "Read-only";
   if (waiting.length) status = obstacle ? `${plural(waiting.length, "edit")} not saved` : SAVING;
   else if (obstacle || (served && refusal)) status = "";
   byId("unsaved").textContent = status;

@@ -1,0 +1,125 @@
+"""What a review without a bundle saves and proposes, without a browser."""
+
+from itertools import count
+
+import numpy as np
+import pytest
+from rich.progress import Progress
+
+from headway.parallel.pool import Parallel
+from headway.recordings.clicks import read_clicks
+from headway.recordings.discovery import find_episodes
+from headway.recordings.episode import Frame
+from headway.review.editing import Edit, LiveReview
+from headway.review.proposals import Marked, propose
+from headway.review.report import write_review
+from headway.review.sheets import EditError
+from headway.review.subgoals import Renaming
+from headway.review.thumbnails import Thumbnails
+from tests.review.browsing import labelled
+from tests.scenes import toy_episode, write_toy
+
+POINT = "click:0.200 0.250 0.750 0 "
+_ids = count()
+
+
+@pytest.fixture
+def opened(tmp_path, no_charts, monkeypatch):
+    """Reviews folders of three takes, with these files in the first."""
+    monkeypatch.setattr("headway.files.shared_file.QUIET", 0)
+
+    def open_review(*names, **files):
+        folders = [write_toy(tmp_path / name, range(3)) for name in ("demos", *names)]
+        for name, text in files.items():
+            (folders[0] / f"{name}.csv").write_text(text)
+        episodes, bar = find_episodes(folders, real_time=True), Progress(disable=True)
+        return LiveReview(write_review(tmp_path / "out", episodes, None, Parallel(1), bar))
+
+    return open_review
+
+
+def edit(live, labels=None, number=0, *, old="", new="", reverts=""):
+    renaming = Renaming(number, old, new) if old or new else None
+    changes = {number: labels} if labels else {}
+    live.save(made := Edit(str(next(_ids)), changes, {}, reverts, renaming))
+    live.save(made)  # An answer may be lost, and the edit is then sent again.
+    live.refresh()
+    return made.id
+
+
+def test_a_subgoal_is_renamed_and_removed_in_every_sheet_and_no_mark_is_lost(opened, tmp_path):
+    text = "episode,subgoal:place,subgoal:lift,note\ntake0,0:02.5,1,x\nabsent,3,2,y\n"
+    live, demos, runs = opened("runs", episodes=text), tmp_path / "demos", tmp_path / "runs"
+    assert live.state["labels"][3]["subgoals"] == ["lift", "place"]
+    edit(live, {"subgoal:lift": "1.10", "subgoal:place": "2.40"}, 3)
+    edit(live, old="lift", new="Grasp")
+    assert labelled(runs)["take0"].subgoals == (("Grasp", 1.1), ("place", 2.4))
+    for name, said in (("PLACE", "already"), ("two\nlines", "plain text")):
+        with pytest.raises(EditError, match=said):
+            edit(live, old="Grasp", new=name)
+    with pytest.raises(EditError, match="no subgoal:lift any more"):
+        edit(live, {"subgoal:lift": "1.00"})
+    kept, removal = (demos / "episodes.csv").read_text(), edit(live, old="Grasp")
+    assert (demos / "episodes.csv").read_text() == kept.replace("subgoal:Grasp", "removed:Grasp")
+    assert "take0,0:02.5,1,x,\nabsent,3,2,y," in kept
+    first = labelled(runs)["take0"]
+    assert (first.subgoals, first.partly_marked, first.columns) == ((("place", 2.4),), False, {})
+    edit(live, new="Grasp", reverts=removal)
+    assert (demos / "episodes.csv").read_text() == kept
+    marks = {"subgoal:near": "0.50"}
+    added = edit(live, marks, 3, new="near")
+    assert live.state["labels"][0]["subgoals"] == ["near", "Grasp", "place"]
+    edit(live, marks, 3, old="near", reverts=added)
+    assert "near" not in (runs / "episodes.csv").read_text()
+
+
+def test_each_task_has_its_own_subgoals_and_a_failure_has_no_proposals(opened, tmp_path):
+    live = opened(episodes="episode,task\ntake0,lift\ntake1,Lift\ntake2,push\n")
+    edit(live, {"subgoal:lifted": "1.20"}, new="lifted")
+    edit(live, {"subgoal:pushed": "2.00"}, 2, new="pushed")
+    assert not any(each.partly_marked for each in labelled(tmp_path / "demos").values())
+    assert live.proposals(1) == pytest.approx({"lifted": 1.2}, abs=0.2)
+    assert live.proposals(2) == {}
+    edit(live, {"outcome": "failure"})
+    assert live.proposals(0) == live.proposals(1) == {}
+
+
+def test_a_proposal_lies_between_the_marks_that_a_person_has_moved():
+    thumbnails = Thumbnails()
+    images = np.repeat(toy_episode(0), 30, axis=0)  # More than it keeps.
+    list(thumbnails.tee(Frame(n / 300, (image[::4, ::4],)) for n, image in enumerate(images)))
+    reference = Marked(thumbnails, {"a": 1.0, "b": 1.5, "c": 3.0})
+    assert propose(Marked(thumbnails, {}), [reference]) == pytest.approx(reference.marks, abs=0.05)
+    proposed = propose(Marked(thumbnails, {"a": 2.0}), [reference])
+    assert 2 < proposed["b"] < proposed["c"] <= 3
+
+
+def test_points_join_the_rows_that_a_person_wrote(opened, tmp_path):
+    text = "Mine\nY;X;Time;Episode;Object;Note\n# a comment\n50%;0,5;0;TAKE0;tray;the blue one\n"
+    live, file = opened(objects=text), tmp_path / "demos/objects.csv"
+    tray = "click:0.000 0.500 0.500 0 tray"
+    assert live.state["labels"][0]["labels"] == {tray: "yes"}
+    edit(live, {POINT + "=block; red": "yes"})
+    assert file.read_text().startswith(text)
+    with pytest.raises(EditError, match=r"in the frame at 0\.0 s"):
+        edit(live, {POINT + "tray": "yes"})
+    edit(live, {tray: ""})
+    [click] = read_clicks(find_episodes([file.parent]))
+    assert (click.name, click.t, click.x, click.y) == ("=block; red", 0.2, 0.25, 0.75)
+    edit(live, {POINT + "=block; red": ""})
+    assert file.read_text() == text.replace("50%", "# 50%")
+    assert not file.with_name("episodes.csv").exists()
+
+
+def test_a_wrong_objects_file_is_named_and_left_alone_while_outcomes_are_saved(opened, tmp_path):
+    live = opened(objects=(text := "object,episode,time,x,y\nblock,take0,0,120,80\n"))
+    assert "objects.csv, line 2" in live.state["labels"][1]["clickProblem"]
+    with pytest.raises(EditError, match="pixels divided by"):
+        edit(live, {POINT + "tray": "yes"})
+    edit(live, {"outcome": "failure"})
+    assert (tmp_path / "demos/objects.csv").read_text() == text
+    assert [each.outcome for each in labelled(tmp_path / "demos").values()] == [
+        "failure",
+        None,
+        None,
+    ]
