@@ -78,6 +78,7 @@ benchmark: setup msgs
 	$(BIN)/python -m benchmarks.policies.real bundles/cube $(DATA)/cube/runs
 	test -d bundles/review || $(BIN)/headway review bundles/cube $(DATA)/cube/runs --out bundles/review
 	$(BIN)/python -m benchmarks.review bundles/review --page --scale bundles/cube $(DATA)/cube/runs
+	$(BIN)/python -m benchmarks.proposals $(DATA)/dishwasher/demos $(DATA)/dishwasher/runs --simulated long
 
 $(VENV)/.msgs: $(wildcard ros2_ws/src/headway_msgs/*/*) | $(VENV)/.setup
 	ros2_ws/build_with_wheels.sh $(VENV)

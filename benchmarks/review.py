@@ -48,7 +48,8 @@ def inflate(review: Path, out: Path, count: int) -> Path:
         target.with_suffix(".mp4").symlink_to(source.with_suffix(".mp4"))
         curve = source.with_suffix(".js").read_text()
         target.with_suffix(".js").write_text(re.sub(r"\d+", str(number), curve, count=1))
-        entries.append(entry | {"id": number, "name": f"take{number}", "key": str(number)})
+        name = f"take{number}"
+        entries.append(entry | {"id": number, "name": name, "path": f"runs/{name}", "key": name})
     text = json.dumps(data | {"episodes": entries, "unreadable": []}).replace("<", "\\u003c")
     (out / "index.html").write_text(re.sub(_DATA, lambda _: text, old))
     for picture in review.glob("episodes/*.jpg"):

@@ -85,6 +85,10 @@ def test_logs_are_also_grouped_by_day_task_and_any_column(headway, logs, tmp_pat
     result = headway("compare", data, "--by", "outcome", "--json")
     assert counts(result) == {"(none)": [2, 1, 0], "success": [1, 1, 0]}
     assert "2 episode(s) have nothing under 'outcome'" in result.err
+    for day, name in (("13/04/2026", "2026-04-13"), ("03/04/2026", "03/04/2026")):
+        (data / "episodes.csv").write_text(f"episode,date\n{blind},{day} 9:00\n{idle},{day} 9:05")
+        result = headway("compare", data, "--by", "date", "--json")
+        assert (counts(result)[name][0], "month first" in result.err) == (2, day == name)
 
 
 def test_what_cannot_be_compared_is_refused_before_any_replay(headway, logs, tmp_path):

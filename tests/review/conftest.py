@@ -12,8 +12,8 @@ from headway import Monitor, Session
 from headway.evaluation.scoring import Scorer
 from headway.parallel.pool import Parallel
 from headway.recordings.discovery import find_episodes
+from headway.review.address import open_server
 from headway.review.report import write_review
-from headway.review.server import ReviewServer
 from headway.shipped import DEMO_BUNDLE
 from tests.scenes import clip
 
@@ -66,6 +66,11 @@ def visit(browser):
     assert not found
 
 
+@pytest.fixture(autouse=True)
+def addresses(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("HEADWAY_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+
 @pytest.fixture
 def no_charts(monkeypatch):
     """Loading Plotly is most of a page's time."""
@@ -96,7 +101,7 @@ def serve(tmp_path, no_charts):
             episodes = find_episodes(folders, real_time=True)
             out, scorer = tmp_path / f"served{next(numbers)}", bundle and Scorer(bundle)
             review = write_review(out, episodes, scorer, Parallel(1), Progress(disable=True))
-            server = stack.enter_context(ReviewServer())
+            server = stack.enter_context(open_server(folders, None))
             Thread(target=server.serve, args=(review, out), daemon=True).start()
             stack.callback(server.shutdown)
             return server

@@ -20,16 +20,20 @@ from tests.scenes import clip, log_clips
 
 pytestmark = pytest.mark.slow
 
+GROUPS = "#groups tr:not(.faults)"
 MARKUP = "<img src=x onerror=alert(1)>"
 DROPPED = f"={MARKUP}.mp4"
 BROKEN = "2026-12-20_rig3_diffusion_policy_checkpoint_000120000_seed_04_take_17.mp4"
 SHEET = f"""Monday's runs;;;;;
 Episode;Outcome;Operator;Note;Day;Onset (s)
-success;YES;Ann;=1+1;2026-01-05;n/a
+success;YES;Ann;=1+1;28.12.2025 14:05;n/a
 stall.mp4;;{MARKUP};"two
-lines";2026-01-06;
+lines";06.01.2026 09:30;
 absent.mp4;no;Ann;;;0,5
 """
+ROWS_FIT = """() => [...document.querySelectorAll(".row > div")].every((part) =>
+    part.scrollWidth <= part.clientWidth && part.offsetHeight + 12 < part.parentNode.offsetHeight
+)"""
 
 
 @pytest.fixture(scope="module")
@@ -60,22 +64,33 @@ def is_drawn(page, canvas="heat"):
     return page.evaluate(f"{pixels}.some(Boolean)")
 
 
+def assert_nothing_spills(page):
+    """A chart takes a moment to follow a new width."""
+    parts = "document.querySelectorAll('main, .card, .legend')"
+    page.wait_for_function(f"[...{parts}].every((each) => each.scrollWidth <= each.clientWidth)")
+
+
 def test_the_list_can_be_sorted_filtered_and_searched(page):
     assert names(page)[-1] == "success.mp4"
     assert not page.locator("img").count()
     for sort, first, shown in (
-        ("Best first", "success.mp4", r"score [12]\.\d\d"),
+        ("Best first", "success.mp4", r"score [12]\.\d\d of 2"),
         ("Longest first", DROPPED, r"^\d+\.\d s"),
         ("As recorded", BROKEN, "^is .*not a video"),
     ):
         page.select_option("#sort", sort)
         assert names(page)[0] == first
-        assert re.search(shown, texts(page, ".row small")[0])
-    page.select_option("#cause", "no_headway")
+        assert re.search(shown, texts(page, ".row .details")[0])
+    page.select_option("#cause", label="stall")
     assert "stall.mp4" in names(page)
     assert "success.mp4" not in names(page)
     page.select_option("#cause", "Any cause")
-    for words, found in (("no headway two", ["stall.mp4"]), ("ann", ["success.mp4"]), ("zz", [])):
+    for words, found in (
+        ("no headway two", ["stall.mp4"]),
+        ("stall two", ["stall.mp4"]),
+        ("ann", ["success.mp4"]),
+        ("zz", []),
+    ):
         page.fill("#search", words)
         assert names(page) == found
     # Each tile opens as many as it counts, whatever was searched for.
@@ -87,9 +102,10 @@ def test_the_list_can_be_sorted_filtered_and_searched(page):
     assert counts == [1, 2, 0, 0, 1]
     row(page, BROKEN).click()
     expect(page.locator("#unreadable")).to_contain_text("not a video")
-    name, around = row(page, BROKEN).locator("b"), row(page, BROKEN).bounding_box()
-    assert name.evaluate("b => b.scrollWidth <= b.clientWidth")
-    assert name.bounding_box()["height"] + 18 < around["height"]
+    page.click("text=Clear filters")
+    for width in (1280, 1024):
+        page.set_viewport_size({"width": width, "height": 768})
+        page.wait_for_function(ROWS_FIT)
 
 
 def test_the_address_holds_the_view_and_menus_work_by_keyboard(page):
@@ -114,21 +130,34 @@ def test_the_address_holds_the_view_and_menus_work_by_keyboard(page):
 
 def test_the_charts_follow_the_filter_and_the_curves_are_locked_to_the_video(visit, runs):
     page = visit(runs.parent / "charts")
-    expect(page.locator("#alarm-chart")).to_contain_text("no_headway")
+    page.set_viewport_size({"width": 1024, "height": 768})
+    legend = page.locator("#alarm-chart-legend")
+    page.wait_for_selector("#alarm-chart .point")
     assert {"grasp", "carry"} <= set(texts(page, "#alarm-chart .annotation"))
-    assert texts(page, "#days .xtick") == ["2026-01-05", "2026-01-06"]
+    assert texts(page, "#days .xtick") == ["2025-12-28", "2026-01-06"]
+    assert_nothing_spills(page)
     page.select_option("#filter", "Successes")
-    expect(page.locator("#alarm-chart")).not_to_contain_text("no_headway")
+    expect(legend).not_to_contain_text("stall")
     page.select_option("#filter", "All episodes")
+    legend.locator("text=stall").click()
+    assert (page.input_value("#cause"), "stall.mp4" in names(page)) == ("no_headway", True)
+    bars = page.locator("#alarm-chart .point")
+    heights = page.evaluate("byId('alarm-chart').data[0].y")
+    bars.first.click(force=True)
+    expect(page.locator("#narrowed")).to_contain_text("% progress")
+    assert len(names(page)) == heights[0]
+    page.click("text=Clear filters")
 
     row(page, "stall.mp4").click()
     [alarm] = next(e for e in page.data["episodes"] if e["name"] == "stall.mp4")["events"]
     page.wait_for_function("video.readyState > 1")
-    expect(page.locator("#signals")).to_contain_text("no_headway")
-    expect(page.locator("#curve")).to_contain_text("Success probability")
-    expect(page.locator("#curve")).to_contain_text("8 in 10 demonstrations")
+    expect(page.locator("#signals-legend")).to_contain_text("stall")
+    expect(page.locator("#curve-legend")).to_contain_text(
+        "8 in 10 demonstrationsSuccess probability"
+    )
+    assert_nothing_spills(page)
     t, shares = page.evaluate(
-        "[current.curves.t, byId('signals').data.find(s => s.name == 'no_headway').y]"
+        "[current.curves.t, byId('signals').data.find(s => s.name == 'stall').y]"
     )
     assert next(at for at, y in zip(t, shares, strict=True) if y > 1) == pytest.approx(
         alarm["t"], abs=0.01
@@ -154,7 +183,13 @@ def test_an_episode_shows_where_the_model_looks_and_each_subgoals_picture(page):
     assert not is_drawn(page)
     expect(page.locator(".subgoal").first).to_contain_text("undone at")
     page.wait_for_function("document.querySelector('.evidence img')?.naturalWidth")
+    page.set_viewport_size({"width": 1024, "height": 500})
+    page.locator(".subgoal").last.scroll_into_view_if_needed()
+    press(page, "n")
+    expect(page.locator(".evidence img").last).to_be_in_viewport(ratio=0.99)
+    page.locator(".subgoal").last.scroll_into_view_if_needed()
     correct(page, "success.mp4")
+    expect(page.locator("#name")).to_be_in_viewport(ratio=1)
     page.wait_for_function("current.curves && video.readyState > 1")
     assert is_drawn(page, "overlay")
     press(page, "v")
@@ -223,10 +258,8 @@ def test_logs_need_no_bundle_and_show_the_figures_of_compare(visit, serve, tmp_p
     log_clips(None, logs, [end], tag="b")
     page = visit(serve(logs).address)
     compared = json.loads(headway("compare", logs, "--by", "tag", "--json").out)
-    shown = page.data["figures"]["groupings"][0]
-    assert {"groups": shown["groups"], "pairs": shown["pairs"]} == compared
-    rows = [each.locator("td").all_text_contents() for each in page.locator("#groups tr").all()[1:]]
-    assert rows[0][0].startswith(f"{MARKUP}1 no_headway in ")
+    rows = [each.locator("td").all_text_contents() for each in page.locator(GROUPS).all()[1:]]
+    assert (rows[0][0], " stall in " in texts(page, ".faults")[0]) == (MARKUP, True)
     assert [(each[1], *each[-2:]) for each in rows] == [("1 of 2", "0", "0"), ("0 of 3", "1", "2")]
     assert rows[0][4] == "{:.0%} to {:.0%}".format(*compared["groups"][0]["interval"])
     assert float(texts(page, "#pairs td")[2]) == pytest.approx(compared["pairs"][0]["p"], abs=0.01)
@@ -240,7 +273,7 @@ def test_logs_need_no_bundle_and_show_the_figures_of_compare(visit, serve, tmp_p
     press(page, "j", "s")
     assert [each["outcome"] for each in saved(page, logs)].count("success") == 2
     press(page, "o")
-    expect(page.locator("#groups td").nth(10)).to_have_text("1 of 3")
+    expect(page.locator(f"{GROUPS} td").nth(10)).to_have_text("1 of 3")
 
 
 def test_a_thousand_episodes_are_few_rows(visit, runs, tmp_path):

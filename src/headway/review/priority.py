@@ -32,7 +32,7 @@ def doubt_of(record: Record) -> Doubt:
         }
     else:
         reasons = {
-            "no alarm": 0.8 * (not alarms),
+            "unnoticed failure": 0.8 * (not alarms),
             "nearly a success": min(2 * probability[-1], 1.0),
             "looked done for a time": 0.8 * max(probability),
             "got almost to the end": 0.5 * record.frames["progress"][-1] ** 4,

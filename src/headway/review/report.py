@@ -4,10 +4,12 @@ import json
 import shutil
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from plotly.offline import get_plotlyjs
@@ -23,11 +25,13 @@ from headway.evaluation.scoring import Scorer
 from headway.files.outputs import refuse_existing, staged
 from headway.parallel.pool import Parallel
 from headway.recordings.episode import Episode, read_parallel
+from headway.recordings.labels import whole_name
 from headway.review.clicks import ClickFiles
+from headway.review.columns import page_columns
+from headway.review.config import REVIEW
 from headway.review.entries import Entry, Reviewed, write_entry
-from headway.review.figures import figures_of
 from headway.review.priority import by_doubt
-from headway.review.sheets import Sheet, sheet_path
+from headway.review.sheets import Sheet, folder_of, sheet_path
 from headway.review.subgoals import share_subgoals
 from headway.runtime.backends.graphs import checksum
 
@@ -46,15 +50,17 @@ class Review:
         fps: float | None = None,
     ) -> None:
         self.read, self._unreadable, self._picked = read, list(unreadable), picked
+        self.run = uuid4().hex
+        """Tells a tab of an earlier review, whose episodes may have had other numbers."""
         self._members: dict[Path, list[tuple[Episode, Entry]]] = {}
         for episode, each in read:
             self._members.setdefault(sheet_path(episode), []).append((episode, each.entry))
         self.paths = list(self._members)
         self.clicks = ClickFiles([(episode, each.entry) for episode, each in read], fps)
-        for number, (path, members) in enumerate(self._members.items()):
+        for path, members in self._members.items():
             for episode, entry in members:
                 where = str(path.parent), episode.name
-                entry["sheet"] = number
+                entry["path"] = _path(episode)
                 # Unsaved edits wait under it, and so outlive a restart of the server.
                 entry["key"] = _digest(*where, episode.start, episode.fps, entry["content"])
                 # A digest shuffles the audit's episodes in a way that no new review changes.
@@ -72,27 +78,27 @@ class Review:
         """All that the page shows which depends on the sheets."""
         now = {number: each for sheet in sheets for number, each in sheet.rows.items()}
         episodes = [now[each.entry["id"]].episode for _, each in self.read]
-        trials = [
-            trial_of(e, each.record) for e, (_, each) in zip(episodes, self.read, strict=True)
-        ]
         labels = {number: each.as_json() for number, each in now.items()}
+        columns, cells = page_columns(episodes)
+        for episode, own, (_, each) in zip(episodes, cells, self.read, strict=True):
+            labels[each.entry["id"]] |= {
+                "cells": own,
+                "trial": vars(trial_of(episode, each.record)),
+            }
         for number, (clicks, problem) in self.clicks.labels().items():
             labels[number]["labels"] |= clicks
             labels[number]["clickProblem"] = problem
-        return {
-            "labels": labels,
-            "figures": figures_of(episodes, trials),
-        }
+        return {"labels": labels, "columns": columns}
 
     def page(self, state: dict[str, Any], *, served: bool = False) -> bytes:
         entries = [each.entry | state["labels"][each.entry["id"]] for _, each in self.read]
         data = {
             "tasks": _extract_tasks(entries),
             **{key: value for key, value in state.items() if key != "labels"},
-            "folders": [str(path.parent) for path in self.paths],
             "episodes": entries,
             "unreadable": self._unreadable,
-            "fewestAudited": COMPARISON.fewest_audited,
+            "comparison": asdict(COMPARISON) | {"most_pairs": REVIEW.most_pairs},
+            "run": self.run,
             "picked": self._picked,
             "served": served,
         }
@@ -131,7 +137,8 @@ def write_review(
         try:
             return result()
         except RecordingError as error:
-            unreadable.append({"id": number, "name": episodes[number].name, "problem": str(error)})
+            about = {"id": number, "name": episodes[number].name, "path": _path(episodes[number])}
+            unreadable.append(about | {"problem": str(error)})
             for file in folder.glob(f"episodes/{number}[.-]*"):
                 file.unlink()
             raise
@@ -150,6 +157,14 @@ def write_review(
         warn_of_pace((episode, each.record.pace) for episode, each in review.read)
         warn_of_hindsight((episode, each.record.hindsight) for episode, each in review.read)
     return review
+
+
+def _path(episode: Episode) -> str:
+    """What a bookmark names the episode by, which no other recording's coming or going changes."""
+    folder, source = folder_of(episode), episode.source.path
+    plain = source.resolve() == folder or episode.name.startswith(source.name)
+    name = episode.name if plain else whole_name(episode)
+    return f"{folder}/{name}" + f"@{episode.start:g}" * bool(episode.start)
 
 
 def _digest(*parts: object) -> str:

@@ -34,14 +34,14 @@ class ReviewServer(ThreadingHTTPServer):
     live: LiveReview
     folder: Path
 
-    def __init__(self, port: int = 0) -> None:
+    def __init__(self, port: int = 0, token: str = "") -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             raise HeadwayError(
                 f"Cannot serve on port {port}: {error.strerror}. Leave --port out, for a free one."
             ) from error
-        self.token = secrets.token_urlsafe(16)
+        self.token = token or secrets.token_urlsafe(16)
         self.address = f"http://127.0.0.1:{self.server_port}/{self.token}/"
 
     def serve(self, review: Review, folder: Path) -> None:
@@ -107,16 +107,21 @@ class _Handler(BaseHTTPRequestHandler):
         Another site can reach loopback from the user's browser, under a name of its own too. Any
         port is allowed, since `ssh -L` may change it.
         """
-        host = self.headers.get("Host", "")
+        host, run = self.headers.get("Host", ""), self.server.live.review.run
         token, slash, name = self.path.partition("?")[0].removeprefix("/").partition("/")
-        if (
+        if not (
             re.fullmatch(r"(127\.0\.0\.1|localhost)(:\d+)?", host)
             and self.headers.get("Origin", f"http://{host}") == f"http://{host}"
             and secrets.compare_digest(token.encode(), self.server.token.encode())
             and slash
         ):
+            self._send(
+                HTTPStatus.FORBIDDEN, b"Open the whole address that `headway review` printed."
+            )
+        elif self.headers.get("Review-Run", run) != run:
+            self._send(HTTPStatus.GONE, b"The review has been started again. Reload the page.")
+        else:
             return name
-        self._send(HTTPStatus.FORBIDDEN, b"Open the whole address that `headway review` printed.")
         return None
 
     def _send_state(self, edit: Edit | None) -> None:

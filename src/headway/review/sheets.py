@@ -147,7 +147,6 @@ class EpisodeRows:
         return {
             "label": None if _is_false_start(episode) else episode.outcome,
             "labelledBy": episode.labelled_by,
-            "columns": dict(episode.columns),
             "labels": self.labels,
             "ignored": self._ignored(),
             "subgoals": list(self.subgoals),

@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--port",
         type=options.whole(0, 65535),
         metavar="N",
-        help="the port for --serve (default: a free one)",
+        help="the port for --serve (default: the last one for DATA, or a free one)",
     )
     options.add_backend(parser)
     options.add_rate(parser, "the bundle's")
@@ -47,8 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars
     from headway.parallel.pool import Parallel
+    from headway.review.address import open_server
     from headway.review.report import write_review
-    from headway.review.server import ReviewServer
     from headway.review.sheets import sheet_path
     from headway.sheet.table import find_sheet
 
@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.port is not None and not arguments.serve:
         raise HeadwayError("--port is for a served review. Add --serve.")
     with ExitStack() as stack:
-        server = stack.enter_context(ReviewServer(arguments.port or 0)) if arguments.serve else None
+        server = stack.enter_context(open_server(data, arguments.port)) if arguments.serve else None
         out = arguments.out or free_name("headway-review", "")
         if server and not arguments.out:
             out = Path(stack.enter_context(TemporaryDirectory(prefix="headway-review-")), "review")

@@ -1,13 +1,16 @@
 """The columns by which episodes can be grouped."""
 
 import logging
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from headway.core.task_names import task_key
 from headway.errors import HeadwayError
+from headway.evaluation.comparison.days import read_days
 from headway.evaluation.comparison.summary import UNNAMED
 from headway.evaluation.config import COMPARISON
 from headway.files.table import fold_cell, unescape_formula
@@ -19,28 +22,42 @@ from headway.sheet.table import read_table
 log = logging.getLogger(__name__)
 
 
-def columns_of(episodes: Sequence[Episode]) -> dict[str, list[str]]:
-    """Each column's value for each episode, or "". A sheet's cell beats what the recording says."""
-    titles: dict[str, str] = {}
-    columns: dict[str, list[str]] = {}
+class Column(NamedTuple):
+    """One way to group episodes."""
+
+    title: str
+    values: list[str]
+    """Each episode's value, or ""."""
+    notes: list[str]
+    """What the user should know of how they were read."""
+    is_day: bool = False
+    ordered: bool = False
+    """Whether its values are days that sort as time goes."""
+
+
+def columns_of(episodes: Sequence[Episode]) -> list[Column]:
+    """Every column that has a value. A sheet's cell beats what the recording says."""
+    columns: dict[str, tuple[str, list[str]]] = {}
     for number, episode in enumerate(episodes):
         for title, value in (*_recorded(episode).items(), *episode.columns.items()):
             if title and (name := _plain(value)):
-                title = titles.setdefault(_key(title), title)
-                if title not in columns:
-                    columns[title] = [""] * len(episodes)
-                columns[title][number] = name
-    return columns
+                if (key := _key(title)) not in columns:
+                    columns[key] = title, [""] * len(episodes)
+                columns[key][1][number] = name
+    return [
+        _days(title, values, episodes) if key in ("day", "date") else _names(title, values)
+        for key, (title, values) in columns.items()
+    ]
 
 
 def group_names(episodes: Sequence[Episode], column: str) -> list[str]:
     """Each episode's value in the column that the user named."""
-    columns = columns_of(episodes)
-    names = next((values for title, values in columns.items() if _key(title) == _key(column)), None)
-    names = names or _sheet_column(episodes, column)
+    columns = {_key(each.title): each for each in columns_of(episodes)}
+    found = columns.get(_key(column)) or _names(column, _sheet_column(episodes, column))
+    names, titles = found.values, ", ".join(each.title for each in columns.values())
     if not any(names):
         raise HeadwayError(
-            f"No episode has a value under '{column}'. Give --by one of {', '.join(columns)}, or "
+            f"No episode has a value under '{column}'. Give --by one of {titles}, or "
             "add that column to an episodes.csv beside the recordings."
         )
     distinct = set(names)
@@ -59,13 +76,36 @@ def group_names(episodes: Sequence[Episode], column: str) -> list[str]:
         log.warning(
             "The episodes are of several tasks. To compare on one, name only its recordings."
         )
-    spellings: dict[str, str] = {}
-    for name in sorted(distinct):
-        if (other := spellings.setdefault(_key(name), name)) != name:
-            log.warning(
-                "'%s' and '%s' are two groups. If they are one, spell them alike.", other, name
-            )
+    for note in found.notes:
+        log.warning("%s", note)
     return names
+
+
+def _names(title: str, values: list[str]) -> Column:
+    """Names that differ only in case or punctuation stay apart, as they may be meant to."""
+    spellings: dict[tuple[str, ...], str] = {}
+    notes = [
+        f"'{other}' and '{name}' are two groups under '{title}'. If they are one, spell them alike."
+        for name in sorted(set(values) - {""})
+        if (other := spellings.setdefault(_words(name), name)) != name
+    ]
+    return Column(title, values, notes)
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W\d_]+|\d+|[^\w\s.-]", fold_cell(name)))
+
+
+def _days(title: str, cells: list[str], episodes: Sequence[Episode]) -> Column:
+    """Each sheet is read by itself, as each may come from another spreadsheet."""
+    written = [(each.sheet, cell) for each, cell in zip(episodes, cells, strict=True)]
+    by_sheet: dict[Path | None, list[str]] = {}
+    for sheet, cell in dict.fromkeys(written):
+        by_sheet.setdefault(sheet, []).extend([cell] if cell else [])
+    days = {sheet: read_days(own) for sheet, own in by_sheet.items()}
+    values = [days[sheet].names.get(cell, "") for sheet, cell in written]
+    notes = [f"{sheet}, under '{title}': {each.note}" for sheet, each in days.items() if each.note]
+    return Column(title, values, notes, True, all(each.ordered for each in days.values()))
 
 
 def _plain(text: str) -> str:

@@ -1,8 +1,11 @@
-"""Each group's figures and each pair's test, as `headway compare --json` prints them."""
+"""Each group's figures and each pair's test, as `headway compare --json` prints them.
+
+The review follows its filters without a server, so `review/page/summary.js` does the same.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from statistics import fmean, median
 from typing import Any
@@ -24,12 +27,16 @@ def compare(trials: Sequence[Trial], names: Sequence[str]) -> dict[str, list[dic
 
 
 def groups(trials: Sequence[Trial], names: Sequence[str]) -> list[dict[str, Any]]:
-    """Each group's summary, in natural order: step9 before step10."""
+    """Each group's summary, in natural order."""
     members: dict[str, list[Trial]] = {}
     for trial, name in zip(trials, names, strict=True):
         members.setdefault(name or UNNAMED, []).append(trial)
-    ordered = sorted(members, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
-    return [{"name": name, **summarise(members[name])} for name in ordered]
+    return [{"name": name, **summarise(members[name])} for name in natural_order(members)]
+
+
+def natural_order(names: Iterable[str]) -> list[str]:
+    """The names with step9 before step10."""
+    return sorted(names, key=lambda name: (re.sub(r"\d+", lambda n: n[0].zfill(20), name), name))
 
 
 def summarise(trials: Sequence[Trial]) -> dict[str, Any]:

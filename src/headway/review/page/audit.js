@@ -40,16 +40,16 @@ function judgeInAudit(labels) {
 
 function openAudit() {
   if (!served) tell(READ_ONLY);
-  else if (shuffled.length) show({ filter: "audit", episode: nextToAudit()?.id ?? "" }, { relist: true });
+  else if (shuffled.length) show({ filter: "audit", episode: nextToAudit()?.address ?? "" }, { relist: true });
 }
 
 function auditReport() {
-  const { audit, rate, interval, episodes: count, monitor_successes: called, audited_but_trained_on: learned } = review.figures.all;
+  const { audit, rate, interval, episodes: count, monitor_successes: called, audited_but_trained_on: learned } = summarise(episodes);
   let counted = audit.judged ? `The monitor was wrong on ${audit.wrong} of ${audit.judged} random episodes. ` : "";
   if (learned) counted += `The audit leaves out ${plural(learned, "episode")} that this bundle has learned from. `;
   if (audit.corrected) {
     return `${counted}Corrected success rate: ${percent(rate)} (95% interval ${range(interval)}), where the monitor alone says ${percent(called / count)}.`;
   }
   if (!nextToAudit() && shuffled.length) return `${counted}You have judged every episode, so the rates are your own.`;
-  return `${counted}The monitor can be wrong. Judge ${review.fewestAudited} or more random episodes of each group yourself, and its rate is corrected for the errors that you find.`;
+  return `${counted}The monitor can be wrong. Judge ${review.comparison.fewest_audited} or more random episodes of each group yourself, and its rate is corrected for the errors that you find.`;
 }

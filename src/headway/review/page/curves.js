@@ -1,7 +1,7 @@
 // The open episode's curves: its progress, and how near each signal came to an alarm.
 
 // The scrubber in style.css lies over the plots by these margins.
-const MARGIN = { l: 48, r: 16, t: 24, b: 22, autoexpand: false };
+const MARGIN = { l: 48, r: 16, t: 6, b: 22, autoexpand: false };
 // The share of its limit at which a signal's curve is cut, so that the limit stays in view.
 const HIGHEST = 2;
 
@@ -43,11 +43,11 @@ function drawCurves() {
   plot("curve", traces, { margin: MARGIN, xaxis, yaxis, ...marked }, { staticPlot: true });
 
   const shares = Object.entries(signals).map(([cause, y]) =>
-    curve(asLabel(cause), y.map((share) => Math.min(share, HIGHEST)), { color: colourOf(cause), width: 1.8 }),
+    curve(wordsFor(cause), y.map((share) => Math.min(share, HIGHEST)), { color: colourOf(cause), width: 1.8 }),
   );
-  byId("signals").hidden = !shares.length;
+  byId("signals").hidden = byId("signals-legend").hidden = !shares.length;
   if (!shares.length) return;
   const limit = { type: "line", xref: "paper", x0: 0, x1: 1, y0: 1, y1: 1, line: { color: "#4b5565", width: 1, dash: "dash" } };
   const scale = { range: [-0.08, HIGHEST + 0.08], tickvals: [0, 1, HIGHEST], ticktext: ["0", "alarm", `${HIGHEST}×`] };
-  plot("signals", shares, { margin: MARGIN, xaxis, yaxis: scale, shapes: [limit], showlegend: true }, { staticPlot: true });
+  plot("signals", shares, { margin: MARGIN, xaxis, yaxis: scale, shapes: [limit] }, { staticPlot: true });
 }

@@ -8,7 +8,7 @@
 
 const byKey = new Map(episodes.map((episode) => [episode.key, episode]));
 const STORE = "headway-review-3";
-const { waiting, undoable, redoable } = loadEdits();
+const { waiting, undoable, redoable, lostEdits } = loadEdits();
 
 // They outlive a reload. Only those that wait outlive the server, which keeps what an undo needs.
 function loadEdits() {
@@ -16,14 +16,15 @@ function loadEdits() {
   try {
     kept = served && JSON.parse(sessionStorage.getItem(STORE));
   } catch {}
-  if (kept?.server === location.pathname.split("/")[1]) return kept;
+  if (kept && kept.run === review.run) return kept;
   const known = ({ key, after }) => [key, ...Object.keys(after)].every((key) => byKey.has(key));
-  return { waiting: (kept?.waiting ?? []).filter(known).map((edit) => ({ ...edit, reverts: "" })), undoable: [], redoable: [] };
+  const edits = kept?.waiting ?? [];
+  return { waiting: edits.filter(known).map((edit) => ({ ...edit, reverts: "" })), undoable: [], redoable: [], lostEdits: edits.filter((edit) => !known(edit)).length };
 }
 
 function storeEdits() {
   try {
-    sessionStorage.setItem(STORE, JSON.stringify({ server: location.pathname.split("/")[1], waiting, undoable, redoable }));
+    sessionStorage.setItem(STORE, JSON.stringify({ run: review.run, waiting, undoable, redoable }));
   } catch {}
 }
 
@@ -52,7 +53,7 @@ function revert(stack, opposite) {
   const { id, key, before, after, renaming, inAudit } = stack.pop();
   save({ key, before: after, after: before, renaming: renaming && { old: renaming.new, new: renaming.old }, inAudit, reverts: id }, opposite);
   if (auditing() && stack === redoable) openAudit();
-  else show({ episode: byKey.get(key).id }, { relist: auditing() });
+  else show({ episode: byKey.get(key).address }, { relist: auditing() });
 }
 
 const undo = () => revert(undoable, redoable);

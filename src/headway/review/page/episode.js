@@ -20,7 +20,18 @@ function toggleNearestAlarm() {
 function jumpToNext() {
   const times = current.monitored ? alarmsOf(current).map(({ t }) => t) : [...shownTimes().values()].sort((a, b) => a - b);
   const next = times.find((t) => t > now + 0.05) ?? times[0];
-  if (next !== undefined) jumpTo(next);
+  if (next === undefined) return;
+  jumpTo(next);
+  revealAlarm(next);
+}
+
+// Alarms of one frame share their pictures, so the first of them is shown.
+function revealAlarm(t) {
+  const line = byId("events").children[current.events.indexOf(alarmsOf(current).find((alarm) => alarm.t === t))];
+  if (!line) return;
+  byId("events-card").scrollTop = line.offsetTop - 8;
+  byId("stage").scrollIntoView({ block: "nearest" });
+  line.scrollIntoView({ block: "nearest" });
 }
 
 function drawEpisode() {
@@ -49,8 +60,7 @@ function drawVerdict() {
   const said = current.monitored ? `The monitor says ${current.verdict}` : "Not monitored";
   const label = yours ? `you say ${yours}` : othersLabel(current) && `labelled ${othersLabel(current)}`;
   const before = revised(current) && `it said ${current.label} before`;
-  const folder = FOLDERS.length > 1 && FOLDERS[current.sheet];
-  const about = joined(said, before, label, !current.validStart && "invalid start", seconds(current.seconds), folder, current.tag);
+  const about = joined(said, before, label, !current.validStart && "invalid start", seconds(current.seconds), ...cellsShown(current));
   const withdraw = yours && make("button", { className: "small", onclick: () => judge("") }, "Withdraw your verdict");
   const progress = `Audit: ${shuffled.filter(isAudited).length} judged. Watch this episode, then choose Success, Failure or Unknown.`;
   refill(byId("about"), auditing() ? [progress] : [`${about} `, withdraw]);
@@ -62,13 +72,13 @@ function drawVerdict() {
 function eventLine(event) {
   const alarm = alarmsOf(current).includes(event);
   const wrong = alarm && isFalse(current, event);
-  const title = joined(CAUSES.get(event.cause)?.[1], event.detail);
+  const title = joined(meaningOf(event.cause), event.detail);
   const picture = (file, caption) => file && make("figure", {}, make("img", { src: `episodes/${file}`, alt: caption }), make("figcaption", {}, caption));
   const absent = make("figure", {}, "No demonstration's frame is stored. A newly trained bundle has them.");
   return make(
     "li",
     { className: `${event.kind} ${wrong ? "wrong" : ""}` },
-    make("button", { className: "jump", title, onclick: () => jumpTo(event.t) }, make("time", {}, seconds(event.t)), `${event.kind}: ${event.cause}`),
+    make("button", { className: "jump", title, onclick: () => jumpTo(event.t) }, make("time", {}, seconds(event.t)), eventText(event)),
     alarm && make("button", { className: "false small", ariaPressed: wrong, onclick: () => toggleFalse(event) }, "False alarm"),
     (event.seen || event.nearest) && make("div", { className: "evidence" }, picture(event.seen, "At the alarm"), picture(event.nearest, "Nearest demonstration") ?? absent),
   );

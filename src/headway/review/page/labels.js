@@ -15,7 +15,6 @@ const alarmsOf = (episode) => episode.events.filter(({ kind }) => kind === "stal
 const alarmField = ({ t }) => FALSE_ALARM + t.toFixed(2);
 const isFalse = (episode, alarm) => Boolean(valueOf(episode, alarmField(alarm)));
 const trueAlarmsOf = (episode) => alarmsOf(episode).filter((alarm) => !isFalse(episode, alarm));
-const troublesOf = (episode) => [...trueAlarmsOf(episode), ...episode.events.filter(({ kind }) => kind === "blind")];
 
 const namesAfter = (prefix, episode) =>
   Object.keys(labelsOf(episode))

@@ -1,4 +1,4 @@
-// Wires the page together: the view and its address, the keys and the controls.
+// Wires the page together: the drawing, the keys and the controls.
 
 // `episode` needs an open episode. `telling` would show or change something of the monitor's, so an
 // audit ignores it. Only a key that `repeats` acts again while it is held.
@@ -46,56 +46,19 @@ function redraw() {
     byId("unreadable").querySelector("h2").textContent = `${current.name} cannot be read`;
     byId("unreadable").querySelector("p").textContent = current.problem;
   } else drawEpisode();
+  measureRows();
   drawList();
-}
-
-// Changes the view and its address. The list keeps its order while one of its episodes is edited.
-function show(changes, { replace = false, relist = false } = {}) {
-  const [old, wasAuditing] = [view, auditing()];
-  view = { ...view, ...changes };
-  // Leaving the audit would show what the monitor says of the episode in hand.
-  if (wasAuditing && !auditing() && view.episode === old.episode) view.episode = "";
-  const narrowed = ["filter", "cause", "search", "sort"].some((key) => view[key] !== old[key]);
-  if (narrowed || relist) chooseRows();
-  if (narrowed) byId("list").scrollTop = 0;
-  let episode = everything.find(({ id }) => String(id) === String(view.episode)) ?? null;
-  if (auditing() && episode && !listed.includes(episode)) episode = nextToAudit() ?? null;
-  view.episode = String(episode?.id ?? "");
-  if (episode !== current || auditing() !== wasAuditing) {
-    [current, seen, refusal, pointing] = [episode, null, "", false];
-    clearTimeout(dwelling);
-    loadVideo(episode);
-    if (episode && !episode.problem) loadCurves(episode);
-    reveal(episode);
-  }
-  const address = `#${new URLSearchParams(Object.entries(view).filter(([key, value]) => value !== DEFAULT_VIEW[key]))}`;
-  if (address !== (location.hash || "#")) history[replace ? "replaceState" : "pushState"](null, "", address);
-  redraw();
-}
-
-function followAddress() {
-  // An earlier page's address was an episode's number alone.
-  const given = new URLSearchParams(location.hash.slice(1).replace(/^\d+$/, "episode=$&"));
-  const next = Object.fromEntries(Object.entries(DEFAULT_VIEW).map(([key, value]) => [key, given.get(key) ?? value]));
-  if (!FILTERS.has(next.filter) || (next.filter === "audit" && !served)) next.filter = DEFAULT_VIEW.filter;
-  if (!SORTS.has(next.sort)) next.sort = DEFAULT_VIEW.sort;
-  if (!ALL_CAUSES.includes(next.cause)) next.cause = "";
-  show(next, { replace: true, relist: !listed.length });
-}
-
-function step(by, replace) {
-  const episode = listed[Math.max(listed.indexOf(current) + by, 0)];
-  if (episode) show({ episode: episode.id }, { replace });
-}
-
-function showOverview() {
-  show({ episode: "" });
 }
 
 function onKey(event) {
   usedPointer = false;
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   if (event.target.matches("#search, select")) {
+    // A browser would empty the box by itself once the focus had left it, and tell nobody.
+    if (event.target.matches("#search") && event.key === "Escape") {
+      event.preventDefault();
+      show({ search: "" });
+    }
     const leaving = event.target.matches("select") ? ["Escape"] : ["Enter", "Escape", "ArrowDown"];
     if (leaving.includes(event.key)) byId("list").focus();
     return;
@@ -125,14 +88,15 @@ byId("keys").querySelector("table").append(...KEYS.map(keyLine));
 byId("where").textContent = served ? "Each edit is saved at once to the episodes.csv or objects.csv beside the recordings." : READ_ONLY;
 byId("undo").hidden = byId("redo").hidden = !served;
 
-for (const id of ["filter", "cause", "sort", "group"]) {
-  byId(id).onchange = ({ target }) => {
-    // After a click the page's keys should work again. The keyboard must stay in the menu.
-    if (usedPointer) byId("list").focus();
-    if (id === "filter" && target.value === "audit") openAudit();
-    else show({ [id]: target.value });
-  };
-}
+// Each menu has the name of its part of the view.
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("select")) return;
+  // After a click the page's keys should work again. The keyboard must stay in the menu.
+  if (usedPointer) byId("list").focus();
+  if (target.id === "filter" && target.value === "audit") openAudit();
+  else if (target.id === "cause") showCause(target.value);
+  else show({ [target.id]: target.value });
+});
 for (const button of byId("outcomes").querySelectorAll("[data-outcome]")) {
   button.onclick = ({ detail }) => detail > 1 || judge(button.dataset.outcome);
 }
@@ -149,10 +113,12 @@ window.onresize = () => {
   drawList();
 };
 window.onpopstate = followAddress;
+history.scrollRestoration = "manual";
 // A button that was clicked would otherwise keep the space bar.
 document.addEventListener("click", (event) => event.detail && document.activeElement.closest("button")?.blur());
 document.addEventListener("pointerdown", () => (usedPointer = true));
 document.addEventListener("keydown", onKey, true);
 
 followAddress();
+if (lostEdits) tell(`${plural(lostEdits, "edit")} could not be saved, as this review no longer has the episode.`);
 if (served) sync();

@@ -1,20 +1,15 @@
 // The overview's tiles and charts.
 
 const range = ([low, high]) => `${percent(low)} to ${percent(high)}`;
-const countOf = (filter) => everything.filter(FILTERS.get(filter).test).length;
 
+// The rates follow the columns' filters alone, since a rate among episodes chosen by their outcome says nothing.
 function drawOverview() {
-  const { rate, interval, audit } = review.figures.all;
-  const share = `${countOf("successes")} of ${episodes.length}`;
-  const basis = `${share}; ${audit.corrected ? "corrected by the audit; " : ""}95% interval ${range(interval)}`;
-  refill(byId("figures"), [
-    tile("successes", "Success rate", basis, make("b", {}, percent(rate))),
-    tile("failures", "Failures", "by you, or else by the monitor"),
-    monitored ? tile("unknown", "Unknown", "such as blind; no success") : tile("unknown", "Not yet judged", "recorded without a bundle"),
-    monitored && tile("invalid", "Invalid starts", "began unlike any demonstration"),
-    countOf("disagree") && tile("disagree", "Disagree", "the monitor and a label"),
-    countOf("unreadable") && tile("unreadable", "Unreadable", "in no figure"),
-  ]);
+  const covered = episodes.filter(inChosenColumns);
+  const judged = monitored || episodes.some(personsOutcome) ? covered : [];
+  const chosen = chosenColumns().map((column) => `${column.title} ${nameOf(column, view[keyOf(column)])}`);
+  byId("covered").textContent = chosen.length ? `These figures cover ${covered.length} of ${plural(episodes.length, "episode")}: ${chosen.join(", ")}.` : "";
+  refill(byId("notes"), review.columns.flatMap(({ notes }) => notes).map((note) => make("p", {}, note)));
+  refill(byId("figures"), judged.length ? tiles(judged) : []);
   byId("picked").hidden = !review.picked;
   byId("marking").hidden = monitored || !served;
   byId("charts").hidden = !monitored;
@@ -23,39 +18,53 @@ function drawOverview() {
   for (const scope of document.querySelectorAll(".scope")) scope.textContent = `in ${plural(charted.length, "episode")}`;
   drawAlarmChart(charted);
   drawTimes(charted);
-  drawComparison();
+  drawComparison(judged);
   byId("audit").textContent = auditReport();
   byId("start-audit").disabled = !nextToAudit();
 }
 
-// A search or a cause is dropped, so that the list has as many as the tile says.
-function tile(filter, title, detail, value = make("b", {}, countOf(filter))) {
-  const onclick = () => show({ filter, cause: "", search: "" });
-  return make("button", { className: "card figure", onclick }, make("span", {}, title), value, make("small", {}, detail));
+function tiles(covered) {
+  const { rate, interval, audit } = summarise(covered);
+  const countOf = (filter) => everything.filter(inChosenColumns).filter(FILTERS.get(filter).test).length;
+  // A search or a cause is dropped, so that the list has as many as the tile says.
+  const tile = (filter, title, detail, value = countOf(filter)) =>
+    make("button", { className: "card figure", onclick: () => showCause("", { filter, search: "" }) }, make("span", {}, title), make("b", {}, value), make("small", {}, detail));
+  const basis = `${countOf("successes")} of ${covered.length}; ${audit.corrected ? "corrected by the audit; " : ""}95% interval ${range(interval)}`;
+  return [
+    tile("successes", "Success rate", basis, percent(rate)),
+    tile("failures", "Failures", monitored ? "by you, or else by the monitor" : "by you"),
+    monitored ? tile("unknown", "Unknown", "such as blind; no success") : tile("unknown", "Not yet judged", "no success in these figures"),
+    monitored && tile("invalid", "Invalid starts", "began unlike any demonstration"),
+    countOf("disagree") && tile("disagree", "Disagree", "the monitor and a label"),
+    countOf("unreadable") && tile("unreadable", "Unreadable", "in no figure"),
+  ];
 }
 
 function drawAlarmChart(charted) {
-  const byCause = new Map();
-  const add = (cause, progress) => (byCause.get(cause) ?? byCause.set(cause, []).get(cause)).push(Math.min(progress, 0.999));
-  for (const episode of charted) {
-    const alarms = trueAlarmsOf(episode);
-    for (const { cause, progress } of alarms) if (!view.cause || auditing() || cause === view.cause) add(cause, progress);
-    if (!alarms.length && outcomeOf(episode) === "failure") add("no_alarm", episode.progress);
-  }
-  const xbins = { start: 0, end: 1, size: 0.05 };
-  const traces = [...byCause].map(([cause, x]) => ({ type: "histogram", x, name: asLabel(cause), xbins, marker: { color: colourOf(cause) } }));
-  const heights = Array(20).fill(0);
-  for (const progress of [...byCause.values()].flat()) heights[Math.floor(20 * progress)]++;
+  const faults = charted.flatMap(faultsOf).filter(({ cause }) => !view.cause || auditing() || cause === view.cause);
+  const traces = [...grouped(faults, ({ cause }) => cause)].map(([cause, own]) => {
+    const bars = [...grouped(own, ({ bin }) => bin)];
+    return {
+      type: "bar",
+      name: wordsFor(cause),
+      x: bars.map(([bin]) => (bin + 0.5) / BINS),
+      y: bars.map(([, each]) => each.length),
+      width: 0.92 / BINS,
+      marker: { color: colourOf(cause) },
+      hoverinfo: "y+name",
+      onLegend: () => showCause(cause),
+      onPoint: ({ pointIndex }) => showCause(cause, { reached: String(bars[pointIndex][0]) }),
+    };
+  });
+  const highest = Math.max(...[...grouped(faults, ({ bin }) => bin).values()].map((each) => each.length));
   // Different tasks' subgoals lie at different places.
   const [task, other] = new Set(charted.map((episode) => episode.task));
   const levels = other === undefined ? (tasks[task]?.levels ?? []) : [];
   plot("alarm-chart", traces, {
     barmode: "stack",
-    bargap: 0.08,
-    showlegend: true,
     ...guides(levels, COLOURS.success),
-    xaxis: { range: [0, 1.01], tickformat: ".0%", showgrid: false, title: { text: "Progress reached" } },
-    yaxis: { rangemode: "nonnegative", dtick: Math.max(...heights) < 8 ? 1 : undefined, title: { text: "Count" } },
+    xaxis: { range: [0, 1.01], tickformat: ".0%", tick0: 0, dtick: 0.2, showgrid: false, title: { text: "Progress reached" } },
+    yaxis: { rangemode: "nonnegative", dtick: highest < 8 ? 1 : undefined, title: { text: "Count" } },
     ...(!traces.length && { annotations: [{ text: "None", showarrow: false, xref: "paper", yref: "paper" }] }),
   });
 }

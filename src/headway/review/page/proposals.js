@@ -12,7 +12,7 @@ async function loadProposals() {
   const [episode, asked] = [current, `${current.id} ${review.version}`];
   if (!served || !lacksMarks(episode) || asked === proposalsAsked) return;
   proposalsAsked = asked;
-  const times = await fetch(`proposals/${episode.id}`).then((response) => response.json()).catch(() => null);
+  const times = await ask(`proposals/${episode.id}`).catch(() => null);
   if (asked !== proposalsAsked) return;
   if (!times || current !== episode) return void (proposalsAsked = "");
   proposals = { episode, times };
@@ -25,5 +25,5 @@ function confirmTimes() {
   change(Object.fromEntries(unconfirmed.map(([name, t]) => [SUBGOAL + name, t.toFixed(2)])));
   if (!served || !isNamedByUser(current) || !subgoalsOf(current).length || lacksMarks(current)) return;
   const place = listed.indexOf(current) + 1;
-  show({ episode: [...listed.slice(place), ...listed.slice(0, place)].find(lacksMarks)?.id ?? "" });
+  show({ episode: [...listed.slice(place), ...listed.slice(0, place)].find(lacksMarks)?.address ?? "" });
 }

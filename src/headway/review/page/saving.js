@@ -3,9 +3,11 @@
 const POLL = 2000;
 const SAVING = "Saving…";
 const READ_ONLY = "This page only shows. To correct or audit episodes, run headway review with --serve.";
+const STOPPED = "The review's server does not answer. Run the same command again, and this tab goes on by itself. If the command prints another address, open that.";
+const REPLACED = "Another review has taken this one's port. Its address is in the terminal in which headway review runs.";
 // Why nothing can be saved at present, and why the last edit never will be.
 let [obstacle, refusal] = ["", ""];
-let syncing = false;
+let [syncing, reloading] = [false, false];
 let savedIn = "episodes.csv";
 
 function tell(text) {
@@ -24,7 +26,7 @@ function save(edit, stack) {
 }
 
 async function sync() {
-  if (syncing) return;
+  if (syncing || reloading) return;
   syncing = true;
   const shown = () => String([obstacle, refusal, review.version, waiting.length]);
   const before = shown();
@@ -33,20 +35,30 @@ async function sync() {
     while (waiting.length);
     obstacle = "";
   } catch (error) {
-    const restart = `The review's server does not answer. Start it again with --port ${location.port}, and open its address in this tab to save what waits.`;
-    obstacle = error instanceof TypeError ? restart : error.message;
+    obstacle = error instanceof TypeError ? STOPPED : error.message;
   }
   syncing = false;
   if (shown() !== before || byId("unsaved").textContent === SAVING) redraw();
+}
+
+// A review that was started again may number its episodes anew, so it answers only its own pages.
+async function ask(path, body) {
+  const headers = { "Review-Run": review.run, "Content-Type": "application/json" };
+  const response = await fetch(path, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) });
+  if (response.status === 403) throw new Error(REPLACED);
+  if (response.status === 410) {
+    reloading = true;
+    location.reload();
+    throw new Error("The review has been started again. Loading it…");
+  }
+  return response.json().catch(() => Promise.reject(new TypeError()));
 }
 
 async function exchange(edit) {
   const numbered = (labels) => Object.fromEntries(Object.entries(labels).map(([key, own]) => [byKey.get(key).id, own]));
   const renaming = edit?.renaming && { ...edit.renaming, episode: byKey.get(edit.key).id };
   const request = edit && { id: edit.id, reverts: edit.reverts, renaming, changes: numbered(edit.after), seen: numbered(edit.before) };
-  const post = edit && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) };
-  const response = await fetch(`state?version=${review.version}`, post);
-  const { error, refused, state } = await response.json().catch(() => Promise.reject(new TypeError()));
+  const { error, refused, state } = await ask(`state?version=${review.version}`, request);
   if (error) throw new Error(error);
   if (state) {
     Object.assign(review, state);
@@ -70,4 +82,4 @@ function drawSaving() {
 }
 
 if (served) setInterval(() => (document.hidden && !waiting.length) || sync(), POLL);
-window.addEventListener("beforeunload", (event) => waiting.length && event.preventDefault());
+window.addEventListener("beforeunload", (event) => waiting.length && !reloading && event.preventDefault());
