@@ -17,7 +17,7 @@ from headway.review.sheets import EditError
 from headway.review.subgoals import Renaming
 from headway.review.thumbnails import Thumbnails
 from tests.review.browsing import labelled
-from tests.scenes import toy_episode, write_toy
+from tests.scenes import log_clips, toy_episode, write_toy
 
 POINT = "click:0.200 0.250 0.750 0 "
 _ids = count()
@@ -32,10 +32,14 @@ def opened(tmp_path, no_charts, monkeypatch):
         folders = [write_toy(tmp_path / name, range(3)) for name in ("demos", *names)]
         for name, text in files.items():
             (folders[0] / f"{name}.csv").write_text(text)
-        episodes, bar = find_episodes(folders, real_time=True), Progress(disable=True)
-        return LiveReview(write_review(tmp_path / "out", episodes, None, Parallel(1), bar))
+        return live_review(folders, tmp_path / "out")
 
     return open_review
+
+
+def live_review(folders, out):
+    episodes = find_episodes(folders, real_time=True)
+    return LiveReview(write_review(out, episodes, None, Parallel(1), Progress(disable=True)))
 
 
 def edit(live, labels=None, number=0, *, old="", new="", reverts=""):
@@ -109,6 +113,16 @@ def test_points_join_the_rows_that_a_person_wrote(opened, tmp_path):
     edit(live, {POINT + "=block; red": ""})
     assert file.read_text() == text.replace("50%", "# 50%")
     assert not file.with_name("episodes.csv").exists()
+
+
+def test_a_log_that_was_only_recorded_is_marked_and_pointed_at_too(tmp_path, no_charts):
+    takes = [[(n / 10, image) for n, image in enumerate(toy_episode(seed))] for seed in (0, 1)]
+    first, _ = log_clips(None, logs := tmp_path / "logs", takes)
+    live = live_review([logs], tmp_path / "out")
+    edit(live, {"subgoal:lifted": "1.20"}, new="lifted")
+    edit(live, {POINT + "block": "yes"})
+    assert live.proposals(1) == pytest.approx({"lifted": 1.2}, abs=0.2)
+    assert [each.episode.source.path for each in read_clicks(find_episodes([logs]))] == [first]
 
 
 def test_a_wrong_objects_file_is_named_and_left_alone_while_outcomes_are_saved(opened, tmp_path):

@@ -20,7 +20,7 @@ from headway.evaluation.logged import logged_record, within
 from headway.evaluation.record import Record
 from headway.evaluation.replay import Fingerprint, match_cameras
 from headway.evaluation.scoring import Scorer
-from headway.logs.log_format import CLIP, EVENTS, KEYFRAMES, compressed_topics
+from headway.logs.log_format import CLIP, EVENTS, KEYFRAMES
 from headway.recordings.encodings import decode
 from headway.recordings.episode import Episode, Frame
 from headway.recordings.formats import log
@@ -260,7 +260,7 @@ def _logged(
         image = decode(seen[t], str(source.path)) if t in seen else None
         pictures.add_alarm(t, seen=image, nearest=alarm.nearest)
         maps.add(t, alarm.heat_maps, alarm=True)
-    topics = compressed_topics(tuple(about["cameras"]))
+    topics = source.camera_topics if spans else {}
     names = [name for name, topic in topics.items() if topic in spans]
     record.heat_maps = [each | {"brief": True} for each in maps.samples]
     return record, {

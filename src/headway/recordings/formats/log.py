@@ -120,7 +120,7 @@ class Log(Bag):
 
     @property
     def cameras(self) -> tuple[str, ...]:
-        return tuple(self._camera_topics)
+        return tuple(self.camera_topics)
 
     @property
     def resumptions(self) -> list[float]:
@@ -136,7 +136,7 @@ class Log(Bag):
 
     def stream(self, camera: str, start: float, end: float) -> Stream:
         """The camera's images without those of a pause, which the monitor did not judge either."""
-        topic = self._camera_topics.get(camera, camera)
+        topic = self.camera_topics.get(camera, camera)
         images = super().stream(topic, start, end) if topic else ()
         return (each for each in images if not self.paused(each[0]))
 
@@ -166,7 +166,7 @@ class Log(Bag):
         return alarms
 
     @cached_property
-    def _camera_topics(self) -> dict[str, str]:
+    def camera_topics(self) -> dict[str, str]:
         """Each camera's topic, or "" if it sent nothing. The names are the same in each format."""
         silent = dict.fromkeys(self.about["cameras"] if self.about["log_rate"] else (), "")
         try:
@@ -214,7 +214,7 @@ class _PausesCut(Log):
     @cached_property
     def times(self) -> Array:
         """The times of the frames outside the pauses, on the log's own clock."""
-        topic = next(filter(None, self._camera_topics.values()), None)
+        topic = next(filter(None, self.camera_topics.values()), None)
         messages = self._messages(topic, 0.0, inf) if topic else ()
         return np.array([t for t, _ in messages if not self.paused(t)])
 
