@@ -70,6 +70,8 @@ def test_a_subgoal_is_renamed_and_removed_in_every_sheet_and_no_mark_is_lost(ope
     assert (first.subgoals, first.partly_marked, first.columns) == ((("place", 2.4),), False, {})
     edit(live, new="Grasp", reverts=removal)
     assert (demos / "episodes.csv").read_text() == kept
+    with pytest.raises(EditError, match="marked already"):
+        edit(live, {"subgoal:near": "1.10"}, 3, new="near")
     marks = {"subgoal:near": "0.50"}
     added = edit(live, marks, 3, new="near")
     assert live.state["labels"][0]["subgoals"] == ["near", "Grasp", "place"]

@@ -240,6 +240,10 @@ class EpisodeRows:
         times, end = {field: float(labels[field]) for field in timed}, self.entry["seconds"]
         if any(t > end for field, t in times.items() if field in changes):
             raise EditError(f"{self.episode.name} ends at {end:.2f} s. Mark an earlier moment.")
+        if new and list(times.values()).count(times.get(SUBGOAL + new, -1)) > 1:
+            raise EditError(
+                f"That moment is marked already. Go to the one at which '{new}' is done."
+            )
         ordered = (SUBGOAL + name for name in self.subgoals if name != new)
         for first, second in combinations([field for field in ordered if field in times], 2):
             if times[first] >= times[second] and (first in changes or second in changes):
