@@ -20,7 +20,7 @@ from headway.evaluation.logged import logged_record, within
 from headway.evaluation.record import Record
 from headway.evaluation.replay import Fingerprint, match_cameras
 from headway.evaluation.scoring import Scorer
-from headway.logs.log_format import CLIP, EVENTS, KEYFRAMES
+from headway.logs.log_format import CLIP, EVENTS, KEYFRAMES, compressed_topics
 from headway.recordings.encodings import decode
 from headway.recordings.episode import Episode, Frame
 from headway.recordings.formats import log
@@ -254,14 +254,15 @@ def _logged(
             pictures.add_keyframe(about["subgoals"], name, decode(message, str(source.path)))
         elif topic == CLIP:
             seen[t] = message
-    spans, maps = dict(zip(cameras, video.spans, strict=False)), HeatMapSampler()
+    maps = HeatMapSampler()
     for alarm in (each for each in source.alarms() if episode.start <= each.t <= episode.end):
         t = alarm.t - episode.start
         image = decode(seen[t], str(source.path)) if t in seen else None
         pictures.add_alarm(t, seen=image, nearest=alarm.nearest)
         maps.add(t, alarm.heat_maps, alarm=True)
-    topics = source.camera_topics if spans else {}
-    names = [name for name, topic in topics.items() if topic in spans]
+    recorded = {topic: name for name, topic in source.camera_topics.items()} if video.spans else {}
+    monitored = {topic: name for name, topic in compressed_topics(tuple(about["cameras"])).items()}
+    names, own = ([each.get(topic, topic) for topic in cameras] for each in (monitored, recorded))
     record.heat_maps = [each | {"brief": True} for each in maps.samples]
     return record, {
         "task": about["task"],
@@ -270,5 +271,5 @@ def _logged(
         "band": about["band"],
         "monitored": about["monitored"],
         "content": checksum_of(source.path),
-        "cameras": _cameras(names, names, [spans[topics[name]] for name in names]),
+        "cameras": _cameras(names, own, video.spans),
     }
