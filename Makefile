@@ -57,6 +57,7 @@ benchmark: setup msgs
 	$(BIN)/python -m benchmarks.real.refining_cost $(DATA)
 	$(BIN)/python -m benchmarks.real.new_setup $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.memory $(ROLLOUTS)
+	$(BIN)/python -m benchmarks.real.subgoal_times $(DATA)
 	$(BIN)/python -m benchmarks.suite $(DATA)
 	$(BIN)/python -m benchmarks.lab --ablate
 	$(BIN)/python -m benchmarks.teachers $(DATA)

@@ -1,28 +1,40 @@
 """How often `completed` is right on real recordings, when the demonstrations' stages are marked."""
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from math import inf
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.real.sets import RealSet, is_even
-from benchmarks.real.stages import marked
+from benchmarks.real.stages import PEGS_LIFTED, marked
 from benchmarks.suite.baselines import by_progress, memoryless
 from benchmarks.suite.bundle_cache import CachedBundle
 from benchmarks.suite.tables import table
 from benchmarks.suite.workers import worker_pool
 from headway.core.calibration import Trace
 from headway.core.profile import Profile
-from headway.core.reading import Reading
+from headway.core.reading import Event, Reading
 from headway.evaluation.replay import follow
 from headway_export.config import TrainingConfig
 
 SETS = ("peg", "book")
 HEADER = ["Set", "Memory", "Failures: right at the end", "Even", "Odd"]
 HEADER += ["Successes: right at the end", "Lifted before the success", "Never undone"]
+HEADER += ["Empty hands that never lift", "Calls that are true", "Their mean confidence"]
+
+
+def without_alarms(profile: Profile, trace: Trace) -> list[Reading]:
+    return follow(replace(profile, thresholds=replace(profile.thresholds, alarm=inf)), trace)
+
+
 MEMORIES: dict[str, Callable[[Profile, Trace], list[Reading]]] = {
     "Headway": follow,
+    "Without alarms": without_alarms,
     "By progress": by_progress,
     "Off": memoryless,
 }
@@ -50,19 +62,41 @@ def measure(real: RealSet, *, cache: Path, tuning: bool) -> list[list[str]]:
     rows = []
     for name, memory in MEMORIES.items():
         readings = {run: memory(profile, trace) for run, trace in traces.items()}
-        bad = {
-            r.name: not own[-1].completed for r, own in readings.items() if r.outcome == "failure"
-        }
+        bad = {r.name: own for r, own in readings.items() if r.outcome == "failure"}
         good = [own for run, own in readings.items() if run.outcome != "failure"]
+        right = {run: not own[-1].completed for run, own in bad.items()}
         columns = (
-            list(bad.values()),
-            *([v for run, v in bad.items() if is_even(run) == even] for even in (True, False)),
+            list(right.values()),
+            *([v for run, v in right.items() if is_even(run) == even] for even in (True, False)),
             [len(own[-1].completed) == len(profile.subgoals) for own in good],
-            [any("lift" in r.completed and not r.succeeded for r in own) for own in good],
+            [any("lifted" in r.completed and not r.succeeded for r in own) for own in good],
             [_never_undone(own) for own in good],
         )
-        rows.append([real.name, name, *(f"{sum(each)}/{len(each)}" for each in columns)])
+        calls = _peg_calls(good, bad) if real.name == "peg" else [""] * 3
+        rows.append([real.name, name, *map(count, columns), *calls])
     return rows
+
+
+def count(flags: Sequence[bool]) -> str:
+    return f"{sum(flags)}/{len(flags)}"
+
+
+def calls_of(readings: Iterable[Reading]) -> list[Event]:
+    return [event for each in readings for event in each.events if event.kind == "subgoal_done"]
+
+
+def calibration(calls: Sequence[tuple[Event, bool]]) -> list[str]:
+    """How many of the calls are true, and their mean confidence."""
+    mean = f"{np.mean([event.confidence or 0.0 for event, _ in calls]):.2f}" if calls else ""
+    return [count([true for _, true in calls]), mean]
+
+
+def _peg_calls(good: Sequence[list[Reading]], bad: dict[str, list[Reading]]) -> list[str]:
+    empty = [own for run, own in bad.items() if run not in PEGS_LIFTED]
+    calls = [(event, True) for own in good for event in calls_of(own)]
+    for run, own in bad.items():
+        calls += [(each, each.cause == "lifted" and run in PEGS_LIFTED) for each in calls_of(own)]
+    return [count([not any(r.completed for r in own) for own in empty]), *calibration(calls)]
 
 
 def _never_undone(readings: Sequence[Reading]) -> bool:

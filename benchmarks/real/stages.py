@@ -1,6 +1,6 @@
 """The stages of peg and book, model-labelled from strips of their frames.
 
-`lift` means that the object is in the hand and off its support. Every failure of both sets ends
+`lifted` means that the object is in the hand and off its support. Every failure of both sets ends
 with an empty hand and the object outside its goal, so at its end no stage is done.
 """
 
@@ -9,8 +9,10 @@ from pathlib import Path
 
 from headway.recordings.episode import Episode
 
-PEG = (("lift", 2.1), ("insert", 2.8), ("release", 3.15))
+PEG = (("lifted", 2.1), ("placed", 3.15))
 """Its demonstrations all keep one timing, to within the 0.15 s between the frames looked at."""
+PEGS_LIFTED = {f"ep{number:03}.mp4" for number in (3, 9, 11, 17, 74, 131, 160, 164, 165)}
+"""The failures that do lift the peg before they lose it. In the others, the hand stays empty."""
 BOOK = {
     "async_01": (12.8, 16.3),
     "async_02": (7.7, 11.6),
@@ -36,4 +38,4 @@ def marked(name: str, demo: Episode) -> Episode:
     if name == "peg":
         return replace(demo, subgoals=PEG)
     times = BOOK[Path(demo.name).stem]
-    return replace(demo, subgoals=tuple(zip(("lift", "place"), times, strict=True)))
+    return replace(demo, subgoals=tuple(zip(("lifted", "placed"), times, strict=True)))

@@ -93,7 +93,7 @@ def _sigmoid(logits: np.ndarray) -> np.ndarray:
 
 
 def by_progress(profile: Profile, trace: Trace) -> list[Reading]:
-    """Headway with no looks: each subgoal is done when progress passes it."""
+    """Headway with no subgoal detectors: each subgoal is done when progress passes it."""
     subgoals = tuple(Subgoal(each.name, each.progress) for each in profile.subgoals)
     return follow(replace(profile, subgoals=subgoals), trace)
 

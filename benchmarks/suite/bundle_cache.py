@@ -149,7 +149,8 @@ class _CachedEncoder(Network):
     def __init__(self, model: bytes) -> None:
         parts = onnx.utils.Extractor(onnx.shape_inference.infer_shapes(model))
         encoder = encoder_of(model)
-        heads = parts.extract_model([FEATURES, INPUT], list(OUTPUTS)).SerializeToString()
+        self._outputs = [each.name for each in parts.graph.output if each.name in OUTPUTS]
+        heads = parts.extract_model([FEATURES, INPUT], self._outputs).SerializeToString()
         self._encoder, self._heads = open_session(encoder), open_session(heads)
         self.identity = digest(encoder)
         self.known: dict[str, Array] = {}
@@ -161,8 +162,8 @@ class _CachedEncoder(Network):
             self.known[key] = self._encoder.run(None, {INPUT: views})[0].astype(np.float16)
         features = self.known[key].astype(np.float32)
         self.pooled.append(np.append(features.mean(axis=(2, 3)), features.max(axis=(2, 3))))
-        outputs = self._heads.run(OUTPUTS, {FEATURES: features, INPUT: views})
-        return NetworkOutput.of(dict(zip(OUTPUTS, outputs, strict=True)))
+        outputs = self._heads.run(self._outputs, {FEATURES: features, INPUT: views})
+        return NetworkOutput.of(dict(zip(self._outputs, outputs, strict=True)))
 
     def close(self) -> None:
         self.known.clear()

@@ -10,6 +10,7 @@ from headway.core.profile import Profile, Subgoal
 from headway.evaluation.calibration.false_alarm_rate import card_section
 from headway.evaluation.metrics import Verdict, summarise
 from headway.evaluation.report import rows
+from headway.evaluation.subgoal_errors import HEADER
 from headway.runtime.bundle import CARD, Bundle
 from headway_export.config import TrainingConfig
 from headway_export.data.demonstration import Demonstration
@@ -65,7 +66,7 @@ sees it.
 
 ![The start and each subgoal, in three demonstrations]({PICTURE})
 
-{markdown_table(["Subgoal", "Done at progress", "Judged by"], subgoals)}
+{markdown_table(["Subgoal", "Done at progress", "Judged by"], subgoals)}{_checks(report)}
 {last_sections}"""
     (folder / CARD).write_text(text, "utf-8")
     _draw_subgoals(folder / PICTURE, profile.subgoals, demos)
@@ -73,15 +74,25 @@ sees it.
 
 def _judged_by(subgoal: Subgoal, profile: Profile) -> str:
     if subgoal == profile.subgoals[-1]:
-        return "Success" + ", with the thing back where it began" * subgoal.has_look
-    if subgoal.removed_by is not None:
-        return f"Its result, until {profile.subgoals[subgoal.removed_by].name} removes that"
-    return {
+        return "Success" + ", with the thing back where it began" * subgoal.is_seen
+    how = {
         "progress": "Progress",
         "held": "Progress, and a failure undoes it",
-        "moment": "Its look at that moment",
+        "carried": "What the hand carries, and a failure undoes it",
+        "moment": "How that moment looks",
         "result": "Its result",
     }[subgoal.kind]
+    remover = subgoal.removed_by
+    return how if remover is None else f"{how}. {profile.subgoals[remover].name} removes that"
+
+
+def _checks(report: ValidationReport) -> str:
+    if not report.subgoals:
+        return ""
+    return (
+        "\nThis is how far each was from its marks, in the cross-validation:\n\n"
+        + markdown_table(list(HEADER), [each.row for each in report.subgoals])
+    )
 
 
 def _false_success(verdicts: Sequence[Verdict]) -> str:

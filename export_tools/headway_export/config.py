@@ -254,41 +254,17 @@ class MaskConfig:
 
 
 @dataclass(frozen=True)
-class LookConfig:
-    """How the look of each marked subgoal is found in the demonstrations."""
+class RestingSceneConfig:
+    """How the scene behind the arm is seen, to tell whether a task leaves a trace."""
 
     shades: int = 8
     """The levels of each of red, green and blue by which the arm's colours are known."""
     arm_spread: float = 0.12
     """A colour that passes over this share of the view is the arm's. An object's path is less."""
-    resting: float = 0.7
-    """The share of a pixel's visible frames that must agree for it to be at rest."""
-    least_visible: float = 0.25
-    """The share of a stretch in which a pixel must be seen at rest."""
-    least_known: float = 0.6
-    """The share of a view that must be seen at rest to say that a subgoal changes nothing."""
-    least_added: float = 0.2
-    """The share of a changed place that something must have come to."""
-    shortest_rest: float = 1.5
-    """The seconds for which a result must be seen."""
-    most_hidden: float = 0.3
-    """The share of a place that may differ in a frame that shows it."""
-    before_share: float = 0.6
-    """The part of a subgoal's work, from its start, that shows the scene before it."""
-    after_share: float = 0.7
-    """The part of the next one's work that shows the scene after it."""
     agreeing: float = 0.7
-    """The share of the demonstrations that must show a result, or that must show no change."""
-    moment: float = 0.25
-    """The seconds after its mark that show a subgoal which leaves no trace."""
-    examples: int = 240
-    """The most examples that are stored of a subgoal done, and of it not done."""
-    examples_per_episode: int = 12
-    """The most of those from one demonstration."""
-    limit_share: float = 0.25
-    """A look's limit, as a share of the usual distance between done and not done."""
-    least_right: float = 0.85
-    """The share of the held-out frames of each kind that a look must get right to be kept."""
+    """The share of a pixel's visible frames that must agree for it to be at rest."""
+    least_known: float = 0.6
+    """The share of a view that must be seen at rest to say that nothing has changed."""
 
 
 @dataclass(frozen=True)
@@ -345,6 +321,35 @@ class HeadConfig:
     """The pixels that a colour needs to count as one of an episode's."""
     look_alikes: float = 0.1
     """The share of the other episodes, the most alike, that is held out together with one."""
+
+
+@dataclass(frozen=True)
+class DetectorConfig:
+    """How the subgoals' states are labelled, learned and fitted."""
+
+    margin: float = 0.1
+    """The seconds before a mark in which the state may already hold."""
+    lasts: float = 0.7
+    """The share of the next step for which it surely does."""
+    near: float = 1.5
+    """The seconds from a mark within which an object's change belongs to that subgoal."""
+    moment: tuple[float, float] = (0.3, 0.8)
+    """The seconds after its mark that show a moment, and those after which it is surely over."""
+    going_back: tuple[float, float] = (0.3, 1.5)
+    """The seconds before and after a mark whose frames are compared, to find a moment."""
+    back_within: float = 0.3
+    """Two of them then differ by less than this share of how either differs from the mark's."""
+    channels: int = 16
+    """The width of a detector's two layers."""
+    prior: int = 6
+    """The log-odds against any one patch being a sign, before training."""
+    schedule: Schedule = Schedule(batch=16, failure_bag=0, learning_rate=1e-2)
+    step_share: float = 0.6
+    """A detector's training steps, as a share of a head's."""
+    removing: float = 0.2
+    """A step that takes a state away in over this share of the demonstrations does so by design."""
+    still: float = 0.06
+    """The share of the image within which a sign that stays in its place is found."""
 
 
 @dataclass(frozen=True)
@@ -591,8 +596,9 @@ AUGMENTATION = AugmentationConfig()
 SYNTHETIC = SyntheticFailureConfig()
 OBJECTS = ObjectConfig()
 MASKS = MaskConfig()
-LOOKS = LookConfig()
+RESTING = RestingSceneConfig()
 HEADS = HeadConfig()
+DETECTORS = DetectorConfig()
 CHECKS = CheckConfig()
 REFINING = RefiningConfig()
 HINDSIGHT = HindsightConfig()

@@ -13,8 +13,8 @@ from headway.runtime.backends.onnx_runtime import on_cpu
 from headway.runtime.bundle import Bundle
 from headway.runtime.packed_views import BANK_FRAMES, TRAINING_SET
 from headway.runtime.start_view import START, median_view, pack_start
-from headway.runtime.subgoal_looks import LOOKS_FILE, pack_looks
 from headway_export.calibration.held_out import HeldOut, replay_held_out
+from headway_export.calibration.subgoals import fit_subgoals, replays_of
 from headway_export.calibration.thresholds import calibrate
 from headway_export.card import network_section, write_card
 from headway_export.config import REFINING, TrainingConfig
@@ -25,11 +25,11 @@ from headway_export.features.feature_cache import FeatureCache, extract_features
 from headway_export.graph_files import check_fidelity, graph_files
 from headway_export.heads.memory_bank import bank_frames
 from headway_export.heads.model import Model, train_model
-from headway_export.heads.subgoal_looks import learn_looks
 from headway_export.labelling.pseudo_labels import PseudoLabels
 from headway_export.models.encoder import load_encoder
 from headway_export.models.finetune import open_base_bundle, save_heads
 from headway_export.objects.outline import Outline
+from headway_export.objects.subgoals import subgoals_to_teach
 from headway_export.objects.teacher import outline_objects
 from headway_export.objects_card import write_objects_section
 from headway_export.training_set import Judgement, StoredEpisode, TrainingSet, sparse
@@ -70,8 +70,13 @@ def train(
     outlines = stage(
         "objects", list[Outline], lambda: outline_objects(data, pseudo_labels.episodes, config, bar)
     )
+    taught = subgoals_to_teach(
+        data, outlines, named=bool(config.subgoals or pseudo_labels.subgoals)
+    )
     cache = stage(
-        "features", FeatureCache, lambda: extract_features(data, outlines, encoder, config, bar)
+        "features",
+        FeatureCache,
+        lambda: extract_features(data, outlines, taught, encoder, config, bar),
     )
     model = stage(
         "heads", Model, lambda: train_model(data, cache, encoder.widths, base_heads, config, bar)
@@ -104,16 +109,16 @@ def train(
     if any(each.monitors_word and each.versions for each in held_out):
         bundle = replace(bundle, calibration=replace(bundle.calibration, episodes=0))
     shipped = on_cpu(files[MODEL] + files[MEMORY_BANK])
+    if cache.subgoals:
+        bundle = replace(bundle, profile=replace(bundle.profile, subgoals=cache.subgoals))
     subgoals, source = choose_subgoals(
         bundle, shipped, model.memory_bank, config, pseudo_labels.subgoals, data.teacher_subgoals
     )
-    bundle = replace(bundle, profile=replace(bundle.profile, subgoals=subgoals))
-    marks = bundle.profile.checkpoints
-    if marks and marks == tuple(each.progress for each in subgoals[:-1]):
-        subgoals, looks = learn_looks(bundle.profile, demos, shipped)
-        bundle = replace(bundle, profile=replace(bundle.profile, subgoals=subgoals), looks=looks)
-        files |= {LOOKS_FILE: pack_looks(looks)} if looks else {}
-    report = ValidationReport.of(bundle.profile, held_out, model.outliers)
+    traces = {n: each.case.trace for n, each in zip(model.episodes, held_out, strict=True)}
+    replays = replays_of(traces, subgoals, data, pseudo_labels.episodes)
+    profile, checks = fit_subgoals(replace(bundle.profile, subgoals=subgoals), replays)
+    bundle = replace(bundle, profile=profile)
+    report = ValidationReport.of(profile, held_out, model.outliers, checks)
     report = replace(report, lacks_objects=bool(config.segmenter) and not outlines)
     if report.atypical:
         log.warning(

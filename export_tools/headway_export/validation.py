@@ -7,6 +7,7 @@ from functools import partial
 from headway.core.profile import Profile
 from headway.evaluation.metrics import Share, Verdict, clock, judge
 from headway.evaluation.replay import follow
+from headway.evaluation.subgoal_errors import SubgoalErrors
 from headway_export.calibration.held_out import HeldOut
 from headway_export.config import CHECKS
 
@@ -24,12 +25,17 @@ class ValidationReport:
     """The synthetic failures that were called a success, of those made from a called success."""
     outliers: dict[str, str]
     """The names of the episodes that were left out, each with the reason."""
+    subgoals: Sequence[SubgoalErrors] = ()
     lacks_objects: bool = False
     """Whether the teacher looked for the task's objects, and found none."""
 
     @classmethod
     def of(
-        cls, profile: Profile, held_out: Sequence[HeldOut], outliers: dict[str, str]
+        cls,
+        profile: Profile,
+        held_out: Sequence[HeldOut],
+        outliers: dict[str, str],
+        subgoals: Sequence[SubgoalErrors] = (),
     ) -> "ValidationReport":
         verdicts = [judge(each.case, partial(follow, profile)) for each in held_out]
         synthetic = [
@@ -43,6 +49,7 @@ class ValidationReport:
             [judge(e.case, clock(profile.duration)) for e in held_out if not e.monitors_word],
             Share.true(any(reading.succeeded for reading in run) for run in synthetic),
             outliers,
+            subgoals,
         )
 
     @property

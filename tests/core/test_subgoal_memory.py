@@ -1,4 +1,4 @@
-"""Which subgoals are done after a fault, when each is judged by its own look."""
+"""Which subgoals are done after a fault, when each is judged by its own state."""
 
 from dataclasses import replace
 
@@ -12,7 +12,8 @@ from headway.core.tracker import Tracker
 from tests.core.evidence import PROFILE, events, moving, seeing
 
 TRAY = Place("front", 0.2, 0.8)
-LOOKS = {"+": Sighting(0.9, 0.0, TRAY), "-": Sighting(0.0, 0.9), "?": HIDDEN}
+SIGHTINGS = {"+": Sighting(0.9, 0.0, TRAY), "-": Sighting(0.0, 0.9), "?": HIDDEN}
+SIGHTINGS["~"] = Sighting(0.9, 0.0, replace(TRAY, x=0.27))
 STEPS = (
     Subgoal("place", 0.2, "result", removed_by=3),
     Subgoal("press", 0.4, "moment"),
@@ -22,21 +23,21 @@ STEPS = (
 
 
 class Episode:
-    def __init__(self, subgoals=STEPS, rate=30):
-        self.tracker = Tracker(replace(PROFILE, subgoals=subgoals))
+    def __init__(self, subgoals=STEPS, rate=30, **profile):
+        self.tracker = Tracker(replace(PROFILE, subgoals=subgoals, **profile))
         self.rate, self.progress, self.readings = rate, 0.0, []
 
-    def work(self, to, looks="", seconds=1.0, **more):
-        """The arm goes on to a progress, while each look is there (+), gone (-) or hidden (?)."""
-        sightings = {number: LOOKS[sign] for number, sign in enumerate(looks)}
+    def work(self, to, states="", seconds=1.0, **more):
+        """The arm goes on, while each state is there (+), aside (~), gone (-) or hidden (?)."""
+        sightings = {number: SIGHTINGS[sign] for number, sign in enumerate(states)}
         for seen in moving(self.progress, to, seconds, self.rate, sightings=sightings, **more):
             self.readings.append(self.tracker.step(seen, len(self.readings) / self.rate))
         self.progress = to
         return self.readings[-1].completed
 
     def until_open(self):
-        for to, looks in ((0.2, "---"), (0.35, "+--"), (0.42, "++-"), (0.6, "+--"), (0.7, "+-+")):
-            self.work(to, looks)
+        for to, states in ((0.2, "---"), (0.35, "+--"), (0.42, "++-"), (0.6, "+--"), (0.7, "+-+")):
+            self.work(to, states)
         return self
 
 
@@ -96,19 +97,100 @@ def test_what_was_done_out_of_turn_counts_only_after_a_retry_and_a_moment_never(
     assert episode.work(0.45, "+-+", 0.2) == ("place", "press", "open")
 
 
-def test_a_look_that_is_never_recognised_is_inferred_from_later_work_with_less_confidence():
+def test_a_state_that_is_never_recognised_is_inferred_from_later_work_with_less_confidence():
     episode = Episode()
     assert episode.work(0.3, "???", 2) == ()
     assert episode.work(0.85, "???", 3) == ("place", "press", "open")
     assert max(each.confidence for each in episode.tracker.milestones) <= 0.5
 
 
-@pytest.mark.parametrize(("ending", "succeeded"), [("+", True), ("-", False)])
-def test_a_thing_to_put_back_must_be_seen_back(ending, succeeded):
-    episode = Episode((Subgoal("return", 1.0, "result"),))
-    for to, look in ((0.2, "+"), (0.5, "-"), (0.8, "-"), (1.0, "?"), (1.0, ending)):
-        episode.work(to, look, 1.2)
+@pytest.mark.parametrize(("ending", "succeeded"), [("+", True), ("-", False), ("~", False)])
+def test_a_thing_to_put_back_must_be_seen_where_it_began(ending, succeeded):
+    episode = Episode((Subgoal("return", 1.0, "result", radius=0.05),))
+    for to, state in ((0.2, "+"), (0.5, "-"), (0.8, "~"), (1.0, "?"), (1.0, ending)):
+        episode.work(to, state, 1.2)
     assert episode.readings[-1].succeeded == succeeded
+
+
+def carrying(confidence=None):
+    episode = Episode(
+        (
+            Subgoal("at counter", 0.2, "result", removed_by=2),
+            Subgoal("lifted", 0.4, "carried", confidence=confidence),
+            Subgoal("placed", 1.0, confidence=confidence),
+        )
+    )
+    for to, states in ((0.2, "--"), (0.4, "+-"), (0.5, "++"), (0.6, "-+"), (0.7, "-+")):
+        episode.work(to, states)
+    assert episode.readings[-1].completed == ("at counter", "lifted")
+    return episode
+
+
+def test_a_drop_undoes_a_lift_without_an_alarm_and_with_it_what_the_carrying_had_removed():
+    episode = carrying()
+    assert episode.work(0.72, "--", 0.5) == ()
+    assert not any(reading.failing or reading.stalled for reading in episode.readings)
+
+
+@pytest.mark.parametrize("clear", [Tracker.retry, Tracker.dismiss])
+@pytest.mark.parametrize("shown", ["-+", "-?"])
+def test_what_is_still_carried_after_a_false_alarm_counts_again_at_once(clear, shown):
+    episode = carrying()
+    assert episode.work(0.7, shown, anomaly=0.99) == ("at counter",)
+    clear(episode.tracker)
+    assert episode.work(0.7, shown, 0.1) == ("at counter", "lifted")
+    episode.work(1.0, shown, 2)
+    assert episode.work(1.0, shown) == ("at counter", "lifted", "placed")
+
+
+def test_a_second_grasp_in_place_lifts_it_again():
+    episode = carrying()
+    episode.work(0.4, "+-", anomaly=0.99)
+    episode.tracker.retry()
+    assert episode.work(0.4, "+-") == ("at counter",)
+    assert episode.work(0.45, "++", 0.5) == ("at counter", "lifted")
+
+
+def test_no_subgoal_has_more_confidence_than_its_check_gave_it():
+    episode = carrying(confidence=0.4)
+    episode.work(1.0, "-+", 2)
+    episode.work(1.0, "-+")
+    confidences = [each.confidence for each in episode.tracker.milestones]
+    assert confidences == pytest.approx([0.9, 0.36, 0.4])
+
+
+@pytest.mark.parametrize("slowness", [1, 2])
+def test_work_that_is_redone_after_a_retry_raises_no_alarm(slowness):
+    episode = Episode(checkpoints=(0.2, 0.4, 0.6)).until_open()
+    episode.tracker.retry()
+    since = len(episode.readings)
+    again = [(0.7, "+-+"), (0.0, "+-+"), (0.2, "--+"), (0.35, "+-+"), (0.42, "+++")]
+    for to, states in (*again, (0.42, "+-+"), (0.2, "+-+"), (0.6, "+-+"), (0.9, "--+")):
+        episode.work(to, states, 0.8 * slowness)
+    episode.work(1.0, "--+")
+    episode.work(1.0, "--+")
+    assert not any(each.failing or each.stalled for each in episode.readings[since:])
+    assert episode.readings[-1].succeeded
+
+
+def test_a_scene_like_a_later_step_after_a_retry_is_no_wrong_order():
+    episode = Episode(checkpoints=(0.2, 0.4, 0.6))
+    episode.work(0.2, "---")
+    episode.tracker.retry()
+    episode.progress = 0.85
+    episode.work(0.9, "---", 3)
+    episode.progress = 0.2
+    for to, states in ((0.35, "+--"), (0.42, "++-"), (0.6, "+--"), (0.7, "+-+"), (0.8, "+-+")):
+        episode.work(to, states)
+    assert not any(each.failing for each in episode.readings)
+    assert episode.readings[-1].completed == ("place", "press", "open")
+
+
+def test_a_robot_that_does_nothing_after_a_retry_still_stalls():
+    episode = Episode().until_open()
+    episode.tracker.retry()
+    episode.work(0.7, "+-+", 9)
+    assert episode.readings[-1].stalled
 
 
 @pytest.mark.parametrize(("kind", "left"), [("held", ()), ("progress", ("lift",))])
@@ -133,11 +215,19 @@ def test_what_was_dropped_is_held_again_only_once_the_arm_has_gone_back_for_it()
     assert episode.tracker.milestones[0].confidence <= 0.5
 
 
+def test_what_is_inferred_to_be_held_counts_again_once_the_work_goes_on_in_place():
+    episode = Episode((Subgoal("lift", 0.2, "held"), Subgoal("place", 1.0)))
+    episode.work(0.4, seconds=2.5)
+    assert episode.work(0.42, anomaly=0.99) == ()
+    episode.tracker.retry()
+    assert episode.work(0.7, seconds=2) == ("lift",)
+
+
 def test_a_retry_resumes_in_the_step_that_is_due_whatever_the_arm_had_reached():
     episode = Episode()
     episode.work(0.2, "---")
     episode.work(0.9, "---", 4)
     episode.tracker.retry()
-    alike = seeing(0.1, 0.85, sightings=dict.fromkeys(range(3), LOOKS["-"]))
+    alike = seeing(0.1, 0.85, sightings=dict.fromkeys(range(3), SIGHTINGS["-"]))
     readings = [episode.tracker.step(alike, t) for t in np.arange(6, 7, 0.1)]
     assert readings[-1].progress < 0.2

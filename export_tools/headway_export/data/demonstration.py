@@ -41,6 +41,11 @@ class Demonstration:
         """Frames a second, roughly."""
         return max(len(self.views) - 2 * DATA.idle_frames, 1) / self.seconds
 
+    def time_of(self, progress: float) -> float:
+        """When a success first reaches this progress."""
+        reached = np.maximum.accumulate(self.progress)
+        return float(np.interp(progress - 1e-6, reached, self.times))
+
     def subset(self, frames: Array) -> "Demonstration":
         """The episode with only the frames of these indices."""
         return replace(

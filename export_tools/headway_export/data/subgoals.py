@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -17,6 +18,9 @@ from headway_export.config import DATA, TrainingConfig
 from headway_export.data.episode_stats import EpisodeStats
 
 log = logging.getLogger(__name__)
+
+FINISHED = "finished"
+"""The last subgoal's name, where nothing says what it is."""
 
 
 def marked_subgoals(stats: Sequence[EpisodeStats]) -> tuple[Subgoal, ...]:
@@ -78,12 +82,14 @@ def choose_subgoals(
         *earlier, last = wanted
         shown = pictured_subgoals({n: wanted[n] for n in earlier}, bundle, network)
         return (*shown, Subgoal(last, 1.0)), "placed by the network from example images"
-    source = "those of the adapted bundle" if config.base else "marked in the data"
+    source = "model-labelled: the teacher saw them happen to the objects"
+    if config.base or bundle.profile.checkpoints or len(found) == 1:
+        source = "those of the adapted bundle" if config.base else "marked in the data"
     if not found or len(wanted) not in (0, len(found)):
         found = discover_subgoals(*scenes, len(wanted))
         source = "model-labelled"
     names = wanted or [subgoal.name for subgoal in found]
-    return tuple(Subgoal(n, each.progress) for n, each in zip(names, found, strict=True)), source
+    return tuple(replace(each, name=n) for n, each in zip(names, found, strict=True)), source
 
 
 def discover_subgoals(scenes: Array, progress: Array, count: int = 0) -> tuple[Subgoal, ...]:
@@ -109,4 +115,5 @@ def discover_subgoals(scenes: Array, progress: Array, count: int = 0) -> tuple[S
 
     numbers = [count - 1] if count else range(1, DATA.most_subgoals)
     cuts = min((c for n in numbers for c in combinations(range(1, bins), n)), key=cost)
-    return tuple(Subgoal(f"subgoal_{n}", cut / bins) for n, cut in enumerate((*cuts, bins), 1))
+    stages = (Subgoal(f"{cut / bins:.0%} done", cut / bins) for cut in cuts)
+    return *stages, Subgoal(FINISHED, 1.0)

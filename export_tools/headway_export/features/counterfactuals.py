@@ -32,6 +32,8 @@ class Example(NamedTuple):
     """Whether the scene is as recorded, and in plain view."""
     placed: tuple[int, Array] | None = None
     """The camera and the pixels where an outlined object was pasted."""
+    undone: tuple[tuple[int, int], ...] = ()
+    """The first and the last frame of each piece of work that was taken back."""
 
 
 class CounterfactualMaker:
@@ -80,15 +82,17 @@ class CounterfactualMaker:
         # The work has to be taken up again from some way before that change.
         begins = demo.progress[undone.begins]
         progress = max(0.6 * begins, begins - 1 / demo.seconds)
+        work = tuple((change.begins, change.begins) for change in made)
         if chance > 0.45 and undone.removes:
             views, spot = self._misplace(undo(real.views, made[1:]), undone)
         else:
             views, spot = undo(real.views, made), undone.centre
             earlier = _distance(self._thumbnails[: undone.begins + 1], thumbnail(views))
             if earlier.min() < self._same_scene:  # An earlier stage is no anomaly.
-                return Example(views, demo.progress[earlier.argmin()], 0.0, 0.0, np.nan)
+                progress = demo.progress[earlier.argmin()]
+                return Example(views, progress, 0.0, 0.0, np.nan, undone=work)
         column, row = spot / views.shape[1]
-        return Example(views, progress, 0.0, 0.0, 1.0, (undone.camera, column, row))
+        return Example(views, progress, 0.0, 0.0, 1.0, (undone.camera, column, row), undone=work)
 
     def _misplace(self, views: Views, taken: Change) -> tuple[Views, Array]:
         """Put the object near its start, beside or behind its goal, or anywhere."""

@@ -23,14 +23,14 @@ def draw_examples(
     spares: Sequence[int] = (),
     editors: Sequence[ObjectEditor] = (),
     delivered: float = 0.0,
-) -> Iterator[tuple[Example, Array]]:
-    """`count` augmented examples of one episode, each with its pixels' labels.
+) -> Iterator[tuple[int, Example, Array]]:
+    """`count` augmented examples of one episode, each with its frame and its pixels' labels.
 
     `spares` are the cameras that may be lost. In a `delivered` share of the frames from before the
     grasp, an outlined object is already where it ends.
     """
     demo, maker = targets.demo, CounterfactualMaker(targets, rng)
-    splicer, label_pixels = Splicer(demo), PixelLabeller(demo, editors)
+    splicer, label_pixels = Splicer(demo), PixelLabeller(demo, editors, targets.put_back)
     things = [(c.before if c.removes else c.after)[c.place] for c in targets.changes]
     colours = [np.median(pixels, axis=0) for pixels in things]
     colours += [each.track.start[each.track.core].mean(axis=0) for each in editors]
@@ -87,7 +87,7 @@ def draw_examples(
             and (lost := rng.choice(spares)) != camera
         ):
             views[lost], pixels[lost] = 0, OTHER
-        yield example._replace(views=views), pixels
+        yield index, example._replace(views=views), pixels
 
 
 def _after_edit(pixels: Array, recorded: Views, example: Example) -> Array:

@@ -10,6 +10,7 @@ from rich.progress import Progress
 from torch import Tensor
 
 from headway.core.arrays import Array, Views
+from headway.core.profile import Subgoal
 from headway.runtime.backends.network import INPUT
 from headway.runtime.backends.onnx_runtime import open_session
 from headway_export.augmentation import relight
@@ -21,6 +22,7 @@ from headway_export.features.counterfactuals import Example
 from headway_export.features.examples import draw_examples
 from headway_export.features.masks import patch_targets
 from headway_export.features.object_edits import object_editors
+from headway_export.features.subgoal_labels import SubgoalLabeller, with_kinds
 from headway_export.features.targets import make_targets
 from headway_export.models.encoder import Encoder
 from headway_export.objects.outline import Outline
@@ -60,6 +62,10 @@ class FeatureCache(Examples):
     """The pictures of each episode's first rows."""
     counterfactuals: int
     """How many demonstrations show a change from which a synthetic failure could be made."""
+    subgoals: tuple[Subgoal, ...]
+    """Those that detectors are to learn, with their kinds. There may be none."""
+    states: Array
+    """What each example shows of each of those but the last, which success judges."""
 
 
 def label_row(example: Example, failed: bool, episode: int) -> tuple[float, ...]:
@@ -76,6 +82,7 @@ def encode(encoder: InferenceSession, views: Views) -> Array:
 def extract_features(
     data: Dataset,
     outlines: Sequence[Outline],
+    subgoals: Sequence[Subgoal],
     encoder: Encoder,
     config: TrainingConfig,
     bar: Progress,
@@ -101,13 +108,18 @@ def extract_features(
     values = np.empty((sum(counts), cameras, *grid, channels), np.float16)
     labels = np.empty((sum(counts), 10), np.float32)
     masks, kept = np.empty((sum(counts), 2, cameras, *grid), np.float16), {}
+    tracks = [[each.track for each in own] for own in editors]
+    subgoals = with_kinds(subgoals, targets, tracks)
+    states = np.empty((sum(counts), len(subgoals[:-1])), np.uint8)
 
     def fill(episode: int) -> None:
         rng, first = np.random.default_rng([config.seed, episode]), sum(counts[:episode])
         examples = draw_examples(
             targets[episode], counts[episode], rng, spares, editors[episode], delivered
         )
-        for row, (example, pixels) in enumerate(examples, first):
+        label_states = SubgoalLabeller(subgoals, demos[episode])
+        for row, (index, example, pixels) in enumerate(examples, first):
+            states[row] = label_states(index, example)
             values[row] = encode(session, example.views)
             labels[row] = label_row(example, demos[episode].failed, episode)
             masks[row] = patch_targets(pixels, grid)
@@ -116,6 +128,5 @@ def extract_features(
 
     run_all(fill, range(len(demos)), bar, "Encoding")
     counterfactuals = sum(bool(each.changes) for each in targets)
-    return FeatureCache(
-        values, labels, masks, exact.SerializeToString(), quantised, kept, counterfactuals
-    )
+    graphs = exact.SerializeToString(), quantised
+    return FeatureCache(values, labels, masks, *graphs, kept, counterfactuals, subgoals, states)

@@ -8,7 +8,7 @@ import numpy as np
 from headway.core.arrays import Array
 from headway_export.config import MASKS
 from headway_export.data.demonstration import Demonstration
-from headway_export.features.changes import differs, fixed_cameras
+from headway_export.features.changes import Change, differs, fixed_cameras
 from headway_export.features.object_edits import ObjectEditor
 from headway_export.objects.footage import dilate
 
@@ -19,11 +19,15 @@ class PixelLabeller:
     """Labels one demonstration's pixels, with hindsight.
 
     The robot is what moves and is no object, so its shadow counts too. Whatever looks as it began
-    once the robot has set off is neither.
+    once the robot has set off is neither. The segmenter's search misses an object that is
+    `put_back`, so its changes show where it lies.
     """
 
-    def __init__(self, demo: Demonstration, editors: Sequence[ObjectEditor]) -> None:
+    def __init__(
+        self, demo: Demonstration, editors: Sequence[ObjectEditor], put_back: Sequence[Change] = ()
+    ) -> None:
         self._demo, self._editors, self._fixed = demo, editors, fixed_cameras(demo)
+        self._put_back = put_back
 
     def __call__(self, index: int) -> Array:
         """Cameras x rows x columns."""
@@ -45,6 +49,10 @@ class PixelLabeller:
                 labels[dilate(editor.track.place, 1)] = UNKNOWN
         for mask in objects:
             labels[mask] = OBJECT
+        for change in (each for each in self._put_back if each.camera == camera):
+            if index <= change.begins if change.removes else index > change.begins:
+                scene = change.before if change.removes else change.after
+                labels[change.place & ~differs(frames[index], scene)] = OBJECT
         return labels
 
 

@@ -77,6 +77,7 @@ class ObjectEditor:
         rested, gone = progress[track.rests_until], progress[track.gone_from]
         again = max(0.6 * rested, rested - 1 / track.demo.seconds)
         made = Example(views, again, 0.0, 0.0, np.nan, placed=(self._camera, pixels))
+        made = made._replace(undone=((track.rests_until, track.moved_until),))
         if progress[index] <= gone + OBJECTS.doubtful * (1 - gone):
             return made
         return made._replace(anomaly=1.0, spot=(self._camera, spot[0], spot[1]))

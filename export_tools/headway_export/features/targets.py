@@ -10,7 +10,7 @@ from headway.core.arrays import Array
 from headway_export.config import SYNTHETIC
 from headway_export.data.demonstration import Demonstration
 from headway_export.features.changes import Change, differs, lasting_changes
-from headway_export.features.subgoal_changes import RestingScenes
+from headway_export.features.resting_scene import ends_as_it_began
 from headway_export.parallel import run_all
 
 
@@ -26,6 +26,14 @@ class Targets:
     goal_state: Array
     """Whether the objects are as the task leaves them, wherever the arm is."""
 
+    @property
+    def put_back(self) -> list[Change]:
+        """The taking of a thing and the last change, if that brings it to the same place again."""
+        if not (self.demo.marked and self.changes) or (last := self.changes[-1]).removes:
+            return []
+        taken = (c for c in self.changes if c.removes and c.camera == last.camera)
+        return next(([each, last] for each in taken if (each.place & last.place).any()), [])
+
 
 def make_targets(
     demos: Sequence[Demonstration], bar: Progress, traceless: bool | None = None
@@ -37,9 +45,7 @@ def make_targets(
     if traceless is None:
         good = [(d, found) for d, found in zip(demos, changes, strict=True) if not d.failed]
         # Real video seldom gives an outline, so the lack of one does not show that nothing changed.
-        unchanged = [
-            d.marked and not found and RestingScenes(d).ends_as_it_began() for d, found in good
-        ]
+        unchanged = [d.marked and not found and ends_as_it_began(d) for d, found in good]
         traceless = bool(np.mean(unchanged) > SYNTHETIC.traceless)
     if traceless:
         return [_without_result(demo) for demo in demos]

@@ -11,9 +11,11 @@ from rich.progress import Progress
 from torch import Tensor, nn
 
 from headway.core.arrays import Array
-from headway_export.config import HEADS, Schedule, TrainingConfig
+from headway_export.config import DETECTORS, HEADS, Schedule, TrainingConfig
 from headway_export.export.onnx_graphs import export_head
 from headway_export.features.feature_cache import Examples, FeatureCache
+from headway_export.heads.optimiser import flag_loss, minimise
+from headway_export.heads.subgoal_detectors import train_detector
 from headway_export.models.ensemble import HeadEnsemble, fit_embedding
 from headway_export.models.head import Head, Weights, batch_normalised, new_head, scene_vectors
 
@@ -46,7 +48,8 @@ def train_folds(
     used = cache.rows_of(episodes)
     schedule = HEADS.adapting if base_heads else HEADS.schedule
     steps = max(config.passes * len(used) // schedule.batch, config.fewest_steps)
-    advance = partial(bar.advance, bar.add_task("Training", total=count * steps))
+    fewer = round(DETECTORS.step_share * steps) if cache.states.size else 0
+    advance = partial(bar.advance, bar.add_task("Training", total=count * (steps + fewer)))
 
     def some(rows: Array, count: int) -> Tensor:
         return cache.features(np.resize(rng.permutation(rows), count))
@@ -63,7 +66,15 @@ def train_folds(
         weights = {name: tensor.numpy() for name, tensor in head.state_dict().items()}
         folds.append(Fold(left_out, weights, scene_vectors(some(rows, HEADS.known_scenes)).numpy()))
     embedding = fit_embedding(some(used[cache.real[used] & ~cache.failed[used]], 256), widths)
-    ensemble = HeadEnsemble(heads, scene_vectors(some(used, HEADS.known_scenes)), embedding)
+    scenes = scene_vectors(some(used, HEADS.known_scenes))
+    detectors = [
+        train_detector(
+            head, cache, np.setdiff1d(used, cache.rows_of(f.episodes)), fewer, rng, advance
+        )
+        for head, f in zip(heads, folds, strict=True)
+        if fewer
+    ]
+    ensemble = HeadEnsemble(heads, scenes, embedding, detectors)
     return export_head(ensemble, cache.features(used[:1])[0]), folds
 
 
@@ -80,13 +91,8 @@ def train_head(
     suspect = rows[cache.failed[rows] & (cache.anomaly[rows] != 0)]
     failures = [suspect[cache.episode[suspect] == n] for n in np.unique(cache.episode[suspect])]
     labels = cache.progress, cache.success, cache.goal_state, cache.anomaly, cache.spot
-    optimiser = torch.optim.AdamW(
-        head.train().parameters(), weight_decay=HEADS.weight_decay, fused=True
-    )
-    rates = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, schedule.learning_rate, steps, pct_start=0.15
-    )
-    for step in range(steps):
+
+    def batch_loss(step: int) -> Tensor:
         batch = rng.choice(rows, schedule.batch)
         if failures:
             batch[: schedule.failure_bag] = rng.choice(
@@ -99,20 +105,18 @@ def train_head(
         anywhere = anomaly.flatten(1).logsumexp(dim=1)
         loss = (
             _progress_loss(progress, stage)
-            + _flag_loss(success, done, HEADS.finished_weight)
-            + _flag_loss(goal_state, in_goal_state, HEADS.finished_weight) / 2
-            + _flag_loss(anywhere, anomalous)
+            + flag_loss(success, done, HEADS.finished_weight)
+            + flag_loss(goal_state, in_goal_state, HEADS.finished_weight) / 2
+            + flag_loss(anywhere, anomalous)
             + _spot_loss(anomaly, spot) / 2
-            + _flag_loss(masks, torch.from_numpy(cache.masks[batch]).float()) * HEADS.mask_weight
+            + flag_loss(masks, torch.from_numpy(cache.masks[batch]).float()) * HEADS.mask_weight
         )
         if failures:
             loss = loss + nn.functional.softplus(-anywhere[: schedule.failure_bag].max())
-        optimiser.zero_grad()
-        torch.autograd.backward(loss / schedule.batch)
-        optimiser.step()
-        rates.step()
-        advance()
-    return head.eval()
+        return loss
+
+    minimise(head, batch_loss, steps, schedule, advance)
+    return head
 
 
 def _progress_loss(logits: Tensor, labels: Tensor) -> Tensor:
@@ -121,13 +125,6 @@ def _progress_loss(logits: Tensor, labels: Tensor) -> Tensor:
     distance = (torch.arange(levels) - (levels - 1) * labels[known, None]) / HEADS.label_blur
     targets = (-(distance**2) / 2).clamp(min=-30).softmax(dim=1)
     return nn.functional.cross_entropy(logits[known], targets, reduction="sum")
-
-
-def _flag_loss(logits: Tensor, labels: Tensor, weight: float = 1) -> Tensor:
-    known = ~labels.isnan()
-    return nn.functional.binary_cross_entropy_with_logits(
-        logits[known], labels[known], pos_weight=torch.tensor(weight), reduction="sum"
-    )
 
 
 def _spot_loss(logits: Tensor, spots: Tensor) -> Tensor:

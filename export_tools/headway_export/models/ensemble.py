@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from headway.runtime.backends.network import HEAD_OUTPUTS
 from headway_export.config import HEADS
+from headway_export.models.detector import SubgoalDetector
 from headway_export.models.head import Head, scene_vectors
 
 
@@ -15,14 +16,20 @@ class HeadEnsemble(nn.Module):
     """All that follows the encoder in a bundle's graph.
 
     It gives the heads' mean, weighted by `shares`; novelty, which is the distance to the nearest
-    of `scenes`; and the patches for the memory bank.
+    of `scenes`; the patches for the memory bank; and the mean of any `detectors`.
     The heads lie side by side in grouped convolutions, since each operation has a fixed cost.
     """
 
     shares: Tensor
     scenes: Tensor
 
-    def __init__(self, heads: Sequence[Head], scenes: Tensor, embedding: nn.Module) -> None:
+    def __init__(
+        self,
+        heads: Sequence[Head],
+        scenes: Tensor,
+        embedding: nn.Module,
+        detectors: Sequence[SubgoalDetector] = (),
+    ) -> None:
         super().__init__()
         self.embedding = embedding
         self._count = len(heads)
@@ -33,6 +40,15 @@ class HeadEnsemble(nn.Module):
             _side_by_side([_layer(head, name) for head in heads], groups=len(heads))
             for name in ("patches.3", "scene.0", "stage", "here", "now", "anomaly", "masks")
         )
+        self.detectors = nn.ModuleList(
+            _side_by_side([(each.weight, each.get_parameter("bias")) for each in layers], groups)
+            for layers, groups in zip(
+                zip(*(each.layers() for each in detectors), strict=True),
+                (1, len(heads), len(heads)),
+                strict=False,
+            )
+        )
+        self.outputs = [name for name in HEAD_OUTPUTS if detectors or name != "subgoals"]
 
     def forward(self, features: Tensor) -> tuple[Tensor, ...]:
         cameras, _, rows, columns = features.shape
@@ -60,7 +76,19 @@ class HeadEnsemble(nn.Module):
             "patches": self.embedding(features)[None],
             "masks": (masks - HEADS.mask_prior).sigmoid().reshape(1, 2, cameras, rows, columns),
         }
-        return tuple(outputs[name] for name in HEAD_OUTPUTS)
+        if self.detectors:
+            outputs["subgoals"] = self._subgoals(features).reshape(1, 2, -1, cameras, rows, columns)
+        return tuple(outputs[name] for name in self.outputs)
+
+    def _subgoals(self, features: Tensor) -> Tensor:
+        """Detectors go by different patches, so how sure they are and where are averaged apart."""
+        narrow, mix, signs = self.detectors
+        maps = signs(mix(narrow(features).relu()).relu()).transpose(0, 1).flatten(1)
+        sure, where = (
+            self.shares @ each.reshape(self._count, -1)
+            for each in (maps.logsumexp(dim=1), maps.softmax(dim=1))
+        )
+        return sure.T + (where.reshape(-1, maps.shape[1]) + 1e-12).log()
 
 
 def _layer(head: Head, name: str) -> tuple[Tensor, Tensor]:

@@ -59,6 +59,12 @@ class ObjectTrack:
         busy = np.array(changed)[:, around].mean(axis=1) > OBJECTS.busy_goal
         return int(np.flatnonzero(busy).max(initial=-1)) + 1
 
+    @property
+    def moved_until(self) -> int:
+        """The frame at which it has arrived, or else the last."""
+        arrived = self.gone_from < self.delivered_from < len(self.frames)
+        return self.delivered_from if arrived else len(self.frames) - 1
+
     def is_at_goal(self, spot: Array) -> bool:
         if (goal := self.outline.goal) is None:
             return False

@@ -37,7 +37,7 @@ def add_examples(
         for number, targets in zip(new, make_targets(demos, bar, traceless), strict=True):
             rng = np.random.default_rng(number)
             count = REFINING.new_examples // (2 if targets.demo.failed else 1)
-            for example, _ in draw_examples(targets, count, rng, spares):
+            for _, example, _ in draw_examples(targets, count, rng, spares):
                 yield example.views, label_row(example, targets.demo.failed, number)
 
     views, labels = zip(*examples(), strict=True)

@@ -26,10 +26,10 @@ from headway.runtime.backends.onnx_runtime import as_written, on_cpu, open_sessi
 from headway.runtime.backends.reference_outputs import ReferenceOutputs
 from headway.runtime.bundle import Bundle, open_bundle
 from headway.runtime.legacy.bank_search import BANK_ARRAYS, unpack_bank
+from headway.runtime.legacy.looks import LOOKS_FILE
 from headway.runtime.memory_bank import MemoryBank
 from headway.runtime.packed_views import BANK_FRAMES, TRAINING_SET
 from headway.runtime.start_view import START
-from headway.runtime.subgoal_looks import LOOKS_FILE
 from headway_export.config import HINDSIGHT, TrainingConfig
 from headway_export.data.demonstration import Demonstration
 from headway_export.export.bank_graph import bank_graph, bank_of_graph

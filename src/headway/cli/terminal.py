@@ -20,6 +20,8 @@ from rich.progress import (
 )
 from rich.table import Table
 
+from headway.evaluation.subgoal_errors import HEADER, SubgoalErrors
+
 LINE_INTERVAL = 1.0
 """The least seconds between plain lines, which come at each tenth of a task and at its end."""
 SILENCE = 15.0
@@ -34,6 +36,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         table.add_row(*row)
     width = None if sys.stdout.isatty() else 200
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+def print_subgoal_errors(errors: Sequence[SubgoalErrors]) -> None:
+    if errors:
+        print()
+        print_table(HEADER, [each.row for each in errors])
 
 
 class Bars(Progress):

@@ -35,7 +35,12 @@ class HeatMap:
 def peak_place(heat_map: Array, cameras: Sequence[Camera]) -> Place:
     """Where a map of cameras x rows x columns is highest."""
     number, row, column = map(int, np.unravel_index(heat_map.argmax(), heat_map.shape))
-    left, top, right, bottom = cameras[number].crop
-    x = left + (right - left) * (column + 0.5) / heat_map.shape[2]
-    y = top + (bottom - top) * (row + 0.5) / heat_map.shape[1]
-    return Place(cameras[number].name, round(float(x), 3), round(float(y), 3))
+    _, rows, columns = heat_map.shape
+    return place_at(cameras[number], (column + 0.5) / columns, (row + 0.5) / rows)
+
+
+def place_at(camera: Camera, x: float, y: float) -> Place:
+    """The place in the whole image, from shares of the camera's crop."""
+    left, top, right, bottom = camera.crop
+    x, y = left + (right - left) * x, top + (bottom - top) * y
+    return Place(camera.name, round(x, 3), round(y, 3))

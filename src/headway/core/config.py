@@ -72,12 +72,14 @@ class SubgoalConfig:
     """The seconds between frames in which a subgoal can happen unseen."""
     result_seconds: float = 0.3
     """How long a result must be seen, or seen gone. A thing that is carried past takes less."""
+    gone: float = 0.75
+    """The probability from which it is seen gone. While the arm hides it, the odds are even."""
     moment_seconds: float = 0.05
     """How long a moment must be seen, so that one frame never decides."""
     hidden_seconds: float = 3.0
     """How long a result's place must be hidden before later work is taken as a sign of it."""
     inferred: float = 0.5
-    """The most confidence in a subgoal that is inferred from progress, which follows the arm."""
+    """The most confidence in a subgoal that is inferred from progress, or fails its check."""
     early: float = 1.0
     """The seconds before its turn in which a result may appear, as the last may be seen late."""
 

@@ -49,7 +49,7 @@ class Masks:
 
 @dataclass(frozen=True)
 class Sighting:
-    """How much a subgoal's place looks done, and how much as before. If neither, it is hidden."""
+    """How sure a frame is that a subgoal's state holds, and that it does not. Else it is hidden."""
 
     there: float
     gone: float
@@ -88,7 +88,7 @@ class Evidence:
     masks: Masks | None = None
     """None for formats 1 to 4."""
     sightings: Mapping[int, Sighting] = field(default_factory=dict)
-    """For each subgoal that has a look, by its number."""
+    """By the subgoals' numbers. Only those of subgoals that are seen mean anything."""
     setup: int = 0
     """Which of the bundle's setups it shows."""
 

@@ -9,9 +9,10 @@ from headway.core.config import BELIEF
 
 Band = tuple[tuple[float, float, float], ...]
 """Seconds, with the 10th and the 90th percentile of progress."""
-SubgoalKind = Literal["progress", "held", "moment", "result"]
-"""How a subgoal is judged: by progress alone; by progress, as a thing in the hand that a fault
-drops; by its look at its moment; or by the look of a result that lasts."""
+SubgoalKind = Literal["progress", "held", "carried", "moment", "result"]
+"""How a subgoal is judged. The first two are inferred from progress, and the others are seen: an
+object in the hand, a moment that leaves no trace, and a result that stays in its place. A failure
+may have dropped what is held or carried."""
 JUMP_RATE = 1e-6
 """The prior of a jump ahead. Work can be lost in an instant, but is hardly ever skipped."""
 
@@ -26,10 +27,14 @@ class Subgoal:
     kind: SubgoalKind = "progress"
     removed_by: int | None = None
     """The number, from 0, of a later subgoal that takes its result away by design."""
+    radius: float | None = None
+    """How far a thing that is put back may lie from where it began, as a share of the image."""
+    confidence: float | None = None
+    """The probability that it is done when it is called so, if training has checked that."""
 
     @property
-    def has_look(self) -> bool:
-        return self.kind in ("moment", "result")
+    def is_seen(self) -> bool:
+        return self.kind in ("carried", "moment", "result")
 
 
 @dataclass(frozen=True)

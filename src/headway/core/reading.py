@@ -26,7 +26,7 @@ class Event:
     place: Place | None = None
     """Where an alarm or a subgoal's result shows, if it shows in one place."""
     confidence: float | None = None
-    """For `subgoal_done`, how plain the evidence is, from 0 to 1."""
+    """For `subgoal_done`, the probability that it is done."""
 
     @property
     def detail(self) -> str:

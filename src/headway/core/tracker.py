@@ -41,6 +41,8 @@ class Tracker:
         self._place: Place | None = None
         self._object_place: Place | None = None
         self._settling = self._fetching = 0.0
+        self._redoable: set[int] = set()
+        """The subgoals that were done as this attempt began, until each is seen done again."""
 
     @property
     def milestones(self) -> Sequence[Milestone]:
@@ -59,9 +61,11 @@ class Tracker:
         rewound = self._checkpoints.rewind(self._progress or 0.0, most_skipped)
         resume_below = self._memory.resume_below
         self._belief.reopen(resume_below or rewound)
-        self._memory.retry()
+        self._checkpoints.vouch_until(resume_below or 0.0)
+        self._memory.retry(self._progress or 0.0)
+        self._redoable = self._memory.done
         if self.alarms.place or resume_below:  # No demonstration begins a step from home, either.
-            self._fetching = self._profile.duration * self._profile.progress_scale
+            self._fetching = self._fetching_seconds
         self.alarms = Alarms(self._profile)
         self.success.reached, self._settling = self.success.holds, TRACKER.settling
 
@@ -132,7 +136,24 @@ class Tracker:
         if succeeded:
             self._memory.succeed(t, evidence, self.success.probability)
         else:
+            due = self._memory.due
             self._memory.update(t, dt, evidence, self._progress, failing=self._off_task)
+            if fetching:
+                self._catch_up(due)
+
+    @property
+    def _fetching_seconds(self) -> float:
+        return self._profile.duration * self._profile.progress_scale
+
+    def _catch_up(self, due: int) -> None:
+        """After a retry, the robot may go on, resume or start again. The subgoals tell which."""
+        memory = self._memory
+        if redone := self._redoable.intersection(memory.appeared):
+            self._redoable.remove(min(redone))
+            self._fetching = self._fetching_seconds
+        if memory.due != due and (below := memory.resume_below):
+            self._belief.reopen(below)
+            self._checkpoints.vouch_until(below)
 
     def _alarm_place(self, states: States) -> Place | None:
         """An alarm that shows in no place of its own, such as a stall, is about the object."""
@@ -143,7 +164,7 @@ class Tracker:
     def _settle(self, evidence: Evidence) -> None:
         """Headway cannot be read where no demonstration goes, so the fetching is given its time."""
         if self.alarms.place or evidence.anomaly > TRACKER.anomalous:
-            self._fetching = self._profile.duration * self._profile.progress_scale
+            self._fetching = self._fetching_seconds
         self.alarms.dismiss()
 
     def _uncertainty(self, t: float) -> float:

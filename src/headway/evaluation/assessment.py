@@ -8,6 +8,12 @@ from functools import partial
 from headway.evaluation.controls import make_controls
 from headway.evaluation.metrics import Case, Verdict, clock, judge
 from headway.evaluation.replay import Observed, follow, observe_all
+from headway.evaluation.subgoal_errors import (
+    SubgoalErrors,
+    episode_errors,
+    marks_of,
+    subgoal_errors,
+)
 from headway.recordings.episode import Episode
 from headway.recordings.truth import warn_of_no_outcome
 from headway.runtime.backends.network import Network
@@ -25,12 +31,13 @@ class Assessment:
     trained_on: int = 0
     wrong: list[Episode] = field(default_factory=list)
     """The episodes in which the bundle made a mistake."""
+    subgoals: list[SubgoalErrors] = field(default_factory=list)
 
 
 def assess(
     episodes: Iterable[Episode], cameras: Sequence[str], bundle: Bundle, network: Network
 ) -> Assessment:
-    result, read = Assessment(), []
+    result, read, errors = Assessment(), [], []
     late: list[Observed] = []
     for observed in observe_all(episodes, cameras, bundle, network):
         failed = observed.episode.outcome == "failure"
@@ -43,6 +50,9 @@ def assess(
         result.wrong += [observed.episode] if result.verdicts[-1].mistakes else []
         result.clock.append(judge(case, clock(bundle.profile.duration)))
         result.trained_on += observed.fingerprint in bundle.trained_on
+        if marks := marks_of(episode):
+            errors.append(episode_errors(follow(bundle.profile, observed.trace), marks))
+    result.subgoals = subgoal_errors(bundle.profile, errors)
     if late:
         _warn_of_late_onsets(late)
     warn_of_no_outcome(read)

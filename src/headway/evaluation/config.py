@@ -13,6 +13,10 @@ class EvaluationConfig:
     """An alarm more than these seconds before the onset is about something else."""
     progress_margin: float = 0.05
     """The progress that a stopped episode may not gain, and that a rewound one must lose."""
+    subgoal_tolerance: tuple[float, float] = (1.5, 1 / 6)
+    """A subgoal is on time within these seconds of its mark, or this share of a shorter task."""
+    least_on_time: float = 0.8
+    """The share of its marks that a subgoal must meet to pass its check."""
     held_noise: float = 2.0
     """Grey levels of noise on a held frame, so that it is not taken for a frozen camera."""
     calibration_bins: int = 10

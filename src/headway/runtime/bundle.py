@@ -28,11 +28,11 @@ from headway.files.outputs import staged
 from headway.runtime.backends.choice import Backend
 from headway.runtime.backends.graphs import MEMORY_BANK, MODEL, Graphs, checksum
 from headway.runtime.legacy.bank_search import BANK_ARRAYS, SearchingBackend, unpack_bank
+from headway.runtime.legacy.looks import LOOKS_FILE, Look, unpack_looks
 from headway.runtime.legacy.signals import OLD_SIGNALS, old_scales
 from headway.runtime.memory_bank import Variation
 from headway.runtime.packed_views import BANK_FRAMES, unpack_views
 from headway.runtime.start_view import START, VARIATION, unpack_start, unpack_variation
-from headway.runtime.subgoal_looks import LOOKS_FILE, Look, unpack_looks
 
 FORMAT_VERSION = 5
 MANIFEST = "bundle.json"
@@ -58,7 +58,7 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Bundle:
-    """A bundle's manifest, with its start view and looks."""
+    """A bundle's manifest, with its start view."""
 
     task: str
     cameras: tuple[Camera, ...]
@@ -75,7 +75,7 @@ class Bundle:
     variation: Variation | None = field(default=None, repr=False, compare=False)
     """How much each place of those views varies in the demonstrations."""
     looks: Mapping[int, Look] = field(default_factory=dict, repr=False, compare=False)
-    """The looks of the subgoals that have one, by their numbers."""
+    """Format 4's looks of the subgoals, by their numbers."""
     folder: Path | None = field(default=None, repr=False, compare=False)
     """Where it was read from."""
     other_setups: tuple["Bundle", ...] = ()
@@ -217,7 +217,8 @@ def read_bundle(folder: Path, name: str = MANIFEST) -> Bundle:
         if START in bundle.checksums:
             start = unpack_start(_verified(folder, START, manifest), len(bundle.cameras))
             bundle = replace(bundle, start_view=start)
-        if numbers := [n for n, each in enumerate(bundle.profile.subgoals) if each.has_look]:
+        if LOOKS_FILE in bundle.checksums:
+            numbers = [n for n, each in enumerate(bundle.profile.subgoals) if each.is_seen]
             data = _verified(folder, LOOKS_FILE, manifest)
             with _naming(LOOKS_FILE):
                 bundle = replace(bundle, looks=unpack_looks(data, numbers))
@@ -314,9 +315,11 @@ def _camera_entry(camera: Camera) -> dict[str, Any]:
 
 
 def _subgoal_entry(subgoal: Subgoal) -> dict[str, Any]:
-    entry = {"name": subgoal.name, "progress": subgoal.progress}
+    entry: dict[str, Any] = {"name": subgoal.name, "progress": subgoal.progress}
     judged = {"kind": subgoal.kind, "removed_by": subgoal.removed_by}
-    return entry if subgoal.kind == "progress" else entry | judged
+    fitted = {"radius": subgoal.radius, "confidence": subgoal.confidence}
+    entry = entry if subgoal.kind == "progress" else entry | judged
+    return entry | {key: value for key, value in fitted.items() if value is not None}
 
 
 def _parse(manifest: dict[str, Any]) -> Bundle:
@@ -401,7 +404,11 @@ def _subgoal(entry: dict[str, Any]) -> Subgoal:
     if kind not in get_args(SubgoalKind):
         raise ValueError(f"kind in {MANIFEST} cannot be {reprlib.repr(kind)}")
     removed_by = None if remover is None else int(_number(remover, "removed_by"))
-    return Subgoal(name, progress, kind, removed_by)
+    radius, confidence = (
+        _number(entry[key], key, 1e-3, 1) if key in entry else None
+        for key in ("radius", "confidence")
+    )
+    return Subgoal(name, progress, kind, removed_by, radius, confidence)
 
 
 def _joint(entry: dict[str, Any]) -> Joint:

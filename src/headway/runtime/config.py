@@ -35,8 +35,6 @@ class MemoryBankConfig:
     """The share of a patch's pixels, in colours that the task lacks, that makes it clutter."""
     most_clutter: float = 0.3
     """If more of the view looks like clutter, the light has changed, and colour tells nothing."""
-    look_sharpness: int = 4
-    """The power by which a subgoal's likeness falls as its distance passes the limit."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ from headway.runtime.camera_check.check import CameraCheck
 from headway.runtime.camera_check.config import ALIGNMENT
 from headway.runtime.camera_check.obstruction import Sample
 from headway.runtime.images import prepare, thumbnail
-from headway.runtime.subgoal_looks import LookFinder
+from headway.runtime.legacy.looks import LookFinder
+from headway.runtime.sightings import sightings_of
 
 EVERYWHERE = np.ones((1, 1), bool)
 
@@ -123,7 +124,8 @@ class Observer:
         self._begun |= self.recognised
         if fault:
             return fault
-        return replace(seen, sightings=self._looks.sightings(output.patches), setup=self.setup)
+        sightings = seen.sightings or self._looks.sightings(output.patches)
+        return replace(seen, sightings=sightings, setup=self.setup)
 
     def obstruction(self, frame: Prepared, seen: Evidence) -> Problem | None:
         """The part of the camera check that follows the network."""
@@ -189,6 +191,9 @@ def evidence_of(
         )
         # Early layers give all scenes similar means, so the network alone would miss another robot.
         novelty = max(novelty, typical_patch(judged * distances.to_stage) / 2)
+    sightings = {}
+    if output.subgoals is not None and output.masks is not None:
+        sightings = sightings_of(output.subgoals, output.masks[1], bundle.cameras)
     return Evidence(
         progress=output.progress,
         success=output.success,
@@ -202,6 +207,7 @@ def evidence_of(
         distances=distances,
         anomaly_map=odds,
         masks=None if output.masks is None else _masks(output.masks, bundle),
+        sightings=sightings,
     )
 
 

@@ -24,8 +24,8 @@ from headway.runtime.backends.registry import as_backend_error
 from headway.runtime.backends.synthetic_vectors import synthetic_vectors
 from headway.runtime.bundle import HEADS, MANIFEST, Bundle
 from headway.runtime.legacy.bank_search import BANK_ARRAYS, repacked_bank
+from headway.runtime.legacy.looks import LOOKS_FILE, pack_looks
 from headway.runtime.start_view import VARIATION, pack_variation
-from headway.runtime.subgoal_looks import LOOKS_FILE, pack_looks
 
 log = logging.getLogger(__name__)
 

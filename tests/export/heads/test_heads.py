@@ -3,7 +3,9 @@ import pytest
 import torch
 
 from headway.runtime.memory_bank import MemoryBank
+from headway.runtime.sightings import in_any_patch
 from headway_export.heads.memory_bank import look_alikes
+from headway_export.models.detector import SubgoalDetector
 from headway_export.models.ensemble import HeadEnsemble, fit_embedding
 from headway_export.models.head import batch_normalised, new_head, scene_vectors
 
@@ -29,6 +31,22 @@ def test_the_ensemble_is_the_mean_of_its_heads(cameras):
     found = HeadEnsemble(heads, scene_vectors(features), embedding)(features[0])
     for ours, theirs in zip(found, wanted, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-5, strict=True)
+
+
+@pytest.mark.parametrize("cameras", [1, 3])
+@torch.no_grad()
+def test_the_ensemble_is_as_sure_of_a_subgoal_as_its_detectors_wherever_each_sees_it(cameras):
+    torch.manual_seed(0)
+    features = torch.rand(4, cameras, 256, 5, 5)
+    heads = [new_head(features, levels=11).eval() for _ in range(3)]
+    detectors = [SubgoalDetector(head.mean, head.gain, 4) for head in heads]
+    for each in detectors:
+        each.signs.weight *= 30
+        each.train()(features)
+    wanted = torch.stack([each.eval()(features[:1]) for each in detectors]).mean(0).sigmoid()
+    ensemble = HeadEnsemble(heads, scene_vectors(features), torch.nn.Identity(), detectors)
+    found = in_any_patch(ensemble(features[0])[ensemble.outputs.index("subgoals")][0].numpy())
+    np.testing.assert_allclose(found, wanted[0], atol=1e-4)
 
 
 @torch.no_grad()

@@ -9,6 +9,7 @@ from rich.progress import Progress
 
 from headway import HeadwayError
 from headway.cli.commands import train
+from headway.core.profile import Subgoal
 from headway.recordings.clicks import read_clicks
 from headway.recordings.discovery import find_episodes
 from headway_export.config import OBJECTS, TrainingConfig
@@ -17,11 +18,13 @@ from headway_export.features.counterfactuals import Example
 from headway_export.features.examples import draw_examples
 from headway_export.features.masks import OBJECT, OTHER, ROBOT
 from headway_export.features.object_edits import object_editors
+from headway_export.features.subgoal_labels import DONE, UNDONE, SubgoalLabeller, with_kinds
 from headway_export.features.targets import make_targets
 from headway_export.labelling.pseudo_labels import PseudoLabels
 from headway_export.models.encoder import load_encoder
 from headway_export.objects.outline import Outline
 from headway_export.objects.segmenter import Segmenter
+from headway_export.objects.subgoals import subgoals_to_teach
 from headway_export.objects.teacher import _moved, outline_objects
 from tests.scenes import write_toy
 
@@ -96,6 +99,30 @@ def test_it_outlines_the_tray_as_the_goal(outlines):
     assert min(map(goal_overlap, outlines)) > 0.7
 
 
+@pytest.mark.parametrize(
+    ("goal", "names"),
+    [(True, ["object lifted", "object placed"]), (False, ["object moved", "finished"])],
+)
+def test_unmarked_subgoals_are_what_happens_to_the_object(toy, outlines, goal, names):
+    outlines = [each if goal else replace(each, goal=None) for each in outlines]
+    taken, last = subgoals_to_teach(toy[2], outlines, named=False)
+    assert [taken.name, last.name] == names
+    assert (0.4 < taken.progress < 0.7, last.progress) == (True, 1)
+    assert subgoals_to_teach(toy[2], outlines, named=True) == ()
+
+
+def test_a_hand_without_its_object_is_labelled_as_not_having_lifted_it(toy, outlines):
+    demos, editors = toy[2].demos, object_editors(outlines, toy[2].demos)
+    targets, tracks = make_targets(demos, QUIET), [[own[0].track] for own in editors]
+    subgoals = with_kinds((Subgoal("lifted", 0.5), Subgoal("placed", 1.0)), targets, tracks)
+    assert [each.kind for each in subgoals] == ["carried", "progress"]
+    label = SubgoalLabeller(subgoals, demos[0])
+    drawn = draw_examples(targets[0], 150, np.random.default_rng(0), (), editors[0])
+    carrying = [(n, each) for n, each, _ in drawn if 0.55 < demos[0].progress[n] < 0.75]
+    assert {label(*each)[0] for each in carrying if each[1].real} == {DONE}
+    assert {label(*each)[0] for each in carrying if each[1].placed} == {UNDONE}
+
+
 def test_no_success_is_left_unlabelled_while_the_hand_is_at_the_goal(toy, outlines):
     demo, [editor] = toy[2].demos[0], object_editors(outlines, toy[2].demos)[0]
     [targets] = make_targets([demo], QUIET)
@@ -103,7 +130,7 @@ def test_no_success_is_left_unlabelled_while_the_hand_is_at_the_goal(toy, outlin
     assert 0.8 < done < 1
     unsure = replace(targets, changes=[], success=np.full(len(demo.views), np.nan))
     drawn = draw_examples(unsure, 100, np.random.default_rng(0), (), [editor])
-    real = [each for each, _ in drawn if each.real]
+    real = [each for _, each, _ in drawn if each.real]
     assert {(each.progress < done, each.success == 0) for each in real} == {
         (True, True),
         (False, False),
@@ -223,7 +250,7 @@ def test_the_masks_show_the_hand_and_the_object_wherever_they_are_put(toy, outli
     demo, editors = toy[2].demos[0], object_editors(outlines, toy[2].demos)[0]
     [targets] = make_targets([demo], QUIET)
     colours = {ROBOT: [], OBJECT: [], OTHER: []}
-    for example, labels in draw_examples(targets, 200, np.random.default_rng(0), (), editors):
+    for _, example, labels in draw_examples(targets, 200, np.random.default_rng(0), (), editors):
         for kind, found in colours.items():
             found.append(example.views[labels == kind] / example.views.mean())
     hand, block, table = (np.concatenate(each) for each in colours.values())

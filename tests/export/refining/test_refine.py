@@ -20,8 +20,8 @@ from headway.runtime.backends.onnx_runtime import as_written, on_cpu
 from headway.runtime.backends.reference_outputs import ReferenceOutputs
 from headway.runtime.bundle import read_bundle
 from headway.runtime.legacy.bank_search import BANK_ARRAYS
+from headway.runtime.legacy.looks import LOOKS_FILE, Look, pack_looks
 from headway.runtime.start_view import VARIATION
-from headway.runtime.subgoal_looks import LOOKS_FILE, Look, pack_looks
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 from headway_export.config import CHECKS, REFINING
 from headway_export.data.demonstration import Demonstration, failure_labels

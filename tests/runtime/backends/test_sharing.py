@@ -24,8 +24,8 @@ from headway.runtime.backends.registry import BACKENDS
 from headway.runtime.bundle import read_bundle
 from headway.runtime.config import SYNTHETIC
 from headway.runtime.images import prepare
+from headway.runtime.legacy.looks import LOOKS_FILE, Look, pack_looks
 from headway.runtime.start_view import VARIATION
-from headway.runtime.subgoal_looks import LOOKS_FILE, Look, pack_looks
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 from tests.runtime.test_released import format1, format2, format3, format4
 from tests.scenes import clip, demo_bank

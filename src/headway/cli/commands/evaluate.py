@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from headway.cli.terminal import Bars, print_table
+    from headway.cli.terminal import Bars, print_subgoal_errors, print_table
     from headway.evaluation.assessment import assess
     from headway.evaluation.report import WRONG_HEADER, as_json, rows, wrong_json, wrong_rows
     from headway.recordings.formats.log import cut_pauses
@@ -58,12 +58,14 @@ def run(arguments: argparse.Namespace) -> None:
             "trained_on": result.trained_on,
             "wrong": wrong_json(result.verdicts),
             **as_json(result.verdicts),
+            "subgoals": [each.as_json for each in result.subgoals],
             "clock": as_json(result.clock),
         }
         print(json.dumps(report), flush=True)
     else:
         figures = rows(result.verdicts, result.clock)
         print_table([f"{len(result.verdicts)} episode(s)", "Headway", "Clock"], figures)
+        print_subgoal_errors(result.subgoals)
         print("" if result.wrong else "\nIt got no episode wrong.")
         if result.wrong:
             print_table(WRONG_HEADER, wrong_rows(result.verdicts))

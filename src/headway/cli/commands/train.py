@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from headway.cli.terminal import Bars, print_table
+    from headway.cli.terminal import Bars, print_subgoal_errors, print_table
     from headway.evaluation.calibration.false_alarm_rate import limits_in_words, rate_in_words
     from headway.evaluation.report import rows
     from headway.recordings.clicks import read_clicks
@@ -141,6 +141,7 @@ def run(arguments: argparse.Namespace) -> None:
         figures = rows(report.judged, report.clock)
         if figures:
             print_table(["Cross-validated", "Headway", "Clock"], figures)
+        print_subgoal_errors(report.subgoals)
         print(f"\n{limits_in_words(bundle)}\n{rate_in_words(bundle)}")
         if report.sees_the_result:
             print(report.result_check)

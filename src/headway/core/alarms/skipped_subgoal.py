@@ -9,6 +9,7 @@ class SkippedSubgoal(AlarmSignal):
     name = "skipped_subgoal"
     cause = "wrong_order"
     least_usual = 1.5
+    waits_for_fetching = True
 
     def update(self, now: SignalInput) -> None:
         self.value = now.skipped

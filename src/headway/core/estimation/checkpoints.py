@@ -33,6 +33,10 @@ class Checkpoints:
         self._t, self.skipped = None, 0.0
         return max(min([progress, *missed]), 0.0)
 
+    def vouch_until(self, progress: float) -> None:
+        """Take the subgoals before this progress as seen."""
+        self._seen |= {level: 1.0 for level in self._seen if level < progress}
+
     def update(self, evidence: Evidence, progress: float, t: float) -> None:
         """A subgoal that may have happened during a gap in the frames counts as seen."""
         gap, self._t = 0.0 if self._t is None else t - self._t, t

@@ -7,7 +7,7 @@ from math import inf
 from headway.core.arrays import Views
 from headway.core.config import SUBGOALS, TRACKER
 from headway.core.estimation.belief import Belief
-from headway.core.estimation.look_state import LookState
+from headway.core.estimation.subgoal_state import SubgoalState
 from headway.core.observation import HIDDEN, Evidence
 from headway.core.profile import Profile
 from headway.core.reading import Place
@@ -21,7 +21,7 @@ class Milestone:
     t: float
     keyframe: Views | None = field(repr=False, compare=False)
     confidence: float = 1.0
-    """How plain the evidence was at that time, from 0 to 1."""
+    """The probability that it was done at that time."""
     place: Place | None = None
     """Where it was seen, unless it was only inferred."""
 
@@ -47,12 +47,15 @@ class SubgoalMemory:
     def __init__(self, profile: Profile, belief: Belief) -> None:
         self._profile, self._subgoals, self._belief = profile, profile.subgoals, belief
         self._margin = SUBGOALS.undo_margin * profile.progress_scale
-        self._looks = {n: LookState(s.kind) for n, s in enumerate(self._subgoals) if s.has_look}
+        self._states = {n: SubgoalState(s) for n, s in enumerate(self._subgoals) if s.is_seen}
         self._done: dict[int, Milestone] = {}
         self._lost: set[int] = set()
         self._to_redo: set[int] = set()
-        """The held subgoals that a retry began without, until the arm has gone back for them."""
+        """The held subgoals that a retry began without, until the arm goes back or works on."""
+        self._retried_at = 0.0
         self._turn_since = -inf
+        self.appeared: list[int] = []
+        """The subgoals whose state has come about in the last frame, in or out of turn."""
 
     @property
     def milestones(self) -> list[Milestone]:
@@ -60,86 +63,107 @@ class SubgoalMemory:
 
     @property
     def current(self) -> str | None:
-        return self._subgoals[self._due].name if self._due < len(self._subgoals) else None
+        return self._subgoals[self.due].name if self.due < len(self._subgoals) else None
+
+    @property
+    def done(self) -> set[int]:
+        return set(self._done)
+
+    @property
+    def due(self) -> int:
+        """The number of the first subgoal that is not done."""
+        return next(n for n in range(len(self._subgoals) + 1) if n not in self._done)
 
     @property
     def contradicts_success(self) -> bool:
         """Whether an earlier result was lost and not made again, or the last is seen missing."""
-        last = self._looks.get(len(self._subgoals) - 1)
+        last = self._states.get(len(self._subgoals) - 1)
         return bool(self._lost - self._done.keys()) or (last is not None and last.state == "gone")
 
     @property
     def resume_below(self) -> float | None:
-        """The progress under which a new attempt begins, if the looks say so."""
-        if not self._looks or self.current is None:
+        """The progress under which the work now stands, if subgoals are seen."""
+        if not self._states or self.current is None:
             return None
-        return self._subgoals[self._due].progress - SUBGOALS.width * self._profile.progress_scale
+        return self._subgoals[self.due].progress - SUBGOALS.width * self._profile.progress_scale
 
-    def retry(self) -> None:
+    def retry(self, progress: float) -> None:
         """From now on, a result that is there counts, even if it was made out of turn."""
-        for look in self._looks.values():
-            look.renew()
+        for state in self._states.values():
+            state.renew()
         self._to_redo = {n for n, each in enumerate(self._subgoals) if each.kind == "held"}
         self._to_redo -= self._done.keys()
+        self._retried_at = progress
 
     def update(
         self, t: float, dt: float, evidence: Evidence, progress: float, *, failing: bool
     ) -> None:
         """With `failing`, the work goes on after a fault, and the hand may well be empty."""
         self._done.pop(len(self._subgoals) - 1, None)
-        due = self._due
+        due = self.due
         if self._to_redo:
             furthest = max(evidence.stage, progress)
-            self._to_redo = {n for n in self._to_redo if furthest >= self._subgoals[n].progress}
-        for number, look in self._looks.items():
-            if look.update(evidence.sightings.get(number, HIDDEN), t, dt) == "gone":
-                self._lose(number)
-        dropped_from = self._dropped_from(progress) if failing else inf
-        last_seen = max(self._done.keys() & self._looks, default=-1)
-        for number in [each for each in self._done if each > last_seen]:
-            subgoal = self._subgoals[number]
-            dropped = subgoal.kind == "held" and subgoal.progress >= dropped_from
-            if dropped or progress < subgoal.progress - self._margin:
-                del self._done[number]
-        if self._due != due:
+            works_on = progress > self._retried_at + SUBGOALS.passed * self._profile.progress_scale
+            past = (n for n in self._to_redo if furthest >= self._subgoals[n].progress)
+            self._to_redo = set() if works_on else set(past)
+        changes = {
+            number: state.update(evidence.sightings.get(number, HIDDEN), t, dt)
+            for number, state in self._states.items()
+        }
+        self.appeared = [number for number, change in changes.items() if change == "there"]
+        self._lose(number for number, change in changes.items() if change == "gone")
+        self._drop(progress, failing)
+        if self.due != due:
             self._turn_since = t
         while milestone := self._completed(t, evidence, progress, failing):
-            self._done[self._due], self._turn_since = milestone, t
+            self._done[self.due], self._turn_since = milestone, t
+        if not failing:  # What a step had removed by design is missing, once that step is undone.
+            self._lose(number for number, state in self._states.items() if state.missing)
 
     def succeed(self, t: float, evidence: Evidence, probability: float) -> None:
         """Complete all that is left, as the task's own result is there."""
+        self.appeared, last = [], self._subgoals[-1].confidence
+        confidence = probability if last is None else last * (1 - evidence.anomaly)
         for number, subgoal in enumerate(self._subgoals):
-            self._done.setdefault(number, Milestone(subgoal.name, t, evidence.views, probability))
+            self._done.setdefault(number, Milestone(subgoal.name, t, evidence.views, confidence))
 
-    @property
-    def _due(self) -> int:
-        return next(n for n in range(len(self._subgoals) + 1) if n not in self._done)
+    def _lose(self, numbers: Iterable[int]) -> None:
+        for number in sorted(self._done.keys() & numbers, reverse=True):
+            subgoal = self._subgoals[number]
+            if subgoal.removed_by != self.due and subgoal.removed_by not in self._done:
+                del self._done[number]
+                self._lost |= {number} if subgoal.kind == "result" else set()
 
-    def _lose(self, number: int) -> None:
-        remover = self._subgoals[number].removed_by
-        if number in self._done and remover != self._due and remover not in self._done:
-            del self._done[number]
-            self._lost.add(number)
-
-    def _dropped_from(self, progress: float) -> float:
-        """The progress from which a fault puts what is held in doubt. The last always is."""
+    def _drop(self, progress: float, failing: bool) -> None:
+        """Undo what a fault or a setback puts in doubt, unless a later result vouches for it."""
         latest = max((self._subgoals[number].progress for number in self._done), default=inf)
-        return min(latest, progress - TRACKER.doubted_seconds / self._profile.duration)
+        doubted = min(latest, progress - TRACKER.doubted_seconds / self._profile.duration)
+        for number in sorted(self._done, reverse=True):
+            subgoal = self._subgoals[number]
+            if subgoal.kind in ("moment", "result"):
+                break
+            dropped = failing and subgoal.kind != "progress" and subgoal.progress >= doubted
+            if dropped or (not subgoal.is_seen and progress < subgoal.progress - self._margin):
+                del self._done[number]
 
     def _completed(
         self, t: float, evidence: Evidence, progress: float, failing: bool
     ) -> Milestone | None:
         """The subgoal that is due, if it is done now."""
-        if self._due >= len(self._subgoals) - 1:
+        if self.due >= len(self._subgoals) - 1:
             return None
-        subgoal, look = self._subgoals[self._due], self._looks.get(self._due)
-        if look and look.made_since(self._turn_since):
-            return Milestone(subgoal.name, t, evidence.views, look.seen.there, look.seen.place)
-        if (subgoal.kind != "progress" and failing) or self._due in self._to_redo:
+        subgoal, state = self._subgoals[self.due], self._states.get(self.due)
+        carried, usual = subgoal.kind == "carried", 1 - evidence.anomaly
+        if state and state.made_since(-inf if carried else self._turn_since):
+            confidence = state.seen.there * (subgoal.confidence or 1) * (usual if carried else 1)
+            seen = Milestone(subgoal.name, t, evidence.views, confidence, state.seen.place)
+            return None if carried and failing else seen
+        if (subgoal.kind != "progress" and failing) or self.due in self._to_redo:
             return None
         # A result that stays hidden, or a moment between two frames, is inferred from later work.
-        later = SUBGOALS.passed * self._profile.progress_scale if look else 0.0
-        if progress < subgoal.progress + later or (look and look.decided):
+        later = SUBGOALS.passed * self._profile.progress_scale if state else 0.0
+        if progress < subgoal.progress + later or (state and state.decided):
             return None
-        passed = self._belief.mass_beyond(subgoal.progress - self._margin) * (1 - evidence.anomaly)
-        return Milestone(subgoal.name, t, evidence.views, passed * SUBGOALS.inferred)
+        passed = self._belief.mass_beyond(subgoal.progress - self._margin) * usual
+        confidence = min(subgoal.confidence or 1, SUBGOALS.inferred) * passed
+        return Milestone(subgoal.name, t, evidence.views, confidence)

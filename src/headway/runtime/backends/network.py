@@ -17,6 +17,7 @@ _FIELDS = {
     "oddity": "anomaly_map",
     "patches": "patches",
     "masks": "masks",
+    "subgoals": "subgoals",
 }
 """The heads' outputs, by their names in the stored graphs, with their fields below."""
 HEAD_OUTPUTS = tuple(_FIELDS)
@@ -37,6 +38,8 @@ class NetworkOutput(NamedTuple):
     """A unit vector for each patch of each camera, for the memory bank. From format 4 on."""
     masks: Array | None = None
     """The robot's and the objects' masks, as 2 x cameras x rows x columns. From format 5 on."""
+    subgoals: Array | None = None
+    """The subgoal detectors' maps, if it has those. `sightings_of` says what they hold."""
     to_stage: Array | None = None
     to_goal: Array | None = None
     to_background: Array | None = None

@@ -11,6 +11,7 @@ from headway.errors import BackendError, BackendMismatchError
 from headway.files.arrays import pack_arrays, unpack_arrays
 from headway.runtime.backends.graphs import TEST_VECTORS
 from headway.runtime.backends.network import Network, NetworkOutput
+from headway.runtime.sightings import in_any_patch
 
 
 class OutputErrors(NamedTuple):
@@ -24,7 +25,7 @@ class OutputErrors(NamedTuple):
     patches: float
     """The mean distance between a patch and its stored self."""
     distances: float
-    """The mean difference in what the search of the memory bank gives for a patch, or in a mask."""
+    """The mean difference in a patch's search of the memory bank, in a mask, or in a sighting."""
 
 
 MEAN = OutputErrors(
@@ -39,7 +40,7 @@ MEAN = OutputErrors(
 """The most mean error: a third of what counts as headway, and a twenty-fifth of a threshold."""
 _MAPS = ("patches", "distances")
 _SEARCHED, _MASK_WEIGHT = 4, 0.25
-"""The maps of the bank's search. The masks after them are probabilities, which may err more."""
+"""The maps of the bank's search. Those after them are probabilities, which may err more."""
 WORST = 10
 """The most error on any one frame, as a multiple of `MEAN`. Debouncing absorbs so much."""
 
@@ -52,7 +53,10 @@ def output_summary(output: NetworkOutput) -> Array:
 
 def _searched(output: NetworkOutput) -> Array:
     maps = [output.to_stage, output.to_goal, output.clutter, output.to_background]
-    return np.array(maps if output.masks is None else [*maps, *output.masks])
+    if output.masks is not None:
+        signs = () if output.subgoals is None else in_any_patch(output.subgoals).ravel()
+        maps += [*output.masks, *(np.full_like(output.masks[0], each) for each in signs)]
+    return np.array(maps)
 
 
 @dataclass(frozen=True)

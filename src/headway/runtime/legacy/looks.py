@@ -1,4 +1,4 @@
-"""How each marked subgoal's place looks in the demonstrations, done and not done."""
+"""Format 4's subgoals: how each one's place looks in the demonstrations, done and not done."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,10 +11,11 @@ from headway.core.arrays import Array
 from headway.core.camera import Camera, peak_place
 from headway.core.observation import Sighting
 from headway.files.arrays import pack_arrays, unpack_arrays
-from headway.runtime.config import BANK
 
 LOOKS_FILE = "subgoal_looks.npz"
 _KEYS = ("region", "there", "gone", "limit", "anchors")
+_SHARPNESS = 4
+"""The power by which a likeness falls as its distance passes the limit."""
 _WEIGHTS = np.sqrt(np.array([[1, 2, 1], [2, 8, 2], [1, 2, 1]], np.float32) / 20)
 """A patch counts most, and its neighbours say what it lies on. Their squares add up to 1."""
 
@@ -50,7 +51,7 @@ class Look:
     def sighting(self, windows: Array, cameras: tuple[Camera, ...]) -> Sighting:
         to_there, to_gone = self.distances(windows)
         there, gone = (
-            1 / (1 + (max(float(each.min()), 0.0) / self.limit) ** BANK.look_sharpness)
+            1 / (1 + (max(float(each.min()), 0.0) / self.limit) ** _SHARPNESS)
             for each in (to_there, to_gone)
         )
         likeness = np.zeros(self.region.shape, np.float32)

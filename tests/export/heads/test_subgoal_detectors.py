@@ -7,15 +7,15 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from headway_export.heads.subgoal_looks import learn_looks
 
 from headway import HeadwayError, Monitor
 from headway.core.profile import Subgoal
 from headway.runtime.backends.graphs import checksum
 from headway.runtime.bundle import open_bundle, read_bundle
-from headway.runtime.subgoal_looks import LOOKS_FILE, LookFinder, pack_looks
+from headway.runtime.legacy.looks import LOOKS_FILE, LookFinder, pack_looks
 from headway.shipped import DEMO_BUNDLE
 from headway_export.data.demonstration import Demonstration
-from headway_export.heads.subgoal_looks import learn_looks
 from tests.scenes import noisy
 
 MARKS = {"lift": 0.2, "place": 0.4, "press": 0.65, "return": 1.0}

@@ -1,0 +1,115 @@
+"""What kind of state each subgoal is, and which examples show it there, and which gone."""
+
+from collections.abc import Sequence
+from statistics import mode
+
+import numpy as np
+
+from headway.core.arrays import Array
+from headway.core.profile import Subgoal, SubgoalKind
+from headway_export.config import DETECTORS
+from headway_export.data.demonstration import Demonstration
+from headway_export.features.changes import despeckle, differs
+from headway_export.features.counterfactuals import Example
+from headway_export.features.targets import Targets
+from headway_export.objects.track import ObjectTrack
+
+BEFORE, UNDONE, DONE, USED, AT_THE_MOMENT, OFF_THE_MOMENT, UNLABELLED = range(7)
+"""What an example shows of a subgoal. It is `USED` late in the next step, which may remove it."""
+TARGETS = np.array(
+    [(0, 1), (0, 1), (1, 0), (np.nan, 0), (1, 0), (0, 0), (np.nan, np.nan)], np.float32
+)
+"""For each of those, whether the state is there, and whether it is gone."""
+
+
+def with_kinds(
+    subgoals: Sequence[Subgoal], targets: Sequence[Targets], tracks: Sequence[Sequence[ObjectTrack]]
+) -> tuple[Subgoal, ...]:
+    """Each subgoal with the kind that most demonstrations show, unless an adapted bundle knows it.
+
+    `tracks` has each demonstration's objects.
+    """
+    good = [(each, own) for each, own in zip(targets, tracks, strict=True) if not each.demo.failed]
+
+    def kind(subgoal: Subgoal) -> SubgoalKind:
+        if subgoal is subgoals[-1]:  # Success judges it, but cannot know where a thing began.
+            put_back = np.mean([bool(each.put_back) for each, _ in good]) > 0.5
+            return "result" if put_back and len(subgoals) > 1 else "progress"
+        return (
+            subgoal.kind
+            if subgoal.is_seen
+            else mode(_kind(*each, subgoal.progress) for each in good)
+        )
+
+    return tuple(Subgoal(each.name, each.progress, kind(each)) for each in subgoals)
+
+
+class SubgoalLabeller:
+    """Labels the examples of one demonstration, for each subgoal but the last.
+
+    A state is labelled only from the step before it to the step after, as a task may undo it later
+    and may begin with it: a drawer is shut at both ends.
+    """
+
+    def __init__(self, subgoals: Sequence[Subgoal], demo: Demonstration) -> None:
+        self._times = t = np.array(demo.times)
+        self._labels = np.full((len(t), len(subgoals[:-1])), UNLABELLED, np.uint8)
+        self._marks = np.full(len(subgoals[:-1]), np.nan)
+        """The time of each state that an edit can undo."""
+        if demo.failed or not subgoals:
+            return
+        marks = np.array([demo.time_of(each.progress) for each in subgoals])
+        lasting = np.array([each.kind != "moment" for each in subgoals])
+        (lit, dark), since = DETECTORS.moment, t[:, None] - marks[~lasting]
+        near_a_moment = ((-DETECTORS.margin <= since) & (since <= dark)).any(axis=1)
+        for number, (subgoal, mark) in enumerate(zip(subgoals[:-1], marks, strict=False)):
+            labels = self._labels[:, number]
+            if subgoal.kind == "moment":
+                labels[~near_a_moment] = OFF_THE_MOMENT
+                labels[(mark <= t) & (t <= max(mark + lit, t[t >= mark][0]))] = AT_THE_MOMENT
+            else:
+                self._marks[number] = mark
+                begins = marks[:number][lasting[:number]].max(initial=-np.inf)
+                following = marks[number + 1 :][lasting[number + 1 :]].min()
+                ends = np.inf if following >= marks[-1] else following
+                labels[(begins < t) & (t < mark - DETECTORS.margin)] = BEFORE
+                labels[(mark <= t) & (t < ends)] = USED
+                labels[(mark <= t) & (t <= mark + DETECTORS.lasts * (following - mark))] = DONE
+
+    def __call__(self, index: int, example: Example) -> Array:
+        """What an example that was made from this frame shows of each subgoal."""
+        labels, t = self._labels[index].copy(), self._times
+        if not (example.real or example.undone):
+            labels[:] = UNLABELLED
+        for first, last in example.undone:
+            begins, ends = t[first] - DETECTORS.near / 2, t[last] + DETECTORS.near
+            labels[(begins <= self._marks) & (self._marks <= ends)] = UNDONE
+        return labels
+
+
+def _kind(targets: Targets, tracks: Sequence[ObjectTrack], level: float) -> SubgoalKind:
+    demo, near = targets.demo, DETECTORS.near
+    t, mark = demo.times, demo.time_of(level)
+    moves = [(t[each.rests_until] - near / 2, t[each.moved_until]) for each in tracks]
+    if any(begins <= mark < ends - near / 2 for begins, ends in moves):
+        return "carried"
+    changed = [*(ends for _, ends in moves), *(t[each.begins] for each in targets.changes)]
+    if any(abs(mark - each) <= near for each in changed) or not _goes_back(demo, mark):
+        return "result"
+    return "moment"
+
+
+def _goes_back(demo: Demonstration, mark: float) -> bool:
+    """Whether a frame just after the mark is like one just before it, and unlike the mark's."""
+    offsets, (least, most) = np.array(demo.times) - mark, DETECTORS.going_back
+    at = demo.views[np.abs(offsets).argmin()]
+    before, after = (demo.views[(least < o) & (o < most)] for o in (-offsets, offsets))
+
+    def area(views: Array, others: Array) -> int:
+        return sum(int(despeckle(each).sum()) for each in map(differs, views, others))
+
+    return any(
+        area(one, other) < DETECTORS.back_within * min(area(one, at), area(other, at))
+        for one in before
+        for other in after
+    )
