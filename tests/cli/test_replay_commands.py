@@ -78,6 +78,17 @@ def test_eval_reports_figures_controls_and_the_clock(headway):
         assert (report[control]["count"], report["clock"][control]["count"]) == (1, 0)
 
 
+def test_eval_gives_each_subgoals_error_against_its_marks(headway, tmp_path):
+    shutil.copy(DEMO_CLIPS / "success.mp4", tmp_path)
+    (tmp_path / "episodes.csv").write_text(
+        "episode,outcome,subgoal:grasp,subgoal:carry,subgoal:place\nsuccess.mp4,1,0.4,3.2,4.5"
+    )
+    grasp, carry, _ = json.loads(headway("eval", DEMO_BUNDLE, tmp_path, "--json").out)["subgoals"]
+    assert (grasp["on_time"], carry["on_time"]) == ({"count": 0, "of": 1}, {"count": 1, "of": 1})
+    assert grasp["errors"] == pytest.approx([1.5], abs=0.4)
+    assert re.search(r"grasp +0 of 1 within .* late", headway("eval", DEMO_BUNDLE, tmp_path).out)
+
+
 def test_eval_names_and_reviews_only_what_it_got_wrong(headway, tmp_path):
     (data := tmp_path / "data").mkdir()
     for name, shows in (("mislabelled", "success"), ("rightly", "stall")):

@@ -143,6 +143,19 @@ def test_what_is_still_carried_after_a_false_alarm_counts_again_at_once(clear, s
     assert episode.work(1.0, shown) == ("at counter", "lifted", "placed")
 
 
+def test_a_hand_that_goes_back_is_not_taken_to_carry_what_cannot_be_seen():
+    episode = carrying()
+    assert episode.work(0.1, "-?", 2) == ("at counter",)
+    assert episode.readings[-1].cause == "regressed"
+
+
+def test_a_hand_that_has_ended_its_work_without_the_result_carries_nothing():
+    episode = carrying()
+    episode.work(1.0, "-?", 2, success=0.0)
+    assert "lifted" in episode.work(1.0, "-?", 2, success=0.0)
+    assert "lifted" not in episode.work(1.0, "-?", 2, success=0.0)
+
+
 def test_a_second_grasp_in_place_lifts_it_again():
     episode = carrying()
     episode.work(0.4, "+-", anomaly=0.99)

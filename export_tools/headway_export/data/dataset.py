@@ -12,6 +12,7 @@ from headway.core.config import CALIBRATION
 from headway.core.profile import Profile, Subgoal
 from headway.errors import HeadwayError
 from headway.evaluation.calibration.false_alarm_rate import require_enough
+from headway.evaluation.subgoal_errors import marks_of
 from headway.recordings.episode import Episode, read_each
 from headway.recordings.truth import is_confirmed
 from headway.runtime.bundle import Bundle, Calibration
@@ -42,7 +43,7 @@ class Recording:
     work: tuple[float, float]
     """The seconds from when things begin to move until its last frame."""
     confirmed: bool
-    """Whether its outcome was given, and is not only taken for a success."""
+    """Whether its outcome or its last subgoal was given, so it is not only taken for a success."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def load_dataset(
             s.cameras,
             s.fingerprint,
             (s.begins, s.length),
-            is_confirmed(s.episode),
+            is_confirmed(s.episode) or bool(s.marks and marks_of(s.episode)),
         )
         for s in stats
     ]

@@ -78,7 +78,7 @@ class SubgoalLabeller:
 
     def __call__(self, index: int, example: Example) -> Array:
         """What an example that was made from this frame shows of each subgoal."""
-        labels, t = self._labels[index].copy(), self._times
+        labels, t = np.array(self._labels[index]), self._times
         if not (example.real or example.undone):
             labels[:] = UNLABELLED
         for first, last in example.undone:

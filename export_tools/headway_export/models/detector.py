@@ -1,5 +1,6 @@
 """The small network that finds signs of each subgoal's state in the encoder's features."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
@@ -30,8 +31,8 @@ class SubgoalDetector(nn.Module):
         """The log-odds of a sign in any patch of any camera, as batch x 2 x subgoals."""
         narrow = nn.functional.conv2d(features.flatten(0, 1), *self._narrowing())
         patches = self.mix_norm(self.mix(self.narrow_norm(narrow).relu())).relu()
-        signs: Tensor = self.signs(patches).unflatten(0, features.shape[:2])
-        return signs.logsumexp(dim=(1, 3, 4)).unflatten(1, (2, -1))
+        signs = self.signs(patches).unflatten(0, features.shape[:2]).unflatten(2, (2, -1))
+        return torch.logsumexp(signs, dim=(1, 4, 5))
 
     def layers(self) -> list[nn.Conv2d]:
         """The three convolutions, with the standardisation and the normalisations folded in."""

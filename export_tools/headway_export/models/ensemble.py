@@ -88,7 +88,7 @@ class HeadEnsemble(nn.Module):
             self.shares @ each.reshape(self._count, -1)
             for each in (maps.logsumexp(dim=1), maps.softmax(dim=1))
         )
-        return sure.T + (where.reshape(-1, maps.shape[1]) + 1e-12).log()
+        return torch.add(sure.T, (where.reshape(-1, maps.shape[1]) + 1e-12).log())
 
 
 def _layer(head: Head, name: str) -> tuple[Tensor, Tensor]:

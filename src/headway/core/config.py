@@ -77,7 +77,7 @@ class SubgoalConfig:
     moment_seconds: float = 0.05
     """How long a moment must be seen, so that one frame never decides."""
     hidden_seconds: float = 3.0
-    """How long a result's place must be hidden before later work is taken as a sign of it."""
+    """How long a result's place must be hidden before later work says how it stands."""
     inferred: float = 0.5
     """The most confidence in a subgoal that is inferred from progress, or fails its check."""
     early: float = 1.0

@@ -137,7 +137,14 @@ class Tracker:
             self._memory.succeed(t, evidence, self.success.probability)
         else:
             due = self._memory.due
-            self._memory.update(t, dt, evidence, self._progress, failing=self._off_task)
+            self._memory.update(
+                t,
+                dt,
+                evidence,
+                self._progress,
+                failing=self._off_task,
+                regressed="regressed" in self.alarms.causes,
+            )
             if fetching:
                 self._catch_up(due)
 

@@ -10,13 +10,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 from math import inf
 from pathlib import Path
-from typing import cast
 from uuid import uuid4
 
 from headway import __version__
 from headway.errors import HeadwayError
 from headway.evaluation.attempts import is_whole, warn_of_hindsight
-from headway.evaluation.object_maps import ObjectMapMonitor
 from headway.evaluation.pace import warn_of_pace
 from headway.evaluation.record import Record, record_of
 from headway.evaluation.replay import match_cameras
@@ -28,6 +26,7 @@ from headway.recordings.formats.log import Log, resumptions
 from headway.recordings.formats.log_replay import replayed_frames
 from headway.runtime.backends.graphs import checksum
 from headway.runtime.camera_check.remedies import REMEDIES
+from headway.runtime.monitor import Monitor
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +44,7 @@ class Scorer:
     """Makes each run load the monitor anew: a worker may outlive a run, and the bundle change."""
 
     @property
-    def monitor(self) -> ObjectMapMonitor:
+    def monitor(self) -> Monitor:
         return _load_monitor(self)
 
     def frames(self, episode: Episode) -> Iterator[Frame]:
@@ -85,14 +84,13 @@ class Scorer:
 
 
 @lru_cache(maxsize=1)
-def _load_monitor(scorer: Scorer) -> ObjectMapMonitor:
-    monitor = ObjectMapMonitor.load(
+def _load_monitor(scorer: Scorer) -> Monitor:
+    return Monitor.load(
         scorer.bundle,
         scorer.backend,
         frozen_after=scorer.frozen_after,
         false_alarm_rate=scorer.false_alarm_rate,
     )
-    return cast("ObjectMapMonitor", monitor)
 
 
 def score_all(

@@ -8,7 +8,7 @@ from math import isfinite, nan
 from pathlib import Path
 from typing import NamedTuple
 
-from headway.core.arrays import Image, Views
+from headway.core.arrays import Array, Image, Views
 from headway.core.camera import HeatMap
 from headway.core.clock import EpisodeClock
 from headway.core.estimation.scene import Scene
@@ -199,7 +199,15 @@ class Monitor:
     @property
     def heat_maps(self) -> dict[str, HeatMap]:
         """For each camera, where the last frame is unexpected. Older bundles give none."""
-        maps = self._tracker.alarms.heat_map
+        return self._by_camera(self._tracker.alarms.heat_map)
+
+    @property
+    def object_maps(self) -> dict[str, HeatMap]:
+        """For each camera, the probability of an object in each patch. Older bundles give none."""
+        masks = self._observers[self._lead_skill].masks
+        return self._by_camera(masks.object if masks else None)
+
+    def _by_camera(self, maps: Array | None) -> dict[str, HeatMap]:
         if maps is None or self.clock.interrupted or not self._seeing:
             return {}
         names = self._names_for(self.bundles[self._lead_skill])

@@ -53,6 +53,8 @@ class Observer:
         """Those of the setup in view."""
         self._checks = [CameraCheck(self.bundle, n) for n in range(len(self.bundle.cameras))]
         self._likeness: Array | None = None
+        self.masks: Masks | None = None
+        """Those of the last frame that the network saw."""
         self._looks = LookFinder(self.bundle.looks, self.bundle.cameras)
 
     def next_episode(self) -> None:
@@ -119,7 +121,7 @@ class Observer:
             return "backend_error"
         self._likeness = output.likeness
         seen = evidence_of(output, frame.views, frame.thumbnail, self.bundle, state, frame.unseen)
-        fault = self.obstruction(frame, seen)
+        self.masks, fault = seen.masks, self.obstruction(frame, seen)
         self.recognised = not fault and seen.novelty <= self.bundle.profile.thresholds.novelty
         self._begun |= self.recognised
         if fault:

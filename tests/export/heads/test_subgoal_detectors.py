@@ -1,25 +1,31 @@
-"""Finding each marked subgoal's look in demonstrations, with the demo's network for the patches."""
+"""Learning the subgoals' states from a drawn task that ends as it began."""
 
-import json
-import shutil
 from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
-from headway_export.heads.subgoal_looks import learn_looks
+import torch
+from rich.progress import Progress
 
-from headway import HeadwayError, Monitor
 from headway.core.profile import Subgoal
-from headway.runtime.backends.graphs import checksum
-from headway.runtime.bundle import open_bundle, read_bundle
-from headway.runtime.legacy.looks import LOOKS_FILE, LookFinder, pack_looks
+from headway.runtime.backends.onnx_runtime import open_session
+from headway.runtime.bundle import read_bundle
 from headway.shipped import DEMO_BUNDLE
+from headway_export.config import TrainingConfig
+from headway_export.data.dataset import Dataset
 from headway_export.data.demonstration import Demonstration
+from headway_export.features.feature_cache import encode, extract_features
+from headway_export.heads.subgoal_detectors import train_detector
+from headway_export.models.encoder import load_encoder
+from headway_export.models.head import new_head
+from tests.reuse import share_exports
 from tests.scenes import noisy
 
-MARKS = {"lift": 0.2, "place": 0.4, "press": 0.65, "return": 1.0}
-SHARES = np.concatenate([np.linspace(0, 1, 41), [1.0, 1.0]])
+pytestmark = pytest.mark.slow
+
+MARKS = {"place": 0.4, "press": 0.65, "return": 1.0}
+SHARES = np.concatenate([np.linspace(0, 1, 41), [1.0] * 3])
 TRAY, LAMP, HOME = np.array([72, 76]), np.array([48, 84]), np.array([48, 8])
 
 
@@ -27,13 +33,13 @@ def draw(seed, shares=SHARES, block=None):
     """A hand takes a block to a tray, lights a lamp for a moment, and puts the block back."""
     rng = np.random.default_rng(seed)
     spot = np.array([20, 60 + 16 * (seed % 2)]) + rng.integers(-1, 2, 2)
-    stops = [0, 0.15, 0.3, 0.4, 0.5, 0.64, 0.7, 0.75, 0.86, 0.9, 0.95, 1]
+    stops = [0, 0.15, 0.3, 0.4, 0.5, 0.64, 0.7, 0.75, 0.86, 0.92, 0.975, 1]
     up = np.array([0, -30])
     route = [HOME, spot, TRAY + up, TRAY, HOME, LAMP, LAMP, HOME, TRAY, TRAY + up, spot, HOME]
     views = []
     for share in shares:
         hand = np.array([np.interp(share, stops, axis) for axis in np.transpose(route)])
-        held = 0.15 < share < 0.4 or 0.86 < share < 0.95
+        held = 0.15 < share < 0.4 or 0.86 < share < 0.97
         at = hand if held else TRAY if 0.4 <= share <= 0.86 else spot
         view = np.full((96, 96, 3), (140, 110, 80), np.uint8)
         for centre, (width, height), colour in (
@@ -46,76 +52,54 @@ def draw(seed, shares=SHARES, block=None):
                 tuple(map(int, centre + sign * np.array([width, height]))) for sign in (-1, 1)
             ]
             cv2.rectangle(view, *corners, colour, -1)
-        view = cv2.resize(view, (128, 128), interpolation=cv2.INTER_NEAREST)
+        view = cv2.resize(view, (80, 80), interpolation=cv2.INTER_NEAREST)
         views.append(noisy(view, len(views))[None])
     return np.array(views)
 
 
 @pytest.fixture(scope="module")
-def learned():
-    bundle, network = open_bundle(DEMO_BUNDLE)
-    subgoals = tuple(Subgoal(*each) for each in MARKS.items())
-    profile = replace(bundle.profile, duration=10.0, subgoals=subgoals)
-    times = np.arange(len(SHARES)) / 4
-    demos = [Demonstration(draw(n), SHARES, SHARES == 1, 10.0, times=times) for n in range(6)]
-    subgoals, looks = learn_looks(profile, demos, network)
-    return replace(bundle, profile=replace(profile, subgoals=subgoals), looks=looks), network
+def cache(shared_folder):
+    times, config = np.arange(len(SHARES)) / 3, TrainingConfig(examples=500)
+    demos = [
+        Demonstration(draw(n), SHARES, SHARES == 1, 13.0, marked=True, times=times)
+        for n in range(4)
+    ]
+    data = Dataset(read_bundle(DEMO_BUNDLE), demos, [], ())
+    subgoals, encoder = [Subgoal(*each) for each in MARKS.items()], load_encoder(config.encoder)
+    with pytest.MonkeyPatch.context() as patch:
+        share_exports(patch, shared_folder)
+        return extract_features(data, [], subgoals, encoder, config, Progress(disable=True))
 
 
-def seen(learned, views):
-    """Each look in the last of the views: there (+), gone (-) or neither (?)."""
-    bundle, network = learned
-    finder = LookFinder(bundle.looks, bundle.cameras)
-    last = [finder.sightings(network(each).patches) for each in views][-1]
-    return "".join("+" if s.there > 0.5 else "-" if s.gone > 0.5 else "?" for s in last.values())
+@pytest.fixture(scope="module")
+def seen(cache):
+    """Each state in a new frame: there (+), gone (-) or neither (?)."""
+    torch.manual_seed(0)
+    rows, encoder = np.arange(len(cache.labels)), open_session(cache.int8_encoder)
+    head, rng = new_head(cache.features(rows[::5]), 11), np.random.default_rng(0)
+    detector = train_detector(head, cache, rows, 250, rng, lambda: None)
+
+    def states(share, **options):
+        features = replace(cache, values=encode(encoder, draw(11, [share], **options)[0])[None])
+        there, gone = detector(features.features([0]))[0] > 0
+        return "".join("-" if g else "+" if t else "?" for t, g in zip(there, gone, strict=True))
+
+    return states
 
 
-def test_each_subgoal_is_judged_by_what_it_leaves_behind(learned):
-    kinds = [(each.kind, each.removed_by) for each in learned[0].profile.subgoals]
-    assert kinds == [("held", None), ("result", 3), ("moment", None), ("result", None)]
+def test_each_subgoal_is_judged_by_what_it_leaves_behind(cache):
+    assert [each.kind for each in cache.subgoals] == ["result", "moment", "result"]
 
 
-@pytest.mark.parametrize(("share", "looks"), [(0.0, "--+"), (0.5, "+--"), (0.67, "++-")])
-def test_the_looks_are_found_in_a_new_episode(learned, share, looks):
-    assert seen(learned, draw(11, [0, 0, share])) == looks
+def test_a_thing_that_is_put_back_is_taught_as_the_object(cache):
+    first = cache.real & (cache.progress == 0)
+    assert np.mean(np.nanmax(np.nan_to_num(cache.masks[first, 1]), axis=(1, 2, 3)) > 0.5) > 0.7
 
 
-def test_a_thing_beside_its_goal_is_no_result(learned):
-    assert seen(learned, draw(11, [0.5], block=TRAY - [0, 18]))[0] == "-"
+@pytest.mark.parametrize(("share", "states"), [(0.0, "-?"), (0.5, "+?"), (0.67, "++"), (1, "-?")])
+def test_the_states_are_found_in_a_new_episode(seen, share, states):
+    assert seen(share) == states
 
 
-def test_a_thing_is_back_only_where_this_episode_began_whatever_a_stale_frame_showed(learned):
-    own, other = draw(10, [0, 0, 1]), draw(11, [0, 0, 1])
-    assert seen(learned, [other[0], *own])[-1] == "+"
-    assert seen(learned, [*own, other[-1]])[-1] == "-"
-
-
-@pytest.fixture
-def folder(learned, tmp_path):
-    bundle, folder = learned[0], shutil.copytree(DEMO_BUNDLE, tmp_path / "bundle")
-    (folder / LOOKS_FILE).write_bytes(data := pack_looks(bundle.looks))
-    replace(bundle, checksums={**bundle.checksums, LOOKS_FILE: checksum(data)}).save_manifest(
-        folder
-    )
-    return folder
-
-
-def test_a_bundle_keeps_its_looks(learned, folder):
-    stored = read_bundle(folder)
-    assert stored.profile == learned[0].profile
-    views = draw(11, [0, 0, 0.67])
-    assert seen((stored, learned[1]), views) == seen(learned, views)
-
-
-@pytest.mark.parametrize("damage", ["file", "subgoal", "kind", "removed_by"])
-def test_damaged_looks_are_refused_by_name(folder, damage):
-    manifest = json.loads((folder / "bundle.json").read_text())
-    if damage == "file":
-        (folder / LOOKS_FILE).unlink()
-    elif damage == "subgoal":
-        del manifest["profile"]["subgoals"][2]
-    else:
-        manifest["profile"]["subgoals"][1][damage] = [7]
-    (folder / "bundle.json").write_text(json.dumps(manifest))
-    with pytest.raises(HeadwayError, match=LOOKS_FILE if damage in ("file", "subgoal") else damage):
-        Monitor.load(folder, "cpu")
+def test_an_arm_that_has_gone_on_without_the_block_has_not_placed_it(seen):
+    assert seen(0.5, block=(20, 70)) == "-?"

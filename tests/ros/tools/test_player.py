@@ -1,7 +1,9 @@
 """`headway play`."""
 
+import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,8 @@ from headway.shipped import DEMO_CLIPS
 from tests.ros.peer import HEADWAY, outcomes_through_ros
 
 pytestmark = pytest.mark.slow
+
+EXAMPLE = Path(__file__).parents[3] / "examples/resume.py"
 
 
 @pytest.mark.skipif(shutil.disk_usage("/dev/shm").free < 1 << 29, reason="/dev/shm is small")
@@ -32,9 +36,17 @@ def test_played_clips_get_their_true_outcomes(start_node):
     assert any(peer.received["succeeded"])
 
 
-def test_a_controller_keeps_its_own_episode_while_only_frames_are_played(start_node):
-    peer, data = start_node(), [DEMO_CLIPS, "--episodes", "success"]
-    assert peer.call("start").success
-    played = outcomes_through_ros(peer, data, "--frames-only", "--compressed")
-    assert (played, peer.received["outcome"]) == ({"success.mp4": None}, [])
-    assert any(peer.received["succeeded"])
+def test_the_example_controller_resumes_in_its_own_episode_while_only_frames_are_played(
+    start_node, msgs
+):
+    peer = start_node()
+    command = [sys.executable, EXAMPLE, "--ros-args", "-r", f"__ns:={peer.namespace}"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as controller:
+        peer.until(lambda: peer.node.count_subscribers(f"{peer.namespace}/headway/state"))
+        clips = [DEMO_CLIPS / "dropped_object.mp4"]
+        played = outcomes_through_ros(peer, clips, "--frames-only", "--compressed")
+        said = controller.communicate(timeout=60)[0]
+    assert (played, len(peer.received["outcome"])) == ({"dropped_object.mp4": None}, 1)
+    before, _, after = said.partition("alarm at")
+    assert re.findall("working on '(.*)'", before)[:2] == ["grasp", "carry"]
+    assert re.findall("working on '(.*)'", after)[0] == "grasp"

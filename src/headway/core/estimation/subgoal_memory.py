@@ -53,6 +53,9 @@ class SubgoalMemory:
         self._to_redo: set[int] = set()
         """The held subgoals that a retry began without, until the arm goes back or works on."""
         self._retried_at = 0.0
+        self._overdue = {n: 0.0 for n, each in enumerate(self._subgoals) if each.kind == "carried"}
+        """The seconds since the arm ended the step that follows each carried subgoal."""
+        self._in_doubt: set[int] = set()
         self._turn_since = -inf
         self.appeared: list[int] = []
         """The subgoals whose state has come about in the last frame, in or out of turn."""
@@ -96,7 +99,14 @@ class SubgoalMemory:
         self._retried_at = progress
 
     def update(
-        self, t: float, dt: float, evidence: Evidence, progress: float, *, failing: bool
+        self,
+        t: float,
+        dt: float,
+        evidence: Evidence,
+        progress: float,
+        *,
+        failing: bool,
+        regressed: bool,
     ) -> None:
         """With `failing`, the work goes on after a fault, and the hand may well be empty."""
         self._done.pop(len(self._subgoals) - 1, None)
@@ -112,12 +122,15 @@ class SubgoalMemory:
         }
         self.appeared = [number for number, change in changes.items() if change == "there"]
         self._lose(number for number, change in changes.items() if change == "gone")
+        self._doubt(dt, progress, failing or regressed)
         self._drop(progress, failing)
         if self.due != due:
             self._turn_since = t
         while milestone := self._completed(t, evidence, progress, failing):
             self._done[self.due], self._turn_since = milestone, t
-        if not failing:  # What a step had removed by design is missing, once that step is undone.
+        if (
+            not self._in_doubt
+        ):  # What a step had removed by design is missing, once that step is undone.
             self._lose(number for number, state in self._states.items() if state.missing)
 
     def succeed(self, t: float, evidence: Evidence, probability: float) -> None:
@@ -134,6 +147,17 @@ class SubgoalMemory:
                 del self._done[number]
                 self._lost |= {number} if subgoal.kind == "result" else set()
 
+    def _doubt(self, dt: float, progress: float, alarmed: bool) -> None:
+        """A hand may be empty after a failure, or once it has ended the next step in vain."""
+        width = SUBGOALS.width * self._profile.progress_scale
+        self._in_doubt = set()
+        for number, following in ((n, self._subgoals[n + 1]) for n in self._overdue):
+            ended = following.kind != "carried" and progress > following.progress - width
+            self._overdue[number] = overdue = self._overdue[number] + dt if ended else 0.0
+            placed = following.kind == "result" and self._states[number + 1].state == "there"
+            if (alarmed or overdue >= SUBGOALS.hidden_seconds) and not placed:
+                self._in_doubt.add(number)
+
     def _drop(self, progress: float, failing: bool) -> None:
         """Undo what a fault or a setback puts in doubt, unless a later result vouches for it."""
         latest = max((self._subgoals[number].progress for number in self._done), default=inf)
@@ -142,22 +166,22 @@ class SubgoalMemory:
             subgoal = self._subgoals[number]
             if subgoal.kind in ("moment", "result"):
                 break
-            dropped = failing and subgoal.kind != "progress" and subgoal.progress >= doubted
-            if dropped or (not subgoal.is_seen and progress < subgoal.progress - self._margin):
+            dropped = failing and subgoal.kind == "held" and subgoal.progress >= doubted
+            fell = not subgoal.is_seen and progress < subgoal.progress - self._margin
+            if dropped or fell or number in self._in_doubt:
                 del self._done[number]
 
     def _completed(
         self, t: float, evidence: Evidence, progress: float, failing: bool
     ) -> Milestone | None:
         """The subgoal that is due, if it is done now."""
-        if self.due >= len(self._subgoals) - 1:
+        if self.due >= len(self._subgoals) - 1 or self.due in self._in_doubt:
             return None
         subgoal, state = self._subgoals[self.due], self._states.get(self.due)
         carried, usual = subgoal.kind == "carried", 1 - evidence.anomaly
         if state and state.made_since(-inf if carried else self._turn_since):
             confidence = state.seen.there * (subgoal.confidence or 1) * (usual if carried else 1)
-            seen = Milestone(subgoal.name, t, evidence.views, confidence, state.seen.place)
-            return None if carried and failing else seen
+            return Milestone(subgoal.name, t, evidence.views, confidence, state.seen.place)
         if (subgoal.kind != "progress" and failing) or self.due in self._to_redo:
             return None
         # A result that stays hidden, or a moment between two frames, is inferred from later work.
