@@ -331,6 +331,8 @@ class DetectorConfig:
     """The seconds before a mark in which the state may already hold."""
     lasts: float = 0.7
     """The share of the next step for which it surely does."""
+    likely_weight: float = 0.1
+    """The weight of the steps before the last. They must give way if the task begins with it."""
     near: float = 1.5
     """The seconds from a mark within which an object's change belongs to that subgoal."""
     moment: tuple[float, float] = (0.3, 0.8)
@@ -344,8 +346,6 @@ class DetectorConfig:
     prior: int = 6
     """The log-odds against any one patch being a sign, before training."""
     schedule: Schedule = Schedule(batch=16, failure_bag=0, learning_rate=1e-2)
-    step_share: float = 0.6
-    """A detector's training steps, as a share of a head's."""
     removing: float = 0.2
     """A step that takes a state away in over this share of the demonstrations does so by design."""
     still: float = 0.06

@@ -20,6 +20,11 @@ STEPS = (
     Subgoal("open", 0.6, "result"),
     Subgoal("return", 1.0),
 )
+COUNTER = (
+    Subgoal("at counter", 0.2, "result", removed_by=2),
+    Subgoal("lifted", 0.4, "carried"),
+    Subgoal("placed", 1.0),
+)
 
 
 class Episode:
@@ -71,7 +76,7 @@ def test_a_result_stays_while_it_is_hidden_and_the_arm_goes_home():
 def test_a_result_that_is_gone_is_undone_alone_and_bars_success_until_it_is_made_again():
     episode = Episode().until_open()
     assert episode.work(0.8, "+--") == ("place", "press")
-    assert episode.work(1.0, "---", 2) == ("press",)
+    assert episode.work(1.0, "---", 3) == ("press",)
     assert not any(reading.succeeded for reading in episode.readings)
     episode.work(1.0, "+--")
     episode.work(1.0, "+-+")
@@ -107,19 +112,13 @@ def test_a_state_that_is_never_recognised_is_inferred_from_later_work_with_less_
 @pytest.mark.parametrize(("ending", "succeeded"), [("+", True), ("-", False), ("~", False)])
 def test_a_thing_to_put_back_must_be_seen_where_it_began(ending, succeeded):
     episode = Episode((Subgoal("return", 1.0, "result", radius=0.05),))
-    for to, state in ((0.2, "+"), (0.5, "-"), (0.8, "~"), (1.0, "?"), (1.0, ending)):
+    for to, state in ((0.2, "+"), (0.5, "?"), (0.8, "?"), (1.0, "?"), (1.0, ending)):
         episode.work(to, state, 1.2)
     assert episode.readings[-1].succeeded == succeeded
 
 
 def carrying(confidence=None):
-    episode = Episode(
-        (
-            Subgoal("at counter", 0.2, "result", removed_by=2),
-            Subgoal("lifted", 0.4, "carried", confidence=confidence),
-            Subgoal("placed", 1.0, confidence=confidence),
-        )
-    )
+    episode = Episode((COUNTER[0], *(replace(s, confidence=confidence) for s in COUNTER[1:])))
     for to, states in ((0.2, "--"), (0.4, "+-"), (0.5, "++"), (0.6, "-+"), (0.7, "-+")):
         episode.work(to, states)
     assert episode.readings[-1].completed == ("at counter", "lifted")
@@ -128,6 +127,7 @@ def carrying(confidence=None):
 
 def test_a_drop_undoes_a_lift_without_an_alarm_and_with_it_what_the_carrying_had_removed():
     episode = carrying()
+    assert "lifted" not in episode.work(0.72, "--", 0.5)
     assert episode.work(0.72, "--", 0.5) == ()
     assert not any(reading.failing or reading.stalled for reading in episode.readings)
 
@@ -154,6 +154,15 @@ def test_a_hand_that_has_ended_its_work_without_the_result_carries_nothing():
     episode.work(1.0, "-?", 2, success=0.0)
     assert "lifted" in episode.work(1.0, "-?", 2, success=0.0)
     assert "lifted" not in episode.work(1.0, "-?", 2, success=0.0)
+
+
+@pytest.mark.parametrize(("to", "then", "left"), [(0.42, "-+", 2), (0.42, "--", 0), (0.0, "--", 0)])
+def test_a_state_that_goes_as_the_next_subgoal_comes_waits_for_it(to, then, left):
+    episode = Episode(COUNTER)
+    episode.work(0.2, "--")
+    episode.work(0.4, "+-")
+    assert episode.work(to, "--") == (("at counter",) if to else ())
+    assert len(episode.work(to, then, 1.5)) == left
 
 
 def test_a_second_grasp_in_place_lifts_it_again():

@@ -36,7 +36,7 @@ def fitted(*replays):
 
 
 def test_a_state_that_a_later_step_takes_away_is_removed_by_design():
-    (first, second, _), checks = fitted(*[replay((1.8, 5), (3.6, 9))] * 3)
+    (first, second, _), checks = fitted(*[replay((1.8, 4.5), (3.6, 9))] * 3)
     assert (first.removed_by, second.removed_by) == (2, None)
     assert checks[0].row == ["open", "3 of 3 within 1.0 s", "0.3", "0.3 late"]
 
@@ -52,9 +52,10 @@ def test_the_confidence_is_the_share_of_the_calls_that_were_not_too_early(early,
     assert fitted(*replays)[0][1].confidence == pytest.approx(confidence, abs=1e-3)
 
 
-def test_a_detector_that_fires_long_before_the_mark_gives_way_to_progress():
+def test_a_detector_that_fires_long_before_the_mark_gives_way_to_progress(caplog):
     (_, second, _), checks = fitted(*[replay((1.8, 9), (2.0, 9))] * 5)
     assert (second.kind, checks[1].on_time) == ("held", 5)
+    assert "only 0 of 5 held-out demonstrations, so it is inferred" in caplog.text
 
 
 def test_a_subgoal_that_nothing_gets_right_is_named_and_has_no_confidence(caplog):

@@ -88,15 +88,19 @@ def fit_subgoals(
             others = [*subgoals[:number], inferred, *subgoals[number + 1 :]]
             if (instead := errors(others))[subgoal.name].on_time > check.on_time:
                 subgoals, checks = others, instead
+                _warn(check, "it is inferred from progress, which an empty hand makes too")
     for check in (each for each in checks.values() if not each.passes):
-        log.warning(
-            "The subgoal '%s' is on time in only %d of %d held-out demonstrations, so its "
-            "confidence stays at %g or less. Check its marks in `headway review --serve`, point at "
-            "its object there, or add a camera that sees it.",
-            *(check.name, check.on_time, len(check.seconds), SUBGOALS.inferred),
-        )
+        _warn(check, f"its confidence stays at {SUBGOALS.inferred:g} or less")
     checked = (replace(s, confidence=_confidence(s, checks.get(s.name))) for s in subgoals)
     return replace(profile, subgoals=tuple(checked)), list(checks.values())
+
+
+def _warn(check: SubgoalErrors, consequence: str) -> None:
+    log.warning(
+        "The subgoal '%s' is on time in only %d of %d held-out demonstrations, so %s. Check its "
+        "marks in `headway review --serve`, point at its object there, or add demonstrations.",
+        *(check.name, check.on_time, len(check.seconds), consequence),
+    )
 
 
 def _confidence(subgoal: Subgoal, check: SubgoalErrors | None) -> float | None:
@@ -123,12 +127,14 @@ def _with_course(subgoal: Subgoal, number: int, replays: Sequence[Replay]) -> Su
 
 
 def _remover(subgoal: Subgoal, number: int, replay: Replay) -> int:
-    """The number of the step in which the state is first lost, or one past the last."""
+    """The step in which the state is first lost, or one past the last. Its very end is the next's."""
     state, last = SubgoalState(subgoal), 0.0
     for t, sighting in replay.sightings(number):
         was = state.state
         if state.update(sighting, t, t - last) == "gone" and was and t > replay.times[number]:
-            return min(int(np.searchsorted(replay.times, t)), len(replay.times) - 1)
+            return min(
+                int(np.searchsorted(replay.times, t + SUBGOALS.early / 2)), len(replay.times) - 1
+            )
         last = t
     return len(replay.times)
 

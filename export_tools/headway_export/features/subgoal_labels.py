@@ -14,12 +14,12 @@ from headway_export.features.counterfactuals import Example
 from headway_export.features.targets import Targets
 from headway_export.objects.track import ObjectTrack
 
-BEFORE, UNDONE, DONE, USED, AT_THE_MOMENT, OFF_THE_MOMENT, UNLABELLED = range(7)
+BEFORE, UNDONE, DONE, USED, AT_THE_MOMENT, OFF_THE_MOMENT, EARLIER, UNLABELLED = range(8)
 """What an example shows of a subgoal. It is `USED` late in the next step, which may remove it."""
-TARGETS = np.array(
-    [(0, 1), (0, 1), (1, 0), (np.nan, 0), (1, 0), (0, 0), (np.nan, np.nan)], np.float32
-)
-"""For each of those, whether the state is there, and whether it is gone."""
+_THERE = (0, 0, 1, np.nan, 1, 0, np.nan, np.nan)
+_GONE = (1, 1, 0, 0, 0, 0, 1, np.nan)
+TARGETS = np.array([_THERE, _GONE], np.float32)
+"""For each of those, whether the state is there, and then whether it is gone."""
 
 
 def with_kinds(
@@ -47,8 +47,8 @@ def with_kinds(
 class SubgoalLabeller:
     """Labels the examples of one demonstration, for each subgoal but the last.
 
-    A state is labelled only from the step before it to the step after, as a task may undo it later
-    and may begin with it: a drawer is shut at both ends.
+    A state is known only from the step before it to the step after. Earlier it is only likely to
+    be gone: a drawer is shut at both ends of a task.
     """
 
     def __init__(self, subgoals: Sequence[Subgoal], demo: Demonstration) -> None:
@@ -72,6 +72,7 @@ class SubgoalLabeller:
                 begins = marks[:number][lasting[:number]].max(initial=-np.inf)
                 following = marks[number + 1 :][lasting[number + 1 :]].min()
                 ends = np.inf if following >= marks[-1] else following
+                labels[t <= begins] = EARLIER
                 labels[(begins < t) & (t < mark - DETECTORS.margin)] = BEFORE
                 labels[(mark <= t) & (t < ends)] = USED
                 labels[(mark <= t) & (t <= mark + DETECTORS.lasts * (following - mark))] = DONE

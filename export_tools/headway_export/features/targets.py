@@ -7,7 +7,7 @@ import numpy as np
 from rich.progress import Progress
 
 from headway.core.arrays import Array
-from headway_export.config import SYNTHETIC
+from headway_export.config import DETECTORS, SYNTHETIC
 from headway_export.data.demonstration import Demonstration
 from headway_export.features.changes import Change, differs, lasting_changes
 from headway_export.features.resting_scene import ends_as_it_began
@@ -28,8 +28,10 @@ class Targets:
 
     @property
     def put_back(self) -> list[Change]:
-        """The taking of a thing and the last change, if that brings it to the same place again."""
+        """The taking of a thing and the last change, if the task ends with that bringing it back."""
         if not (self.demo.marked and self.changes) or (last := self.changes[-1]).removes:
+            return []
+        if self.demo.times[last.begins] < self.demo.time_of(1) - DETECTORS.near:
             return []
         taken = (c for c in self.changes if c.removes and c.camera == last.camera)
         return next(([each, last] for each in taken if (each.place & last.place).any()), [])

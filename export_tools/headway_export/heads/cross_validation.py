@@ -11,7 +11,7 @@ from rich.progress import Progress
 from torch import Tensor, nn
 
 from headway.core.arrays import Array
-from headway_export.config import DETECTORS, HEADS, Schedule, TrainingConfig
+from headway_export.config import HEADS, Schedule, TrainingConfig
 from headway_export.export.onnx_graphs import export_head
 from headway_export.features.feature_cache import Examples, FeatureCache
 from headway_export.heads.optimiser import flag_loss, minimise
@@ -48,8 +48,8 @@ def train_folds(
     used = cache.rows_of(episodes)
     schedule = HEADS.adapting if base_heads else HEADS.schedule
     steps = max(config.passes * len(used) // schedule.batch, config.fewest_steps)
-    fewer = round(DETECTORS.step_share * steps) if cache.states.size else 0
-    advance = partial(bar.advance, bar.add_task("Training", total=count * (steps + fewer)))
+    networks = count * (2 if cache.states.size else 1)
+    advance = partial(bar.advance, bar.add_task("Training", total=networks * steps))
 
     def some(rows: Array, count: int) -> Tensor:
         return cache.features(np.resize(rng.permutation(rows), count))
@@ -69,10 +69,10 @@ def train_folds(
     scenes = scene_vectors(some(used, HEADS.known_scenes))
     detectors = [
         train_detector(
-            head, cache, np.setdiff1d(used, cache.rows_of(f.episodes)), fewer, rng, advance
+            head, cache, np.setdiff1d(used, cache.rows_of(f.episodes)), steps, rng, advance
         )
         for head, f in zip(heads, folds, strict=True)
-        if fewer
+        if cache.states.size
     ]
     ensemble = HeadEnsemble(heads, scenes, embedding, detectors)
     return export_head(ensemble, cache.features(used[:1])[0]), folds

@@ -82,6 +82,8 @@ class SubgoalConfig:
     """The most confidence in a subgoal that is inferred from progress, or fails its check."""
     early: float = 1.0
     """The seconds before its turn in which a result may appear, as the last may be seen late."""
+    handover: float = 2.0
+    """The seconds by which a state may be removed before the subgoal that allows it is seen."""
 
 
 @dataclass(frozen=True)

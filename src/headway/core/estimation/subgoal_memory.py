@@ -121,7 +121,7 @@ class SubgoalMemory:
             for number, state in self._states.items()
         }
         self.appeared = [number for number, change in changes.items() if change == "there"]
-        self._lose(number for number, change in changes.items() if change == "gone")
+        self._lose([number for number, change in changes.items() if change == "gone"], t, progress)
         self._doubt(dt, progress, failing or regressed)
         self._drop(progress, failing)
         if self.due != due:
@@ -131,7 +131,7 @@ class SubgoalMemory:
         if (
             not self._in_doubt
         ):  # What a step had removed by design is missing, once that step is undone.
-            self._lose(number for number, state in self._states.items() if state.missing)
+            self._lose([n for n, state in self._states.items() if state.missing], t, progress)
 
     def succeed(self, t: float, evidence: Evidence, probability: float) -> None:
         """Complete all that is left, as the task's own result is there."""
@@ -140,10 +140,16 @@ class SubgoalMemory:
         for number, subgoal in enumerate(self._subgoals):
             self._done.setdefault(number, Milestone(subgoal.name, t, evidence.views, confidence))
 
-    def _lose(self, numbers: Iterable[int]) -> None:
+    def _lose(self, numbers: Iterable[int], t: float, progress: float) -> None:
         for number in sorted(self._done.keys() & numbers, reverse=True):
-            subgoal = self._subgoals[number]
-            if subgoal.removed_by != self.due and subgoal.removed_by not in self._done:
+            subgoal, due = self._subgoals[number], self.due
+            # The step that removes it may have begun before the last one is seen to be done.
+            begun = (
+                subgoal.removed_by == due + 1
+                and progress > self._subgoals[due].progress - SUBGOALS.passed
+                and self._states[number].changed_since(t - SUBGOALS.handover)
+            )
+            if not (begun or subgoal.removed_by == due or subgoal.removed_by in self._done):
                 del self._done[number]
                 self._lost |= {number} if subgoal.kind == "result" else set()
 

@@ -38,15 +38,21 @@ class SubgoalState:
         """Whether it is there, and appeared in a turn that began at `t`."""
         return self.state == "there" and self._appeared >= t - self._lasting * SUBGOALS.early
 
+    def changed_since(self, t: float) -> bool:
+        return self._appeared > t
+
     def renew(self) -> None:
-        if self._lasting:
+        if self._lasting and self.state == "there":
             self._appeared = inf
 
     def update(self, sighting: Sighting, t: float, dt: float) -> State | None:
         """The new state, in the frame in which it changes. A moment is never gone."""
         showing: State | None = None
-        if sighting.there > 0.5:
-            showing = "gone" if self._elsewhere(sighting) else "there"
+        if self._radius and self._origin:  # It is there only where this episode first had it.
+            back = sighting.place and apart(sighting.place, self._origin) <= self._radius
+            showing = "there" if back else "gone"
+        elif sighting.there > 0.5:
+            showing = "there"
         elif sighting.gone > SUBGOALS.gone or not self._lasting:
             showing = "gone"
         self._showing_for = self._showing_for + dt if showing == self._showing else 0.0
@@ -58,11 +64,6 @@ class SubgoalState:
             self._origin = sighting.place
         self.state, self._appeared, self.seen = showing, t, sighting
         return showing if self._lasting or showing == "there" else None
-
-    def _elsewhere(self, sighting: Sighting) -> bool:
-        """Whether a thing that is to be put back lies away from where this episode first had it."""
-        here, origin = sighting.place, self._origin
-        return bool(self._radius and here and origin and apart(here, origin) > self._radius)
 
 
 def apart(one: Place, other: Place) -> float:
