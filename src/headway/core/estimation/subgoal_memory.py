@@ -52,7 +52,7 @@ class SubgoalMemory:
         self._lost: set[int] = set()
         self._to_redo: set[int] = set()
         """The held subgoals that a retry began without, until the arm goes back or works on."""
-        self._retried_at = 0.0
+        self._progress_at_retry = self._attempt_seconds = 0.0
         self._overdue = {n: 0.0 for n, each in enumerate(self._subgoals) if each.kind == "carried"}
         """The seconds since the arm ended the step that follows each carried subgoal."""
         self._in_doubt: set[int] = set()
@@ -96,7 +96,7 @@ class SubgoalMemory:
             state.renew()
         self._to_redo = {n for n, each in enumerate(self._subgoals) if each.kind == "held"}
         self._to_redo -= self._done.keys()
-        self._retried_at = progress
+        self._progress_at_retry, self._attempt_seconds = progress, 0.0
 
     def update(
         self,
@@ -110,10 +110,12 @@ class SubgoalMemory:
     ) -> None:
         """With `failing`, the work goes on after a fault, and the hand may well be empty."""
         self._done.pop(len(self._subgoals) - 1, None)
-        due = self.due
+        due, self._attempt_seconds = self.due, self._attempt_seconds + dt
         if self._to_redo:
             furthest = max(evidence.stage, progress)
-            works_on = progress > self._retried_at + SUBGOALS.passed * self._profile.progress_scale
+            works_on = (
+                progress > self._progress_at_retry + SUBGOALS.passed * self._profile.progress_scale
+            )
             past = (n for n in self._to_redo if furthest >= self._subgoals[n].progress)
             self._to_redo = set() if works_on else set(past)
         changes = {
@@ -121,7 +123,7 @@ class SubgoalMemory:
             for number, state in self._states.items()
         }
         self.appeared = [number for number, change in changes.items() if change == "there"]
-        self._lose([number for number, change in changes.items() if change == "gone"], t, progress)
+        self._lose([number for number, change in changes.items() if change == "gone"], t)
         self._doubt(dt, progress, failing or regressed)
         self._drop(progress, failing)
         if self.due != due:
@@ -131,7 +133,7 @@ class SubgoalMemory:
         if (
             not self._in_doubt
         ):  # What a step had removed by design is missing, once that step is undone.
-            self._lose([n for n, state in self._states.items() if state.missing], t, progress)
+            self._lose([n for n, state in self._states.items() if state.missing], t)
 
     def succeed(self, t: float, evidence: Evidence, probability: float) -> None:
         """Complete all that is left, as the task's own result is there."""
@@ -140,13 +142,13 @@ class SubgoalMemory:
         for number, subgoal in enumerate(self._subgoals):
             self._done.setdefault(number, Milestone(subgoal.name, t, evidence.views, confidence))
 
-    def _lose(self, numbers: Iterable[int], t: float, progress: float) -> None:
+    def _lose(self, numbers: Iterable[int], t: float) -> None:
         for number in sorted(self._done.keys() & numbers, reverse=True):
             subgoal, due = self._subgoals[number], self.due
             # The step that removes it may have begun before the last one is seen to be done.
             begun = (
                 subgoal.removed_by == due + 1
-                and progress > self._subgoals[due].progress - SUBGOALS.passed
+                and self._attempt_seconds > SUBGOALS.early
                 and self._states[number].changed_since(t - SUBGOALS.handover)
             )
             if not (begun or subgoal.removed_by == due or subgoal.removed_by in self._done):
