@@ -78,7 +78,7 @@ def _judged_by(subgoal: Subgoal, profile: Profile) -> str:
     how = {
         "progress": "Progress",
         "held": "Progress, and a failure undoes it",
-        "carried": "What the hand carries, and a failure undoes it",
+        "carried": "Its state, and a failure undoes it until the retry",
         "moment": "How that moment looks",
         "result": "Its result",
     }[subgoal.kind]

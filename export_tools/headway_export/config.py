@@ -349,7 +349,7 @@ class DetectorConfig:
     removing: float = 0.2
     """A step that takes a state away in over this share of the demonstrations does so by design."""
     still: float = 0.06
-    """The share of the image within which a sign that stays in its place is found."""
+    """The share of the image within which the demonstrations must put a thing back."""
 
 
 @dataclass(frozen=True)

@@ -156,13 +156,31 @@ def test_a_hand_that_has_ended_its_work_without_the_result_carries_nothing():
     assert "lifted" not in episode.work(1.0, "-?", 2, success=0.0)
 
 
-@pytest.mark.parametrize(("to", "then", "left"), [(0.42, "-+", 2), (0.42, "--", 0), (0.0, "--", 0)])
-def test_a_state_that_goes_as_the_next_subgoal_comes_waits_for_it(to, then, left):
+@pytest.mark.parametrize(("then", "left"), [("-+", 2), ("--", 0)])
+def test_a_state_that_goes_as_the_next_subgoal_comes_waits_for_it(then, left):
     episode = Episode(COUNTER)
     episode.work(0.2, "--")
     episode.work(0.4, "+-")
-    assert episode.work(to, "--") == (("at counter",) if to else ())
-    assert len(episode.work(to, then, 1.5)) == left
+    assert episode.work(0.42, "--") == ("at counter",)
+    assert len(episode.work(0.42, then, 1.5)) == left
+
+
+def test_a_robot_that_went_home_for_its_retry_is_soon_not_at_the_counter():
+    episode = Episode(COUNTER)
+    episode.work(0.2, "--")
+    episode.work(0.4, "+-")
+    episode.tracker.retry()
+    assert episode.work(0.0, "--", 0.5) == ()
+
+
+def test_a_false_alarm_loses_no_carried_subgoal_whose_state_a_later_step_has_removed():
+    steps = Subgoal("grasp", 0.2, "carried", removed_by=1), *COUNTER[1:]
+    episode = Episode(steps)
+    for to, states in ((0.2, "--"), (0.3, "+-"), (0.4, "--"), (0.5, "-+")):
+        episode.work(to, states)
+    assert episode.work(0.5, "-+", anomaly=0.99) == ()
+    episode.tracker.retry()
+    assert episode.work(0.5, "-+", 0.1) == ("grasp", "lifted")
 
 
 def test_a_second_grasp_in_place_lifts_it_again():

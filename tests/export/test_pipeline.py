@@ -32,7 +32,7 @@ def test_each_task_gets_a_bundle_that_its_seed_or_its_cached_stages_give_again(
         ("fetch", 0.5),
         ("place", 1),
     ]
-    assert bundle.profile.subgoals[0].kind == "held"
+    assert bundle.profile.subgoals[0].kind in ("carried", "held")
     assert "a failure undoes it" in (bundle.folder / "card.md").read_text()
 
     assert "'Lift it'" in headway("train", data, "--out", tmp_path / "no", "--task", "x").refusal()

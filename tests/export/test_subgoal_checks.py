@@ -7,7 +7,6 @@ import pytest
 
 from headway.core.observation import Sighting
 from headway.core.profile import Subgoal
-from headway.core.reading import Place
 from headway_export.calibration.subgoals import Replay, fit_subgoals
 from tests.core.evidence import PROFILE, seeing
 
@@ -15,12 +14,11 @@ SUBGOALS = (Subgoal("open", 0.3, "result"), Subgoal("fill", 0.6, "result"), Subg
 TIMES = (1.8, 3.6, 5.7)
 
 
-def replay(*spans, drift=0.0, marked=True):
+def replay(*spans, marked=True):
     """An episode of 6 s, in which each state is there during its span and gone otherwise."""
 
     def sighting(t, begins, ends):
-        place = Place("front", 0.2 + drift * t, 0.5)
-        return Sighting(1.0, 0.0, place) if begins <= t < ends else Sighting(0.0, 1.0)
+        return Sighting(1.0, 0.0) if begins <= t < ends else Sighting(0.0, 1.0)
 
     trace = [
         (t, seeing(min(t / 6, 1), sightings={n: sighting(t, *s) for n, s in enumerate(spans)}))
@@ -39,11 +37,6 @@ def test_a_state_that_a_later_step_takes_away_is_removed_by_design():
     (first, second, _), checks = fitted(*[replay((1.8, 4.5), (3.6, 9))] * 3)
     assert (first.removed_by, second.removed_by) == (2, None)
     assert checks[0].row == ["open", "3 of 3 within 1.0 s", "0.3", "0.3 late"]
-
-
-@pytest.mark.parametrize(("drift", "kind"), [(0, "result"), (0.2, "carried")])
-def test_a_sign_that_moves_is_carried(drift, kind):
-    assert fitted(replay((1.8, 9), (3.6, 9), drift=drift))[0][0].kind == kind
 
 
 @pytest.mark.parametrize(("early", "confidence"), [(0, 11 / 12), (2, 9 / 12)])

@@ -71,7 +71,7 @@ def fit_subgoals(
 ) -> tuple[Profile, list[SubgoalErrors]]:
     """A subgoal whose detector fails its check is inferred from progress, if that does better."""
     *earlier, last = profile.subgoals
-    subgoals = [_with_course(each, n, replays) for n, each in enumerate(earlier)]
+    subgoals = [_with_remover(each, n, replays) for n, each in enumerate(earlier)]
     subgoals.append(_with_radius(last, len(earlier), replays))
 
     def errors(subgoals: Sequence[Subgoal]) -> dict[str, SubgoalErrors]:
@@ -112,22 +112,19 @@ def _confidence(subgoal: Subgoal, check: SubgoalErrors | None) -> float | None:
     return round(true if check.passes else min(true, SUBGOALS.inferred), 3)
 
 
-def _with_course(subgoal: Subgoal, number: int, replays: Sequence[Replay]) -> Subgoal:
-    """The subgoal with the step that takes its state away, and as `carried` if its sign moves."""
+def _with_remover(subgoal: Subgoal, number: int, replays: Sequence[Replay]) -> Subgoal:
     if subgoal.kind not in ("carried", "result"):
         return subgoal
     removers = sorted(_remover(subgoal, number, each) for each in replays)
     remover = removers[int(DETECTORS.removing * len(removers))]
-    moves = np.mean([_moves(number, each) for each in replays]) > 0.5
-    return replace(
-        subgoal,
-        kind="carried" if moves else subgoal.kind,
-        removed_by=remover if remover < len(replays[0].times) else None,
-    )
+    return replace(subgoal, removed_by=remover if remover < len(replays[0].times) else None)
 
 
 def _remover(subgoal: Subgoal, number: int, replay: Replay) -> int:
-    """The step in which the state is first lost, or one past the last. Its very end is the next's."""
+    """The step in which the state is first lost, or one past the last.
+
+    A loss at a step's very end counts for the next, as it excuses none during that step.
+    """
     state, last = SubgoalState(subgoal), 0.0
     for t, sighting in replay.sightings(number):
         was = state.state
@@ -137,12 +134,6 @@ def _remover(subgoal: Subgoal, number: int, replay: Replay) -> int:
             )
         last = t
     return len(replay.times)
-
-
-def _moves(number: int, replay: Replay) -> bool:
-    mark, following = replay.times[number : number + 2]
-    places = replay.places(number, mark, mark + DETECTORS.lasts * (following - mark))
-    return bool(places) and _spread(places, places[len(places) // 2]) > DETECTORS.still
 
 
 def _with_radius(last: Subgoal, number: int, replays: Sequence[Replay]) -> Subgoal:

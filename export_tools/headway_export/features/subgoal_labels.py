@@ -7,7 +7,7 @@ import numpy as np
 
 from headway.core.arrays import Array
 from headway.core.profile import Subgoal, SubgoalKind
-from headway_export.config import DETECTORS
+from headway_export.config import DETECTORS, SYNTHETIC
 from headway_export.data.demonstration import Demonstration
 from headway_export.features.changes import despeckle, differs
 from headway_export.features.counterfactuals import Example
@@ -71,7 +71,8 @@ class SubgoalLabeller:
                 self._marks[number] = mark
                 begins = marks[:number][lasting[:number]].max(initial=-np.inf)
                 following = marks[number + 1 :][lasting[number + 1 :]].min()
-                ends = np.inf if following >= marks[-1] else following
+                # The last step's result lasts, unless it is that a thing is back.
+                ends = following if following < marks[-1] or subgoals[-1].is_seen else np.inf
                 labels[t <= begins] = EARLIER
                 labels[(begins < t) & (t < mark - DETECTORS.margin)] = BEFORE
                 labels[(mark <= t) & (t < ends)] = USED
@@ -89,15 +90,19 @@ class SubgoalLabeller:
 
 
 def _kind(targets: Targets, tracks: Sequence[ObjectTrack], level: float) -> SubgoalKind:
+    """Only a hand that is known to have let go has made a result."""
     demo, near = targets.demo, DETECTORS.near
     t, mark = demo.times, demo.time_of(level)
     moves = [(t[each.rests_until] - near / 2, t[each.moved_until]) for each in tracks]
     if any(begins <= mark < ends - near / 2 for begins, ends in moves):
         return "carried"
     changed = [*(ends for _, ends in moves), *(t[each.begins] for each in targets.changes)]
-    if any(abs(mark - each) <= near for each in changed) or not _goes_back(demo, mark):
-        return "result"
-    return "moment"
+    if all(abs(mark - each) > near for each in changed) and _goes_back(demo, mark):
+        return "moment"
+    # A larger change is a mobile robot that leaves its place.
+    things = [each for each in targets.changes if each.place.mean() < SYNTHETIC.change_areas[1]]
+    put_down = [not each.removes for each in things if t[each.begins] <= mark][-1:]
+    return "result" if moves or any(put_down) else "carried"
 
 
 def _goes_back(demo: Demonstration, mark: float) -> bool:

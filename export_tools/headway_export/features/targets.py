@@ -28,7 +28,7 @@ class Targets:
 
     @property
     def put_back(self) -> list[Change]:
-        """The taking of a thing and the last change, if the task ends with that bringing it back."""
+        """The taking of a thing and its return, if the task ends with that."""
         if not (self.demo.marked and self.changes) or (last := self.changes[-1]).removes:
             return []
         if self.demo.times[last.begins] < self.demo.time_of(1) - DETECTORS.near:

@@ -10,9 +10,9 @@ from headway.core.config import BELIEF
 Band = tuple[tuple[float, float, float], ...]
 """Seconds, with the 10th and the 90th percentile of progress."""
 SubgoalKind = Literal["progress", "held", "carried", "moment", "result"]
-"""How a subgoal is judged. The first two are inferred from progress, and the others are seen: an
-object in the hand, a moment that leaves no trace, and a result that stays in its place. A failure
-may have dropped what is held or carried."""
+"""How a subgoal is judged. The first two are inferred from progress, and the others are seen: a
+state that may rest on the hand, a moment that leaves no trace, and a result that stays in its
+place. A failure may have dropped what is held or carried."""
 JUMP_RATE = 1e-6
 """The prior of a jump ahead. Work can be lost in an instant, but is hardly ever skipped."""
 

@@ -24,7 +24,7 @@ from tests.scenes import noisy
 
 pytestmark = pytest.mark.slow
 
-MARKS = {"place": 0.4, "press": 0.65, "return": 1.0}
+MARKS = {"place": 0.425, "press": 0.65, "return": 1.0}
 SHARES = np.concatenate([np.linspace(0, 1, 41), [1.0] * 3])
 TRAY, LAMP, HOME = np.array([72, 76]), np.array([48, 84]), np.array([48, 8])
 
@@ -33,14 +33,14 @@ def draw(seed, shares=SHARES, block=None):
     """A hand takes a block to a tray, lights a lamp for a moment, and puts the block back."""
     rng = np.random.default_rng(seed)
     spot = np.array([20, 60 + 16 * (seed % 2)]) + rng.integers(-1, 2, 2)
-    stops = [0, 0.15, 0.3, 0.4, 0.5, 0.64, 0.7, 0.75, 0.86, 0.92, 0.975, 1]
+    stops = [0, 0.15, 0.3, 0.425, 0.5, 0.64, 0.7, 0.75, 0.86, 0.92, 0.975, 1]
     up = np.array([0, -30])
     route = [HOME, spot, TRAY + up, TRAY, HOME, LAMP, LAMP, HOME, TRAY, TRAY + up, spot, HOME]
     views = []
     for share in shares:
         hand = np.array([np.interp(share, stops, axis) for axis in np.transpose(route)])
-        held = 0.15 < share < 0.4 or 0.86 < share < 0.97
-        at = hand if held else TRAY if 0.4 <= share <= 0.86 else spot
+        held = 0.15 < share < 0.42 or 0.86 < share < 0.97
+        at = hand if held else TRAY if 0.42 <= share <= 0.86 else spot
         view = np.full((96, 96, 3), (140, 110, 80), np.uint8)
         for centre, (width, height), colour in (
             (TRAY, (10, 10), (30, 60, 220)),

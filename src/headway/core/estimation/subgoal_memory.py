@@ -53,7 +53,7 @@ class SubgoalMemory:
         self._to_redo: set[int] = set()
         """The held subgoals that a retry began without, until the arm goes back or works on."""
         self._progress_at_retry = self._attempt_seconds = 0.0
-        self._overdue = {n: 0.0 for n, each in enumerate(self._subgoals) if each.kind == "carried"}
+        self._overdue = {n: 0.0 for n, s in enumerate(self._subgoals[:-1]) if s.kind == "carried"}
         """The seconds since the arm ended the step that follows each carried subgoal."""
         self._in_doubt: set[int] = set()
         self._turn_since = -inf
@@ -62,19 +62,20 @@ class SubgoalMemory:
 
     @property
     def milestones(self) -> list[Milestone]:
-        return [self._done[number] for number in sorted(self._done)]
+        return [self._done[number] for number in sorted(self.done)]
 
     @property
     def current(self) -> str | None:
-        return self._subgoals[self.due].name if self.due < len(self._subgoals) else None
+        return next((s.name for n, s in enumerate(self._subgoals) if n not in self.done), None)
 
     @property
     def done(self) -> set[int]:
-        return set(self._done)
+        """Their numbers. One that is in doubt is remembered, but does not count."""
+        return self._done.keys() - self._in_doubt
 
     @property
     def due(self) -> int:
-        """The number of the first subgoal that is not done."""
+        """The number of the first subgoal that is neither done nor remembered in doubt."""
         return next(n for n in range(len(self._subgoals) + 1) if n not in self._done)
 
     @property
@@ -86,7 +87,7 @@ class SubgoalMemory:
     @property
     def resume_below(self) -> float | None:
         """The progress under which the work now stands, if subgoals are seen."""
-        if not self._states or self.current is None:
+        if not self._states or self.due == len(self._subgoals):
             return None
         return self._subgoals[self.due].progress - SUBGOALS.width * self._profile.progress_scale
 
@@ -113,37 +114,34 @@ class SubgoalMemory:
         due, self._attempt_seconds = self.due, self._attempt_seconds + dt
         if self._to_redo:
             furthest = max(evidence.stage, progress)
-            works_on = (
-                progress > self._progress_at_retry + SUBGOALS.passed * self._profile.progress_scale
-            )
+            gain = progress - self._progress_at_retry
+            works_on = gain > SUBGOALS.passed * self._profile.progress_scale
             past = (n for n in self._to_redo if furthest >= self._subgoals[n].progress)
             self._to_redo = set() if works_on else set(past)
-        changes = {
-            number: state.update(evidence.sightings.get(number, HIDDEN), t, dt)
+        self.appeared = [
+            number
             for number, state in self._states.items()
-        }
-        self.appeared = [number for number, change in changes.items() if change == "there"]
-        self._lose([number for number, change in changes.items() if change == "gone"], t)
+            if state.update(evidence.sightings.get(number, HIDDEN), t, dt) == "there"
+        ]
+        self._lose(t)
         self._doubt(dt, progress, failing or regressed)
         self._drop(progress, failing)
         if self.due != due:
             self._turn_since = t
         while milestone := self._completed(t, evidence, progress, failing):
             self._done[self.due], self._turn_since = milestone, t
-        if (
-            not self._in_doubt
-        ):  # What a step had removed by design is missing, once that step is undone.
-            self._lose([n for n, state in self._states.items() if state.missing], t)
 
     def succeed(self, t: float, evidence: Evidence, probability: float) -> None:
         """Complete all that is left, as the task's own result is there."""
-        self.appeared, last = [], self._subgoals[-1].confidence
+        self.appeared, self._in_doubt, last = [], set(), self._subgoals[-1].confidence
         confidence = probability if last is None else last * (1 - evidence.anomaly)
         for number, subgoal in enumerate(self._subgoals):
             self._done.setdefault(number, Milestone(subgoal.name, t, evidence.views, confidence))
 
-    def _lose(self, numbers: Iterable[int], t: float) -> None:
-        for number in sorted(self._done.keys() & numbers, reverse=True):
+    def _lose(self, t: float) -> None:
+        """Undo what is seen gone, unless the present or a finished step removes it by design."""
+        missing = {number for number, state in self._states.items() if state.missing}
+        for number in sorted(self._done.keys() & missing, reverse=True):
             subgoal, due = self._subgoals[number], self.due
             # The step that removes it may have begun before the last one is seen to be done.
             begun = (
@@ -155,39 +153,50 @@ class SubgoalMemory:
                 del self._done[number]
                 self._lost |= {number} if subgoal.kind == "result" else set()
 
+    def _at_risk(self, progress: float) -> set[int]:
+        """What a fault puts in doubt: the latest work, unless a later result vouches for it."""
+        latest = max((self._subgoals[number].progress for number in self._done), default=inf)
+        since = min(latest, progress - TRACKER.doubted_seconds / self._profile.duration)
+        return {n for n in self._after_results if self._subgoals[n].progress >= since}
+
+    @property
+    def _after_results(self) -> range:
+        lasting = (n for n in self._done if self._subgoals[n].kind in ("moment", "result"))
+        return range(max(lasting, default=-1) + 1, len(self._subgoals))
+
     def _doubt(self, dt: float, progress: float, alarmed: bool) -> None:
         """A hand may be empty after a failure, or once it has ended the next step in vain."""
         width = SUBGOALS.width * self._profile.progress_scale
-        self._in_doubt = set()
-        for number, following in ((n, self._subgoals[n + 1]) for n in self._overdue):
+        self._in_doubt = self._at_risk(progress) & self._overdue.keys() if alarmed else set()
+        for number, overdue in self._overdue.items():
+            following = self._subgoals[number + 1]
             ended = following.kind != "carried" and progress > following.progress - width
-            self._overdue[number] = overdue = self._overdue[number] + dt if ended else 0.0
-            placed = following.kind == "result" and self._states[number + 1].state == "there"
-            if (alarmed or overdue >= SUBGOALS.hidden_seconds) and not placed:
-                self._in_doubt.add(number)
+            vain = ended and number in self._done and number + 1 not in self._done
+            self._overdue[number] = overdue + dt if vain else 0.0
+            self._in_doubt |= {number} if vain and overdue >= SUBGOALS.hidden_seconds else set()
 
     def _drop(self, progress: float, failing: bool) -> None:
-        """Undo what a fault or a setback puts in doubt, unless a later result vouches for it."""
-        latest = max((self._subgoals[number].progress for number in self._done), default=inf)
-        doubted = min(latest, progress - TRACKER.doubted_seconds / self._profile.duration)
-        for number in sorted(self._done, reverse=True):
+        """Undo what was only inferred, after a fault or a setback."""
+        dropped = self._at_risk(progress) if failing else ()
+        for number in (self._done.keys() & self._after_results) - self._states.keys():
             subgoal = self._subgoals[number]
-            if subgoal.kind in ("moment", "result"):
-                break
-            dropped = failing and subgoal.kind == "held" and subgoal.progress >= doubted
-            fell = not subgoal.is_seen and progress < subgoal.progress - self._margin
-            if dropped or fell or number in self._in_doubt:
+            fell = progress < subgoal.progress - self._margin
+            if fell or (subgoal.kind == "held" and number in dropped):
                 del self._done[number]
 
     def _completed(
         self, t: float, evidence: Evidence, progress: float, failing: bool
     ) -> Milestone | None:
         """The subgoal that is due, if it is done now."""
-        if self.due >= len(self._subgoals) - 1 or self.due in self._in_doubt:
+        if self.due >= len(self._subgoals) - 1:
             return None
         subgoal, state = self._subgoals[self.due], self._states.get(self.due)
         carried, usual = subgoal.kind == "carried", 1 - evidence.anomaly
-        if state and state.made_since(-inf if carried else self._turn_since):
+        if (
+            state
+            and not (carried and failing)
+            and state.made_since(-inf if carried else self._turn_since)
+        ):
             confidence = state.seen.there * (subgoal.confidence or 1) * (usual if carried else 1)
             return Milestone(subgoal.name, t, evidence.views, confidence, state.seen.place)
         if (subgoal.kind != "progress" and failing) or self.due in self._to_redo:
