@@ -2,16 +2,30 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from rich.progress import Progress
 
 from headway import HeadwayError
 from headway.recordings.discovery import find_episodes
 from headway.recordings.formats.video import write_video
 from headway_export.config import TrainingConfig
-from headway_export.data.dataset import task_spec
+from headway_export.data.dataset import load_dataset, task_spec
 from headway_export.data.demonstration import sample
 from headway_export.data.episode_stats import episode_stats
 from headway_export.data.subgoals import discover_subgoals
-from tests.scenes import noisy, toy_episode
+from headway_export.labelling.pseudo_labels import PseudoLabels
+from tests.scenes import noisy, toy_episode, write_toy
+
+
+@pytest.mark.parametrize(("by", "confirmed"), [("person", True), ("monitor", False)])
+def test_an_episode_whose_last_subgoal_a_person_marked_is_known_to_succeed(tmp_path, by, confirmed):
+    marks = ("fetch", 1.2), ("place", 2.4)
+    episodes = [
+        replace(each, subgoals=marks, marked_by=by)
+        for each in find_episodes([write_toy(tmp_path, range(3))])
+    ]
+    config, bar = TrainingConfig(size=32), Progress(disable=True)
+    data = load_dataset(PseudoLabels(episodes), "toy", None, None, config, bar)
+    assert [each.confirmed for each in data.recordings] == [confirmed] * 3
 
 
 def test_a_hesitation_is_a_plateau(tmp_path):
