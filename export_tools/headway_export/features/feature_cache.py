@@ -108,8 +108,7 @@ def extract_features(
     values = np.empty((sum(counts), cameras, *grid, channels), np.float16)
     labels = np.empty((sum(counts), 10), np.float32)
     masks, kept = np.empty((sum(counts), 2, cameras, *grid), np.float16), {}
-    tracks = [[each.track for each in own] for own in editors]
-    subgoals = with_kinds(subgoals, targets, tracks)
+    subgoals = with_kinds(subgoals, targets, editors)
     states = np.empty((sum(counts), len(subgoals[:-1])), np.uint8)
 
     def fill(episode: int) -> None:

@@ -19,7 +19,7 @@ class PixelLabeller:
     """Labels one demonstration's pixels, with hindsight.
 
     The robot is what moves and is no object, so its shadow counts too. Whatever looks as it began
-    once the robot has set off is neither. The segmenter's search misses an object that is
+    once the robot has set off is neither. The segmenter's search may miss an object that is
     `put_back`, so its changes show where it lies.
     """
 

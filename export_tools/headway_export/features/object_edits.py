@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from headway.core.arrays import Array, Image, Views
-from headway_export.config import OBJECTS
+from headway_export.config import OBJECTS, SYNTHETIC
 from headway_export.data.demonstration import Demonstration
 from headway_export.features.counterfactuals import Example
 from headway_export.objects.footage import dilate, distance
@@ -44,6 +44,21 @@ class ObjectEditor:
             return self._colours.mask(track, index)
         return track.core & (distance(track.frames[index], track.start) <= OBJECTS.pixel_change)
 
+    @cached_property
+    def moves(self) -> list[tuple[int, int]]:
+        """The first and the last frame of each of the object's moves. It rests between them."""
+        track, times = self.track, self.track.demo.times
+        stays: list[list[int]] = [[]]
+        places = {n: _centre(self.mask(n)) for n in range(track.gone_from, track.moved_until + 1)}
+        here = track.centre
+        for index, place in ((n, each) for n, each in places.items() if each is not None):
+            if np.linalg.norm(place - here) > track.size:
+                stays, here = [*stays, []], place
+            stays[-1].append(index)
+        rests = [s for s in stays[1:] if times[s[-1]] - times[s[0]] >= SYNTHETIC.rest_between]
+        ends = [track.rests_until, *(n for s in rests for n in (s[0], s[-1])), track.moved_until]
+        return [move for move in zip(ends[::2], ends[1::2], strict=True) if move[0] < move[1]]
+
     def may_move(self, index: int) -> bool:
         """Whether the hand is still so far that the object could as well lie elsewhere."""
         return index < 0.4 * self.track.rests_until
@@ -77,7 +92,7 @@ class ObjectEditor:
         rested, gone = progress[track.rests_until], progress[track.gone_from]
         again = max(0.6 * rested, rested - 1 / track.demo.seconds)
         made = Example(views, again, 0.0, 0.0, np.nan, placed=(self._camera, pixels))
-        made = made._replace(undone=((track.rests_until, track.moved_until),))
+        made = made._replace(undone=tuple(move for move in self.moves if move[0] <= index)[-1:])
         if progress[index] <= gone + OBJECTS.doubtful * (1 - gone):
             return made
         return made._replace(anomaly=1.0, spot=(self._camera, spot[0], spot[1]))

@@ -11,8 +11,8 @@ from headway_export.config import DETECTORS, SYNTHETIC
 from headway_export.data.demonstration import Demonstration
 from headway_export.features.changes import despeckle, differs
 from headway_export.features.counterfactuals import Example
+from headway_export.features.object_edits import ObjectEditor
 from headway_export.features.targets import Targets
-from headway_export.objects.track import ObjectTrack
 
 BEFORE, UNDONE, DONE, USED, AT_THE_MOMENT, OFF_THE_MOMENT, EARLIER, UNLABELLED = range(8)
 """What an example shows of a subgoal. It is `USED` late in the next step, which may remove it."""
@@ -23,13 +23,15 @@ TARGETS = np.array([_THERE, _GONE], np.float32)
 
 
 def with_kinds(
-    subgoals: Sequence[Subgoal], targets: Sequence[Targets], tracks: Sequence[Sequence[ObjectTrack]]
+    subgoals: Sequence[Subgoal],
+    targets: Sequence[Targets],
+    editors: Sequence[Sequence[ObjectEditor]],
 ) -> tuple[Subgoal, ...]:
     """Each subgoal with the kind that most demonstrations show, unless an adapted bundle knows it.
 
-    `tracks` has each demonstration's objects.
+    `editors` has each demonstration's objects.
     """
-    good = [(each, own) for each, own in zip(targets, tracks, strict=True) if not each.demo.failed]
+    good = [(each, own) for each, own in zip(targets, editors, strict=True) if not each.demo.failed]
 
     def kind(subgoal: Subgoal) -> SubgoalKind:
         if subgoal is subgoals[-1]:  # Success judges it, but cannot know where a thing began.
@@ -89,11 +91,11 @@ class SubgoalLabeller:
         return labels
 
 
-def _kind(targets: Targets, tracks: Sequence[ObjectTrack], level: float) -> SubgoalKind:
+def _kind(targets: Targets, editors: Sequence[ObjectEditor], level: float) -> SubgoalKind:
     """Only a hand that is known to have let go has made a result."""
     demo, near = targets.demo, DETECTORS.near
     t, mark = demo.times, demo.time_of(level)
-    moves = [(t[each.rests_until] - near / 2, t[each.moved_until]) for each in tracks]
+    moves = [(t[first] - near / 2, t[last]) for each in editors for first, last in each.moves]
     if any(begins <= mark < ends - near / 2 for begins, ends in moves):
         return "carried"
     changed = [*(ends for _, ends in moves), *(t[each.begins] for each in targets.changes)]

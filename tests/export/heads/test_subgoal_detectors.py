@@ -16,9 +16,13 @@ from headway_export.config import TrainingConfig
 from headway_export.data.dataset import Dataset
 from headway_export.data.demonstration import Demonstration
 from headway_export.features.feature_cache import encode, extract_features
+from headway_export.features.object_edits import object_editors
+from headway_export.features.subgoal_labels import with_kinds
+from headway_export.features.targets import make_targets
 from headway_export.heads.subgoal_detectors import train_detector
 from headway_export.models.encoder import load_encoder
 from headway_export.models.head import new_head
+from headway_export.objects.outline import Outline
 from tests.reuse import share_exports
 from tests.scenes import noisy
 
@@ -57,14 +61,15 @@ def draw(seed, shares=SHARES, block=None):
     return np.array(views)
 
 
+def demonstration(seed):
+    times = np.arange(len(SHARES)) / 3
+    return Demonstration(draw(seed), SHARES, SHARES == 1, 13.0, marked=True, times=times)
+
+
 @pytest.fixture(scope="module")
 def cache(shared_folder):
-    times, config = np.arange(len(SHARES)) / 3, TrainingConfig(examples=500)
-    demos = [
-        Demonstration(draw(n), SHARES, SHARES == 1, 13.0, marked=True, times=times)
-        for n in range(4)
-    ]
-    data = Dataset(read_bundle(DEMO_BUNDLE), demos, [], ())
+    config = TrainingConfig(examples=500)
+    data = Dataset(read_bundle(DEMO_BUNDLE), list(map(demonstration, range(4))), [], ())
     subgoals, encoder = [Subgoal(*each) for each in MARKS.items()], load_encoder(config.encoder)
     with pytest.MonkeyPatch.context() as patch:
         share_exports(patch, shared_folder)
@@ -89,6 +94,15 @@ def seen(cache):
 
 def test_each_subgoal_is_judged_by_what_it_leaves_behind(cache):
     assert [each.kind for each in cache.subgoals] == ["result", "moment", "result"]
+
+
+def test_an_outlined_object_that_rests_on_its_way_is_not_carried_meanwhile():
+    demo, quiet = demonstration(0), Progress(disable=True)
+    image = demo.views[0, 0]
+    editors = object_editors([Outline("block", 0, 0, 0.0, image, image[..., 1] < 45)], [demo])
+    subgoals = [Subgoal(*each) for each in {"lift": 0.25, **MARKS}.items()]
+    kinds = [each.kind for each in with_kinds(subgoals, make_targets([demo], quiet), editors)]
+    assert kinds[:3] == ["carried", "result", "moment"]
 
 
 def test_a_thing_that_is_put_back_is_taught_as_the_object(cache):

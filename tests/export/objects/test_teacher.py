@@ -113,8 +113,8 @@ def test_unmarked_subgoals_are_what_happens_to_the_object(toy, outlines, goal, n
 
 def test_a_hand_without_its_object_is_labelled_as_not_having_lifted_it(toy, outlines):
     demos, editors = toy[2].demos, object_editors(outlines, toy[2].demos)
-    targets, tracks = make_targets(demos, QUIET), [[own[0].track] for own in editors]
-    subgoals = with_kinds((Subgoal("lifted", 0.5), Subgoal("placed", 1.0)), targets, tracks)
+    targets = make_targets(demos, QUIET)
+    subgoals = with_kinds((Subgoal("lifted", 0.5), Subgoal("placed", 1.0)), targets, editors)
     assert [each.kind for each in subgoals] == ["carried", "progress"]
     label = SubgoalLabeller(subgoals, demos[0])
     drawn = draw_examples(targets[0], 150, np.random.default_rng(0), (), editors[0])
