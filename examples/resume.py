@@ -62,10 +62,10 @@ class Controller:
 
         def ends(state: Any) -> bool:
             nonlocal subgoal
-            if state.episode and state.subgoal and state.subgoal != subgoal:
+            flags = state.succeeded, state.stalled, state.failing, state.blind and state.elapsed
+            if state.episode and not any(flags) and state.subgoal not in ("", subgoal):
                 print(f"completed at {state.elapsed:.1f} s: {list(state.completed)}", flush=True)
                 self._robot.begin(subgoal := state.subgoal)
-            flags = state.succeeded, state.stalled, state.failing, state.blind and state.elapsed
             return bool(state.episode and any(flags))
 
         try:

@@ -38,7 +38,9 @@ def write_card(
     profile = bundle.profile
     figures = rows(report.judged, report.clock)
     made = "adapted from another with" if config.base else "trained on"
-    subgoals = [[s.name, f"{s.progress:.2f}", _judged_by(s, profile)] for s in profile.subgoals]
+    subgoals = [
+        [s.name, f"{s.progress:.2f}", s.kind, _judged_by(s, profile)] for s in profile.subgoals
+    ]
     text = f"""\
 # {as_text(bundle.task)}
 
@@ -66,7 +68,7 @@ sees it.
 
 ![The start and each subgoal, in three demonstrations]({PICTURE})
 
-{markdown_table(["Subgoal", "Done at progress", "Judged by"], subgoals)}{_checks(report)}
+{markdown_table(["Subgoal", "Done at progress", "Kind", "Judged by"], subgoals)}{_checks(report)}
 {last_sections}"""
     (folder / CARD).write_text(text, "utf-8")
     _draw_subgoals(folder / PICTURE, profile.subgoals, demos)
@@ -78,12 +80,16 @@ def _judged_by(subgoal: Subgoal, profile: Profile) -> str:
     how = {
         "progress": "Progress",
         "held": "Progress, and a failure undoes it",
-        "carried": "Its state, and a failure undoes it until the retry",
+        "carried": "Its state, which may rest on the hand, so a failure undoes it",
         "moment": "How that moment looks",
         "result": "Its result",
     }[subgoal.kind]
     remover = subgoal.removed_by
-    return how if remover is None else f"{how}. {profile.subgoals[remover].name} removes that"
+    if remover is None:
+        return how
+    return (
+        f"{how}. It stays done when the work on '{profile.subgoals[remover].name}' ends that state"
+    )
 
 
 def _checks(report: ValidationReport) -> str:

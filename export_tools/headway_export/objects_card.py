@@ -21,7 +21,11 @@ def write_objects_section(folder: Path, outlines: Sequence[Outline], data: Datas
     """Draw the outlines into `folder`, and return the section that shows them."""
     clicks = "To choose the objects yourself, point at them in `objects.csv` beside the recordings."
     if not outlines:
-        return f"## Objects\n\nNo object was outlined. {clicks}\n\n"
+        return (
+            "## Objects\n\nNo object was outlined, so a subgoal may be judged by the arm alone. "
+            f"{clicks} A point serves only if its object is in plain view, and more than a few "
+            "pixels wide, as the demonstrations begin.\n\n"
+        )
     groups: dict[tuple[str, int], list[Outline]] = {}
     for each in outlines:
         groups.setdefault((each.name, each.camera), []).append(each)

@@ -183,6 +183,15 @@ def test_a_false_alarm_loses_no_carried_subgoal_whose_state_a_later_step_has_rem
     assert episode.work(0.5, "-+", 0.1) == ("grasp", "lifted")
 
 
+def test_what_a_retry_finds_gone_is_not_done_again_for_a_moment():
+    episode = carrying()
+    episode.work(0.7, "-+", anomaly=0.99)
+    episode.tracker.retry()
+    since = len(episode.readings)
+    episode.work(0.3, "--")
+    assert not any("lifted" in each.completed for each in episode.readings[since:])
+
+
 def test_a_second_grasp_in_place_lifts_it_again():
     episode = carrying()
     episode.work(0.4, "+-", anomaly=0.99)

@@ -36,7 +36,7 @@ def fitted(*replays):
 def test_a_state_that_a_later_step_takes_away_is_removed_by_design():
     (first, second, _), checks = fitted(*[replay((1.8, 4.5), (3.6, 9))] * 3)
     assert (first.removed_by, second.removed_by) == (2, None)
-    assert checks[0].row == ["open", "3 of 3 within 1.0 s", "0.3", "0.3 late"]
+    assert checks[0].row == ["open", "3 of 3 within 1.0 s", "0.3", "0.3 late", "yes"]
 
 
 @pytest.mark.parametrize(("early", "confidence"), [(0, 11 / 12), (2, 9 / 12)])

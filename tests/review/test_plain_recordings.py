@@ -100,6 +100,14 @@ def test_a_proposal_lies_between_the_marks_that_a_person_has_moved():
     assert 2 < proposed["b"] < proposed["c"] <= 3
 
 
+def test_nothing_is_proposed_for_the_steps_that_a_run_never_got_to():
+    whole, begun = Thumbnails(), Thumbnails()
+    for thumbnails, images in ((whole, toy_episode(0)), (begun, toy_episode(1)[:9])):
+        list(thumbnails.tee(Frame(n / 2, (image,)) for n, image in enumerate(images)))
+    reference = Marked(whole, {"near": 2.0, "placed": 12.0, "back": 14.0})
+    assert list(propose(Marked(begun, {}), [reference])) == ["near"]
+
+
 def test_points_join_the_rows_that_a_person_wrote(opened, tmp_path):
     text = "Mine\nY;X;Time;Episode;Object;Note\n# a comment\n50%;0,5;0;TAKE0;tray;the blue one\n"
     live, file = opened(objects=text), tmp_path / "demos/objects.csv"

@@ -113,8 +113,8 @@ def _moved(scored: Mapping[tuple[str, int], Sequence[tuple[float, Outline]]]) ->
     if unused := staying - {name for name, camera in scored if camera in with_object}:
         log.warning(
             "The demonstrations are not seen to move or change %s of %s, or another thing in that "
-            "camera, so training makes no use of it. Point at the object that they move, where it "
-            "lies in plain view.",
+            "camera, so training makes no use of it. Point at the object that they move. If this "
+            "is it, it is too small or too hidden as they begin: bring a camera nearer.",
             *(", ".join(map(repr, sorted(unused))), NAME),
         )
     return [replace(each, goal=goals.get((each.camera, each.episode))) for each in moved]

@@ -11,7 +11,7 @@ from headway.evaluation.config import EVALUATION
 from headway.recordings.episode import Episode
 
 Marks = Sequence[tuple[str, float]]
-HEADER = ("Subgoal", "On time", "Median error (s)", "Worst (s)")
+HEADER = ("Subgoal", "On time", "Median error (s)", "Worst (s)", "Passes")
 
 
 class SubgoalErrors(NamedTuple):
@@ -33,14 +33,13 @@ class SubgoalErrors(NamedTuple):
     def row(self) -> list[str]:
         """Its cells under `HEADER`."""
         worst = max(self.seconds, key=abs)
-        typical = median(map(abs, self.seconds))
+        typical, side = median(map(abs, self.seconds)), "early" if worst < 0 else "late"
         return [
             self.name,
             f"{self.on_time} of {len(self.seconds)} within {self.tolerance:.1f} s",
             "never done" if typical == inf else f"{typical:.1f}",
-            "never done"
-            if worst == inf
-            else f"{abs(worst):.1f} {'early' if worst < 0 else 'late'}",
+            "never done" if worst == inf else f"{abs(worst):.1f} {side}",
+            "yes" if self.passes else "no",
         ]
 
     @property

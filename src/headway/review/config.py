@@ -44,6 +44,10 @@ class ProposalConfig:
     penalty: float = 0.3
     """The cosine distance that it costs for one to wait while the other goes on. Pixels are noisier
     than the encoder's features, so it is higher than in training."""
+    shortest: float = 0.25
+    """The least share of its marked time that a step may take, or the run never got so far."""
+    slack: float = 0.3
+    """The seconds that are added to it first, since marks that lie close are not so exact."""
 
 
 REVIEW, PROPOSALS = ReviewConfig(), ProposalConfig()

@@ -26,9 +26,22 @@ def propose(episode: Marked, references: Iterable[Marked]) -> dict[str, float]:
     found: dict[str, list[float]] = {}
     for reference in references:
         if reference.thumbnails.cameras == episode.thumbnails.cameras > 0:
-            for name, t in _carried_over(episode, reference):
+            for name, t in _plausible(dict(_carried_over(episode, reference)), episode, reference):
                 found.setdefault(name, []).append(t)
     return {name: round(median(times), 2) for name, times in found.items()}
+
+
+def _plausible(
+    times: Mapping[str, float], episode: Marked, reference: Marked
+) -> Iterator[tuple[str, float]]:
+    """The times up to a step that has hardly any time, as in a run that never got so far."""
+    known = {**episode.marks, **times}
+    pairs = sorted((t, known[name], name) for name, t in reference.marks.items())
+    for (began, own_began, _), (t, own, name) in pairwise([(0.0, 0.0, ""), *pairs]):
+        if name in times:
+            if own - own_began + PROPOSALS.slack < PROPOSALS.shortest * (t - began):
+                return
+            yield name, own
 
 
 def _carried_over(episode: Marked, reference: Marked) -> Iterator[tuple[str, float]]:

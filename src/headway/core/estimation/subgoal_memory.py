@@ -167,7 +167,8 @@ class SubgoalMemory:
     def _doubt(self, dt: float, progress: float, alarmed: bool) -> None:
         """A hand may be empty after a failure, or once it has ended the next step in vain."""
         width = SUBGOALS.width * self._profile.progress_scale
-        self._in_doubt = self._at_risk(progress) & self._overdue.keys() if alarmed else set()
+        self._in_doubt = {number for number in self._in_doubt if self._states[number].fading}
+        self._in_doubt |= self._at_risk(progress) & self._overdue.keys() if alarmed else set()
         for number, overdue in self._overdue.items():
             following = self._subgoals[number + 1]
             ended = following.kind != "carried" and progress > following.progress - width

@@ -34,6 +34,11 @@ class SubgoalState:
     def missing(self) -> bool:
         return self.decided and self.state == "gone"
 
+    @property
+    def fading(self) -> bool:
+        """Whether the last frames show it gone, though not yet for long enough."""
+        return self._showing == "gone" and self.state != "gone"
+
     def made_since(self, t: float) -> bool:
         """Whether it is there, and appeared in a turn that began at `t`."""
         return self.state == "there" and self._appeared >= t - self._lasting * SUBGOALS.early

@@ -28,7 +28,7 @@ function groupRows(group, column) {
   const row = tableRow("td", [title, `${successes} of ${count}`, shown, whisker(rate, interval), range(interval), ...rest]);
   row.cells[3].onclick = title.onclick;
   const fault = ({ count, cause, subgoal }) =>
-    link(() => showCause(cause, { ...chosen, filter: "failures", search: "", during: subgoal ?? UNNAMED }), `${count} × ${wordsFor(cause)}${subgoal ? ` in ${subgoal}` : ""}`);
+    link(() => showCause(cause, { ...chosen, filter: "failures", search: "", during: subgoal ?? UNNAMED }), `${count} × ${wordsFor(cause)}${subgoal ? ` on the way to ${subgoal}` : ""}`);
   const faults = monitored ? group.failures_by.map(fault) : [];
   return [row, faults.length && make("tr", { className: "faults" }, make("td", { colSpan: row.cells.length }, ...faults))];
 }

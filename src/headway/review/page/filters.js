@@ -85,7 +85,7 @@ function drawColumnFilters() {
 // What a click in a chart or a table has chosen beyond the menus, and the way back to all episodes.
 function drawNarrowing() {
   const reached = view.reached && `At ${range([view.reached / BINS, (Number(view.reached) + 1) / BINS])} progress`;
-  const during = view.during && `As the first cause${view.during === UNNAMED ? "" : `, in ${view.during}`}`;
+  const during = view.during && `As the first cause${view.during === UNNAMED ? "" : `, on the way to ${view.during}`}`;
   const keys = [...NARROWING, ...chosenColumns().map(keyOf)].filter((key) => view[key] !== DEFAULT_VIEW[key]);
   const clear = () => show(Object.fromEntries(keys.map((key) => [key, DEFAULT_VIEW[key] ?? ""])));
   const chip = (reached || during) && make("button", { className: "small chosen", onclick: () => showCause(view.cause) }, `${reached || during} ×`);
