@@ -87,9 +87,7 @@ def _judged_by(subgoal: Subgoal, profile: Profile) -> str:
     remover = subgoal.removed_by
     if remover is None:
         return how
-    return (
-        f"{how}. It stays done when the work on '{profile.subgoals[remover].name}' ends that state"
-    )
+    return f"{how}. It stays done when '{profile.subgoals[remover].name}' ends that state"
 
 
 def _checks(report: ValidationReport) -> str:

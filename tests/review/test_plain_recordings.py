@@ -102,7 +102,7 @@ def test_a_proposal_lies_between_the_marks_that_a_person_has_moved():
 
 def test_nothing_is_proposed_for_the_steps_that_a_run_never_got_to():
     whole, begun = Thumbnails(), Thumbnails()
-    for thumbnails, images in ((whole, toy_episode(0)), (begun, toy_episode(1)[:9])):
+    for thumbnails, images in ((whole, toy_episode(0)), (begun, toy_episode(1)[:6])):
         list(thumbnails.tee(Frame(n / 2, (image,)) for n, image in enumerate(images)))
     reference = Marked(whole, {"near": 2.0, "placed": 12.0, "back": 14.0})
     assert list(propose(Marked(begun, {}), [reference])) == ["near"]
