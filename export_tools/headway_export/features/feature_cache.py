@@ -116,7 +116,7 @@ def extract_features(
         examples = draw_examples(
             targets[episode], counts[episode], rng, spares, editors[episode], delivered
         )
-        label_states = SubgoalLabeller(subgoals, demos[episode])
+        label_states = SubgoalLabeller(subgoals, demos[episode], editors[episode])
         for row, (index, example, pixels) in enumerate(examples, first):
             states[row] = label_states(index, example)
             values[row] = encode(session, example.views)

@@ -1,6 +1,7 @@
 """What kind of state each subgoal is, and which examples show it there, and which gone."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import mode
 
 import numpy as np
@@ -15,7 +16,7 @@ from headway_export.features.object_edits import ObjectEditor
 from headway_export.features.targets import Targets
 
 BEFORE, UNDONE, DONE, USED, AT_THE_MOMENT, OFF_THE_MOMENT, EARLIER, UNLABELLED = range(8)
-"""What an example shows of a subgoal. It is `USED` late in the next step, which may remove it."""
+"""What an example shows of a subgoal. It is `USED` later on, when it may be out of sight."""
 _THERE = (0, 0, 1, np.nan, 1, 0, np.nan, np.nan)
 _GONE = (1, 1, 0, 0, 0, 0, 1, np.nan)
 TARGETS = np.array([_THERE, _GONE], np.float32)
@@ -53,7 +54,9 @@ class SubgoalLabeller:
     be gone: a drawer is shut at both ends of a task.
     """
 
-    def __init__(self, subgoals: Sequence[Subgoal], demo: Demonstration) -> None:
+    def __init__(
+        self, subgoals: Sequence[Subgoal], demo: Demonstration, editors: Sequence[ObjectEditor]
+    ) -> None:
         self._times = t = np.array(demo.times)
         self._labels = np.full((len(t), len(subgoals[:-1])), UNLABELLED, np.uint8)
         self._marks = np.full(len(subgoals[:-1]), np.nan)
@@ -79,16 +82,25 @@ class SubgoalLabeller:
                 labels[(begins < t) & (t < mark - DETECTORS.margin)] = BEFORE
                 labels[(mark <= t) & (t < ends)] = USED
                 labels[(mark <= t) & (t <= mark + DETECTORS.lasts * (following - mark))] = DONE
+        # Where only edits had a label, the detector would take the stage for the sign of a fault.
+        for editor in editors:
+            for move, (rests_until, _) in pairwise([*editor.moves, (len(t), 0)]):
+                resting = self._labels[move[1] : rests_until]
+                resting[(resting == UNLABELLED) & self._made_by(*move)] = USED
 
     def __call__(self, index: int, example: Example) -> Array:
         """What an example that was made from this frame shows of each subgoal."""
-        labels, t = np.array(self._labels[index]), self._times
+        labels = np.array(self._labels[index])
         if not (example.real or example.undone):
             labels[:] = UNLABELLED
-        for first, last in example.undone:
-            begins, ends = t[first] - DETECTORS.near / 2, t[last] + DETECTORS.near
-            labels[(begins <= self._marks) & (self._marks <= ends)] = UNDONE
+        for work in example.undone:
+            labels[self._made_by(*work)] = UNDONE
         return labels
+
+    def _made_by(self, first: int, last: int) -> Array:
+        """Which states the work between these frames brings about."""
+        begins, ends = self._times[first] - DETECTORS.near / 2, self._times[last] + DETECTORS.near
+        return np.asarray((begins <= self._marks) & (self._marks <= ends))
 
 
 def _kind(targets: Targets, editors: Sequence[ObjectEditor], level: float) -> SubgoalKind:

@@ -15,9 +15,10 @@ from headway.shipped import DEMO_BUNDLE
 from headway_export.config import TrainingConfig
 from headway_export.data.dataset import Dataset
 from headway_export.data.demonstration import Demonstration
+from headway_export.features.counterfactuals import Example
 from headway_export.features.feature_cache import encode, extract_features
 from headway_export.features.object_edits import object_editors
-from headway_export.features.subgoal_labels import with_kinds
+from headway_export.features.subgoal_labels import DONE, USED, SubgoalLabeller, with_kinds
 from headway_export.features.targets import make_targets
 from headway_export.heads.subgoal_detectors import train_detector
 from headway_export.models.encoder import load_encoder
@@ -101,8 +102,12 @@ def test_an_outlined_object_that_rests_on_its_way_is_not_carried_meanwhile():
     image = demo.views[0, 0]
     editors = object_editors([Outline("block", 0, 0, 0.0, image, image[..., 1] < 45)], [demo])
     subgoals = [Subgoal(*each) for each in {"lift": 0.25, **MARKS}.items()]
-    kinds = [each.kind for each in with_kinds(subgoals, make_targets([demo], quiet), editors)]
-    assert kinds[:3] == ["carried", "result", "moment"]
+    subgoals = with_kinds(subgoals, make_targets([demo], quiet), editors)
+    assert [each.kind for each in subgoals[:3]] == ["carried", "result", "moment"]
+    # In each frame where an edit shows the block not lifted, the real frame must say otherwise.
+    label, real = SubgoalLabeller(subgoals, demo, editors[0]), Example(image, 0, 0, 0, 0, real=True)
+    (_, placed), (taken, _) = editors[0][0].moves
+    assert {label(n, real)[0] for n in range(placed, taken)} <= {DONE, USED}
 
 
 def test_a_thing_that_is_put_back_is_taught_as_the_object(cache):

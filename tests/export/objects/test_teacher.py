@@ -116,7 +116,7 @@ def test_a_hand_without_its_object_is_labelled_as_not_having_lifted_it(toy, outl
     targets = make_targets(demos, QUIET)
     subgoals = with_kinds((Subgoal("lifted", 0.5), Subgoal("placed", 1.0)), targets, editors)
     assert [each.kind for each in subgoals] == ["carried", "progress"]
-    label = SubgoalLabeller(subgoals, demos[0])
+    label = SubgoalLabeller(subgoals, demos[0], editors[0])
     drawn = draw_examples(targets[0], 150, np.random.default_rng(0), (), editors[0])
     carrying = [(n, each) for n, each, _ in drawn if 0.55 < demos[0].progress[n] < 0.75]
     assert {label(*each)[0] for each in carrying if each[1].real} == {DONE}
