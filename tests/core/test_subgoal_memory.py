@@ -192,6 +192,13 @@ def test_what_a_retry_finds_gone_is_not_done_again_for_a_moment():
     assert not any("lifted" in each.completed for each in episode.readings[since:])
 
 
+@pytest.mark.parametrize(("states", "done"), [("-+", ("at counter", "lifted")), ("--", ())])
+def test_a_state_that_came_and_went_unseen_does_not_hold_up_one_that_is_seen(states, done):
+    episode = Episode(COUNTER)
+    episode.work(0.4, "--", 2.5)
+    assert episode.work(0.55, states) == done
+
+
 def test_a_second_grasp_in_place_lifts_it_again():
     episode = carrying()
     episode.work(0.4, "+-", anomaly=0.99)

@@ -202,9 +202,11 @@ class SubgoalMemory:
             return Milestone(subgoal.name, t, evidence.views, confidence, state.seen.place)
         if (subgoal.kind != "progress" and failing) or self.due in self._to_redo:
             return None
-        # A result that stays hidden, or a moment between two frames, is inferred from later work.
+        # What stays hidden, or came and went unseen, is inferred from later work.
         later = SUBGOALS.passed * self._profile.progress_scale if state else 0.0
-        if progress < subgoal.progress + later or (state and state.decided):
+        following = self._states.get(self.due + 1)
+        removed = subgoal.removed_by == self.due + 2 and following and following.state == "there"
+        if progress < subgoal.progress + later or (state and state.decided and not removed):
             return None
         passed = self._belief.mass_beyond(subgoal.progress - self._margin) * usual
         confidence = min(subgoal.confidence or 1, SUBGOALS.inferred) * passed
