@@ -199,6 +199,14 @@ def test_a_state_that_came_and_went_unseen_does_not_hold_up_one_that_is_seen(sta
     assert episode.work(0.55, states) == done
 
 
+def test_a_task_whose_subgoals_are_yet_to_be_found_can_be_followed_and_retried():
+    episode = Episode(())
+    episode.work(0.5, seconds=3)
+    episode.tracker.retry()
+    episode.work(1.0, seconds=3)
+    assert (episode.work(1.0), episode.readings[-1].succeeded) == ((), True)
+
+
 def test_a_second_grasp_in_place_lifts_it_again():
     episode = carrying()
     episode.work(0.4, "+-", anomaly=0.99)

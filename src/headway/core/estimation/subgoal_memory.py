@@ -133,9 +133,10 @@ class SubgoalMemory:
 
     def succeed(self, t: float, evidence: Evidence, probability: float) -> None:
         """Complete all that is left, as the task's own result is there."""
-        self.appeared, self._in_doubt, last = [], set(), self._subgoals[-1].confidence
-        confidence = probability if last is None else last * (1 - evidence.anomaly)
+        self.appeared, self._in_doubt = [], set()
         for number, subgoal in enumerate(self._subgoals):
+            checked = self._subgoals[-1].confidence
+            confidence = probability if checked is None else checked * (1 - evidence.anomaly)
             self._done.setdefault(number, Milestone(subgoal.name, t, evidence.views, confidence))
 
     def _lose(self, t: float) -> None:
