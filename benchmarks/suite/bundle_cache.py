@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -132,12 +132,20 @@ class CachedBundle:
         encoded = self.root / "encoded" / f"{self.name}-{network.identity}" / key
 
         def run() -> EpisodeOutputs:
-            network.pooled = []
             network.known = load(encoded, dict[str, Array]) if encoded.exists() else {}
-            trace = observe(_frames(episode, change), bundle, network)
+            pooled: dict[float, Array] = {}
+
+            def frames() -> Iterator[Frame]:
+                for frame in _frames(episode, change):
+                    yield frame
+                    pooled.setdefault(frame.t, network.pooled)
+
+            trace = observe(frames(), bundle, network)
+            # The camera check may still refuse a frame that the network has seen.
+            features = [pooled[t] for t, each in trace if isinstance(each, Evidence)]
             if not encoded.exists():
                 save(encoded, network.known)
-            return EpisodeOutputs(trace, np.array(network.pooled))
+            return EpisodeOutputs(trace, np.array(features))
 
         reader = digest(bundle.checksums, of_sources(*SOURCES["traces"]))
         return cached(self.root / "seen" / f"{self.name}-{reader}" / key, EpisodeOutputs, run)
@@ -154,14 +162,14 @@ class _CachedEncoder(Network):
         self._encoder, self._heads = open_session(encoder), open_session(heads)
         self.identity = digest(encoder)
         self.known: dict[str, Array] = {}
-        self.pooled: list[Array] = []
+        self.pooled: Array = np.zeros(0)
 
     def __call__(self, views: Views) -> NetworkOutput:
         key = hashlib.sha256(views.tobytes()).hexdigest()
         if key not in self.known:
             self.known[key] = self._encoder.run(None, {INPUT: views})[0].astype(np.float16)
         features = self.known[key].astype(np.float32)
-        self.pooled.append(np.append(features.mean(axis=(2, 3)), features.max(axis=(2, 3))))
+        self.pooled = np.append(features.mean(axis=(2, 3)), features.max(axis=(2, 3)))
         outputs = self._heads.run(self._outputs, {FEATURES: features, INPUT: views})
         return NetworkOutput.of(dict(zip(self._outputs, outputs, strict=True)))
 
