@@ -25,9 +25,9 @@ class ValidationReport:
     """The synthetic failures that were called a success, of those made from a called success."""
     outliers: dict[str, str]
     """The names of the episodes that were left out, each with the reason."""
-    subgoals: Sequence[SubgoalErrors] = ()
     lacks_objects: bool = False
     """Whether the teacher looked for the task's objects, and found none."""
+    subgoals: Sequence[SubgoalErrors] = ()
 
     @classmethod
     def of(
@@ -49,7 +49,7 @@ class ValidationReport:
             [judge(e.case, clock(profile.duration)) for e in held_out if not e.monitors_word],
             Share.true(any(reading.succeeded for reading in run) for run in synthetic),
             outliers,
-            subgoals,
+            subgoals=subgoals,
         )
 
     @property

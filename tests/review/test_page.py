@@ -259,7 +259,7 @@ def test_logs_need_no_bundle_and_show_the_figures_of_compare(visit, serve, tmp_p
     page = visit(serve(logs).address)
     compared = json.loads(headway("compare", logs, "--by", "tag", "--json").out)
     rows = [each.locator("td").all_text_contents() for each in page.locator(GROUPS).all()[1:]]
-    assert (rows[0][0], " stall in " in texts(page, ".faults")[0]) == (MARKUP, True)
+    assert (rows[0][0], " stall on the way to " in texts(page, ".faults")[0]) == (MARKUP, True)
     assert [(each[1], *each[-2:]) for each in rows] == [("1 of 2", "0", "0"), ("0 of 3", "1", "2")]
     assert rows[0][4] == "{:.0%} to {:.0%}".format(*compared["groups"][0]["interval"])
     assert float(texts(page, "#pairs td")[2]) == pytest.approx(compared["pairs"][0]["p"], abs=0.01)
