@@ -52,11 +52,11 @@ def share_exports(patch: pytest.MonkeyPatch, folder):
 
     from headway_export.export.onnx_graphs import export_encoder, export_head, with_values
 
-    def exported_head(head, features):
+    def exported_head(head, features, outputs):
         values = {name: tensor.numpy() for name, tensor in head.state_dict().items()}
         shapes = repr([features.shape, *(each.shape for each in values.values())])
         path = folder / f"heads-{sha256(shapes.encode()).hexdigest()}.onnx"
-        return with_values(once(path, lambda: export_head(head, features)), **values)
+        return with_values(once(path, lambda: export_head(head, features, outputs)), **values)
 
     def exported(encoder, views):
         name = "-".join(map(str, (encoder.fingerprint, *encoder.widths, *views.shape)))

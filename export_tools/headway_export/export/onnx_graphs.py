@@ -12,7 +12,6 @@ from torch import Tensor, nn
 
 from headway.core.arrays import Array, Views
 from headway.runtime.backends.network import INPUT
-from headway_export.models.ensemble import HeadEnsemble
 
 FEATURES = "features"
 OPSET = 18
@@ -24,12 +23,12 @@ def export_encoder(encoder: nn.Module, views: Views) -> onnx.ModelProto:
     return _export(encoder, torch.from_numpy(views), INPUT, [FEATURES])
 
 
-def export_head(head: HeadEnsemble, features: Tensor) -> bytes:
+def export_head(head: nn.Module, features: Tensor, outputs: Sequence[str]) -> bytes:
     """The graph from the features to the heads' outputs.
 
     It computes in float32, but its large weights are stored in float16, as a bundle has 3 copies.
     """
-    model = _export(head, features.contiguous(), FEATURES, head.outputs)
+    model = _export(head, features.contiguous(), FEATURES, outputs)
     for tensor in model.graph.initializer:
         if tensor.data_type == onnx.TensorProto.FLOAT and prod(tensor.dims) > LARGE_TENSOR:
             name, values = tensor.name, onnx.numpy_helper.to_array(tensor).astype("float16")

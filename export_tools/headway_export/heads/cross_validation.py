@@ -75,7 +75,7 @@ def train_folds(
         if cache.states.size
     ]
     ensemble = HeadEnsemble(heads, scenes, embedding, detectors)
-    return export_head(ensemble, cache.features(used[:1])[0]), folds
+    return export_head(ensemble, cache.features(used[:1])[0], ensemble.outputs), folds
 
 
 def train_head(
