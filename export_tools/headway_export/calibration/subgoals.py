@@ -14,14 +14,9 @@ from headway.core.observation import HIDDEN, Evidence, Sighting
 from headway.core.profile import Profile, Subgoal
 from headway.core.reading import Place
 from headway.evaluation.replay import follow
-from headway.evaluation.subgoal_errors import (
-    Marks,
-    SubgoalErrors,
-    episode_errors,
-    marks_of,
-    subgoal_errors,
-)
+from headway.evaluation.subgoal_errors import Marks, SubgoalErrors, episode_errors, subgoal_errors
 from headway.recordings.episode import Episode
+from headway.recordings.truth import marks_of
 from headway_export.config import DETECTORS
 from headway_export.data.dataset import Dataset
 

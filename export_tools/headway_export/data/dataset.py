@@ -12,9 +12,8 @@ from headway.core.config import CALIBRATION
 from headway.core.profile import Profile, Subgoal
 from headway.errors import HeadwayError
 from headway.evaluation.calibration.false_alarm_rate import require_enough
-from headway.evaluation.subgoal_errors import marks_of
 from headway.recordings.episode import Episode, read_each
-from headway.recordings.truth import is_confirmed
+from headway.recordings.truth import is_confirmed, marks_of
 from headway.runtime.bundle import Bundle, Calibration
 from headway.runtime.config import FRAMES
 from headway_export.config import DATA, TrainingConfig

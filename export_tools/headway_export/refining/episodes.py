@@ -16,7 +16,7 @@ from headway.core.status import ALARMS
 from headway.core.time_warping import matched_levels
 from headway.evaluation.metrics import basic_verdict
 from headway.recordings.config import RECORDING
-from headway.recordings.truth import is_monitors_word
+from headway.recordings.truth import is_monitors_word, marks_of
 from headway_export.config import DATA, REFINING
 from headway_export.data.demonstration import Demonstration, labelled
 from headway_export.hindsight.runs import Run
@@ -108,7 +108,7 @@ def _aligned(demo: Demonstration, run: Run, profile: Profile) -> Demonstration:
     matched = matched_levels(1 - fits, DATA.warping_penalty)
     matched[[0, -1]] = 0, 1
     progress = np.interp(demo.progress, steps, matched + 1e-6 * (steps - 1) * (steps > 0))
-    marks = {} if run.episode.marked_by == "monitor" else dict(run.episode.subgoals)
+    marks = dict(marks_of(run.episode))
     found, wanted = [0.0], [0.0]
     for subgoal in profile.subgoals[:-1]:
         at = float(np.interp(marks.get(subgoal.name, 0.0), demo.times, progress))

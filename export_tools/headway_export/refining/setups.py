@@ -15,7 +15,7 @@ from headway.errors import HeadwayError
 from headway.evaluation.calibration.files import rewrite_manifest
 from headway.files.config import LIMITS
 from headway.recordings.episode import Episode
-from headway.recordings.truth import is_confirmed
+from headway.recordings.truth import is_confirmed, marks_of
 from headway.runtime.bundle import CARD, HEADS, MANIFEST, Bundle
 from headway_export import objects_card
 from headway_export.card import PICTURE
@@ -99,5 +99,4 @@ def join_setups(folder: Path, setups: Sequence[Bundle]) -> None:
 
 
 def _unlabelled(episode: Episode) -> Episode:
-    marks = () if episode.marked_by == "monitor" else episode.subgoals
-    return replace(episode, outcome=None, labelled_by="", subgoals=marks)
+    return replace(episode, outcome=None, labelled_by="", subgoals=marks_of(episode))

@@ -8,14 +8,9 @@ from functools import partial
 from headway.evaluation.controls import make_controls
 from headway.evaluation.metrics import Case, Verdict, clock, judge
 from headway.evaluation.replay import Observed, follow, observe_all
-from headway.evaluation.subgoal_errors import (
-    SubgoalErrors,
-    episode_errors,
-    marks_of,
-    subgoal_errors,
-)
+from headway.evaluation.subgoal_errors import SubgoalErrors, episode_errors, subgoal_errors
 from headway.recordings.episode import Episode
-from headway.recordings.truth import warn_of_no_outcome
+from headway.recordings.truth import marks_of, warn_of_no_outcome
 from headway.runtime.backends.network import Network
 from headway.runtime.bundle import Bundle
 

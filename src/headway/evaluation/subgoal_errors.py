@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from headway.core.profile import Profile
 from headway.core.reading import Reading
 from headway.evaluation.config import EVALUATION
-from headway.recordings.episode import Episode
 
 Marks = Sequence[tuple[str, float]]
 HEADER = ("Subgoal", "On time", "Median error (s)", "Worst (s)", "Passes")
@@ -51,11 +50,6 @@ class SubgoalErrors(NamedTuple):
             "on_time": {"count": self.on_time, "of": len(errors)},
             "errors": errors,
         }
-
-
-def marks_of(episode: Episode) -> Marks:
-    """The marks that a monitor can be checked against, which its own are not."""
-    return () if episode.marked_by == "monitor" else episode.subgoals
 
 
 def episode_errors(readings: Sequence[Reading], marks: Marks) -> dict[str, float]:

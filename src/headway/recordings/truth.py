@@ -50,6 +50,11 @@ def is_confirmed(episode: Episode) -> bool:
     return has_false_alarm(episode) or true_outcome(episode) in ("success", "failure")
 
 
+def marks_of(episode: Episode) -> tuple[tuple[str, float], ...]:
+    """The subgoal times that count as true, which a monitor's own do not."""
+    return () if episode.marked_by == "monitor" else episode.subgoals
+
+
 def was_retried(episode: Episode) -> bool:
     """Whether it is a success that needed a retry, or a recovery from an alarm."""
     return _first_recovery(episode) is not None
