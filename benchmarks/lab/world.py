@@ -7,9 +7,9 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
+from benchmarks.lab.layout import draw_layout
+from benchmarks.lab.take import LAB_TASKS, Colours, LabTake
 from headway.sim.arm import Arm
-from headway.sim.lab.layout import draw_layout
-from headway.sim.lab.take import LAB_TASKS, Colours, LabTake
 from headway.sim.state import ArmState
 
 HOME = np.array([0.36, 0.0, 0.3])

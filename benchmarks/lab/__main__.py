@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from benchmarks.lab.recording import ATTEMPTS, first_as_meant, record_lab
+from benchmarks.lab.take import LAB_TASKS, LabFault, LabTake
 from benchmarks.real.ablation import ablate
 from benchmarks.real.figures import HEADER, cells
 from benchmarks.real.pictures import draw_alarms
@@ -21,8 +23,6 @@ from headway.evaluation.metrics import Verdict, basic_verdict
 from headway.evaluation.replay import follow
 from headway.recordings.discovery import find_episodes
 from headway.sheet.rows import read_sheet
-from headway.sim.lab.recording import ATTEMPTS, first_as_meant, record_lab
-from headway.sim.lab.take import LAB_TASKS, LabFault, LabTake
 from headway_export.config import TrainingConfig
 
 FAULTS: dict[str, LabFault] = {fault: fault for fault in get_args(LabFault)}
@@ -65,7 +65,7 @@ def takes(task: str, seeds: Seeds, part: str) -> Iterator[tuple[str, LabTake]]:
 def render(folder: Path, task: str, seeds: Seeds) -> str:
     """Render what is absent or out of date, and return a digest of what the videos depend on."""
     planned = {part: dict(takes(task, seeds, part)) for part in COUNTS}
-    version = digest(of_sources(*SOURCES["renders"]), planned)
+    version = digest(of_sources(*SOURCES["renders"], "benchmarks/lab"), planned)
     stamp = folder / f"version-{version}"
     if folder.exists() and not stamp.exists():
         shutil.rmtree(folder)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from benchmarks.lab.take import LabTake
+from benchmarks.lab.world import HOME, LabWorld
 from headway.core.arrays import Array
-from headway.sim.lab.take import LabTake
-from headway.sim.lab.world import HOME, LabWorld
 from headway.sim.scripts import Move
 
 _X, _Z = np.array([1.0, 0, 0]), np.array([0, 0, 1.0])

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.lab.ground_truth import LabTruth, lab_truth
+from benchmarks.lab.script import LabScript
+from benchmarks.lab.take import INSTRUCTION, LabTake
+from benchmarks.lab.world import LabState, LabWorld
 from headway.core.arrays import Image
 from headway.errors import HeadwayError
 from headway.files.outputs import staged
 from headway.recordings.formats.video import write_video
 from headway.sim.camera import NoisyCamera
 from headway.sim.expert import execute
-from headway.sim.lab.ground_truth import LabTruth, lab_truth
-from headway.sim.lab.script import LabScript
-from headway.sim.lab.take import INSTRUCTION, LabTake
-from headway.sim.lab.world import LabState, LabWorld
 from headway.sim.recording import RATE, each_frame, write_sheet
 
 AFTER_ONSET = 3.0

@@ -5,11 +5,11 @@ from typing import get_args
 import numpy as np
 import pytest
 
+from benchmarks.lab.ground_truth import PATIENCE, lab_truth
+from benchmarks.lab.layout import draw_layout
+from benchmarks.lab.recording import as_meant, first_as_meant, record_lab, simulate
+from benchmarks.lab.take import LabFault, LabTake
 from headway.recordings.discovery import find_episodes
-from headway.sim.lab.ground_truth import PATIENCE, lab_truth
-from headway.sim.lab.layout import draw_layout
-from headway.sim.lab.recording import as_meant, first_as_meant, record_lab, simulate
-from headway.sim.lab.take import LabFault, LabTake
 
 SEED = 1
 
@@ -50,7 +50,7 @@ def test_a_bottle_that_rocks_and_stays_up_is_no_knock():
 
 
 def test_a_take_whose_fault_does_not_happen_is_not_as_meant(monkeypatch):
-    monkeypatch.setattr("headway.sim.lab.script._LOW", 0.25)
+    monkeypatch.setattr("benchmarks.lab.script._LOW", 0.25)
     assert not as_meant(LabTake("clutter", SEED, "knock"))
 
 

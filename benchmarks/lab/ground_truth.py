@@ -6,9 +6,9 @@ from itertools import pairwise, takewhile
 
 import numpy as np
 
+from benchmarks.lab.take import LabFault
+from benchmarks.lab.world import HEIGHTS, LabState
 from headway.core.arrays import Array
-from headway.sim.lab.take import LabFault
-from headway.sim.lab.world import HEIGHTS, LabState
 
 PATIENCE = 3.0
 """The seconds after a miss within which a second try has the mug."""
