@@ -78,6 +78,20 @@ def test_eval_reports_figures_controls_and_the_clock(headway):
         assert (report[control]["count"], report["clock"][control]["count"]) == (1, 0)
 
 
+def test_evals_json_keeps_its_released_keys_and_says_what_the_failures_completed(headway):
+    report = json.loads(headway("eval", DEMO_BUNDLE, DEMO_CLIPS, "--json").out)
+    figures = """order successes_called failures_called balanced_accuracy false_successes
+        calibration_error false_alarms failures_found alarm_time median_delay early_alarms
+        half_is_no_success stopped_holds stopped_stalls rewound_falls verdicts"""
+    verdict = """episode truth outcome order success_probability ever_succeeded ever_blind alarm_at
+        half_succeeded stopped_gain stopped_stalled rewound_loss onset found delay early_alarm"""
+    assert report.keys() >= report["clock"].keys() >= set(figures.split())
+    assert report["verdicts"][0].keys() >= set(verdict.split())
+    assert [len(each["completed"]) for each in report["verdicts"]] == [0, 0, 3]
+    said = "Completed at the end of the 2 failure(s): grasp in 0, carry in 0, place in 0."
+    assert said in headway("eval", DEMO_BUNDLE, DEMO_CLIPS).out
+
+
 def test_eval_gives_each_subgoals_error_against_its_marks(headway, tmp_path):
     shutil.copy(DEMO_CLIPS / "success.mp4", tmp_path)
     (tmp_path / "episodes.csv").write_text(

@@ -16,7 +16,7 @@ def test_every_cause_has_a_value_a_frame_on_the_true_side_of_its_limit():
     for signals in ({"a": 0.99996}, {"a": 1.0, "b": 1.00004}, None):
         record.add(0.0, Reading(), signals)
     assert record.signals == {"a": [0.999, 0.999, 0], "b": [0, 1.001, 0]}
-    assert Record.from_json(json.loads(json.dumps(record.to_json()))) == record
+    assert Record.from_json(json.loads(json.dumps(vars(record)))) == record
 
 
 def test_a_long_episode_keeps_few_heat_maps_but_those_of_its_alarm_and_their_end():

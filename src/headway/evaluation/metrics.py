@@ -68,6 +68,8 @@ class Verdict:
     """Seconds from the onset to that alarm, and infinite for a miss. None without an onset."""
     early_alarm: bool | None = None
     """Whether an alarm came well before the onset. None without an onset."""
+    completed: tuple[str, ...] = ()
+    """The subgoals that are done at the end."""
 
     @property
     def mistakes(self) -> list[str]:
@@ -84,17 +86,26 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Figures:
-    """The metrics over many verdicts. One that they cannot give is None, or 0 of 0."""
+    """The metrics over many verdicts. One that they cannot give is None, or 0 of 0.
+
+    The fields here and in `Verdict` are the keys of `headway eval --json`. A share is written as
+    {"count": 3, "of": 4}, and infinity as null.
+    """
 
     order: float | None
+    """The mean Spearman correlation of progress with time, in the successes."""
     successes_called: Share
     failures_called: Share
+    """Those whose outcome is right. `unknown` is wrong."""
     balanced_accuracy: float | None
     false_successes: Share
+    """The failures with a `success` event at any time."""
     calibration_error: float | None
     false_alarms: Share
+    """The successes that were ever stalled, failing or blind."""
     failures_found: Share
     alarm_time: float | None
+    """The mean of `Verdict.alarm_at` over the failures. No alarm counts as 1."""
     median_delay: float | None
     """Infinite if half or more of the failures with an onset are missed."""
     early_alarms: Share
@@ -102,6 +113,7 @@ class Figures:
     stopped_holds: Share
     stopped_stalls: Share
     rewound_falls: Share
+    """These four count the successes whose `Controls` the monitor passes."""
 
 
 def clock(duration: float) -> TraceMonitor:
@@ -145,6 +157,7 @@ def basic_verdict(
         ever_blind=any(reading.blind for reading in readings),
         alarm_at=alarms[0] / readings[-1].t if alarms else None,
         found=truth == "failure" and bool(alarms),
+        completed=readings[-1].completed,
     )
     if truth != "failure" or onset is None:
         return verdict

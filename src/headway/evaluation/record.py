@@ -63,38 +63,12 @@ class Record:
         for column, value in row.items():
             self.frames.setdefault(column, []).append(value)
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "outcome": self.outcome,
-            "frames": self.frames,
-            "events": self.events,
-            "valid_start": self.valid_start,
-            "looks_done": self.looks_done,
-            "moving": self.moving,
-            "signals": self.signals,
-            "heat_maps": self.heat_maps,
-            "pace": self.pace,
-            "fingerprint": self.fingerprint,
-            "trained_on": self.trained_on,
-            "hindsight": self.hindsight,
-        }
-
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Record":
-        return cls(
-            outcome=stored["outcome"],
-            frames=stored["frames"],
-            events=stored["events"],
-            valid_start=stored["valid_start"],
-            looks_done=stored["looks_done"],
-            moving=tuple(stored["moving"]),
-            signals=stored["signals"],
-            heat_maps=stored["heat_maps"],
-            pace=stored["pace"],
-            fingerprint=stored["fingerprint"],
-            trained_on=stored["trained_on"],
-            hindsight=Hindsight(stored["hindsight"][0], tuple(stored["hindsight"][1])),
-        )
+        """The record whose `vars` were stored, in a cache that lasts for one version."""
+        reset_at, attempts = stored["hindsight"]
+        hindsight = Hindsight(reset_at, tuple(attempts))
+        return cls(**stored | {"moving": tuple(stored["moving"]), "hindsight": hindsight})
 
     def revise(self, hindsight: Hindsight) -> None:
         """A take is judged up to its reset, and one of several attempts not at all."""

@@ -29,11 +29,18 @@ WRONG_HEADER = ("Got wrong", "Label", "Headway", "Mistakes")
 
 def rows(*columns: Sequence[Verdict]) -> list[list[str]]:
     """A row for each figure that was measured: its label, then a cell for each column."""
-    summaries = [_by_key(summarise(verdicts)) for verdicts in columns]
+    summaries = [vars(summarise(verdicts)) for verdicts in columns]
     table = [
         [label, *(_cell(figures[key]) for figures in summaries)] for key, label in LABELS.items()
     ]
     return [row for row in table if any(row[1:])]
+
+
+def completed_in_words(verdicts: Sequence[Verdict], subgoals: Sequence[str]) -> str:
+    """What the failures were left with, which no mark checks."""
+    ends = [each.completed for each in verdicts if each.truth == "failure"]
+    counts = ", ".join(f"{name} in {sum(name in end for end in ends)}" for name in subgoals)
+    return f"Completed at the end of the {len(ends)} failure(s): {counts}." if ends else ""
 
 
 def wrong_rows(verdicts: Sequence[Verdict]) -> list[list[str]]:
@@ -55,52 +62,14 @@ def wrong_json(verdicts: Sequence[Verdict]) -> list[dict[str, Any]]:
 
 def as_json(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     """The figures and the verdicts, as `headway eval --json` prints them."""
-    figures = {key: _json_value(value) for key, value in _by_key(summarise(verdicts)).items()}
-    return {**figures, "verdicts": [_verdict_json(each) for each in verdicts]}
+    return {**_fields_json(summarise(verdicts)), "verdicts": list(map(_fields_json, verdicts))}
 
 
-def _by_key(figures: Figures) -> dict[str, Share | float | None]:
-    return {
-        "order": figures.order,
-        "successes_called": figures.successes_called,
-        "failures_called": figures.failures_called,
-        "balanced_accuracy": figures.balanced_accuracy,
-        "false_successes": figures.false_successes,
-        "calibration_error": figures.calibration_error,
-        "false_alarms": figures.false_alarms,
-        "failures_found": figures.failures_found,
-        "alarm_time": figures.alarm_time,
-        "median_delay": figures.median_delay,
-        "early_alarms": figures.early_alarms,
-        "half_is_no_success": figures.half_is_no_success,
-        "stopped_holds": figures.stopped_holds,
-        "stopped_stalls": figures.stopped_stalls,
-        "rewound_falls": figures.rewound_falls,
-    }
+def _fields_json(result: Figures | Verdict) -> dict[str, Any]:
+    return {key: _json_value(value) for key, value in vars(result).items()}
 
 
-def _verdict_json(verdict: Verdict) -> dict[str, Any]:
-    return {
-        "episode": verdict.episode,
-        "truth": verdict.truth,
-        "outcome": verdict.outcome,
-        "order": verdict.order,
-        "success_probability": verdict.success_probability,
-        "ever_succeeded": verdict.ever_succeeded,
-        "ever_blind": verdict.ever_blind,
-        "alarm_at": verdict.alarm_at,
-        "half_succeeded": verdict.half_succeeded,
-        "stopped_gain": verdict.stopped_gain,
-        "stopped_stalled": verdict.stopped_stalled,
-        "rewound_loss": verdict.rewound_loss,
-        "onset": _json_value(verdict.onset),
-        "found": verdict.found,
-        "delay": _json_value(verdict.delay),
-        "early_alarm": verdict.early_alarm,
-    }
-
-
-def _json_value(value: Share | float | None) -> Any:
+def _json_value(value: object) -> Any:
     """JSON has no infinity, so the delay of a miss is null."""
     if isinstance(value, Share):
         return {"count": value.hits, "of": value.of}

@@ -145,7 +145,7 @@ def _file_digest(path: Path) -> str:
 def _save(path: Path, get: Callable[[], Record]) -> Record:
     record = get()
     with suppress(HeadwayError), staged(path) as file:
-        file.write_text(json.dumps(record.to_json()))
+        file.write_text(json.dumps(vars(record)))
     return record
 
 

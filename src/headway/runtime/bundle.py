@@ -1,4 +1,21 @@
-"""A bundle: one task's network, and all that is needed to run it."""
+"""A bundle: one task's network, and all that is needed to run it.
+
+bundle.json            The manifest. `_manifest` has its keys, which `Bundle` and `Profile` explain.
+model.onnx             The network for a CPU. `backends/network.py` has its input and outputs.
+memory_bank.onnx       The memory bank with its search. Format 4 has memory_bank.npz.
+start.png              Each camera's median view of the start, for the camera check.
+variation.npz          How much each place of those views varies.
+model.{fp16,int8}.onnx The network for a GPU.
+probes.npz             The test vectors: frames, with the outputs that a GPU must give for them.
+heads.safetensors      The trained weights, for `train --from` and `refine`.
+training_set.npz       The frames and labels of training, for `refine`.
+bank_frames.npz        A picture of each frame in the memory bank, for the review.
+subgoal_looks.npz      In format 4, the features of the places that subgoals change.
+setups/                A bundle for each other table or viewpoint.
+card.md                What training found, with objects.png and subgoals.png.
+
+Other files, keys and outputs are ignored.
+"""
 
 import json
 import reprlib

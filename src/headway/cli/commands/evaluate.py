@@ -32,8 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars, print_subgoal_errors, print_table
+    from headway.evaluation import report
     from headway.evaluation.assessment import assess
-    from headway.evaluation.report import WRONG_HEADER, as_json, rows, wrong_json, wrong_rows
     from headway.recordings.formats.log import cut_pauses
     from headway.recordings.tasks import of_task
     from headway.recordings.truth import judgeable
@@ -53,22 +53,25 @@ def run(arguments: argparse.Namespace) -> None:
         tracked = bars.track(cut, description="Evaluating")
         result = assess(tracked, arguments.camera, bundle, network)
     if arguments.json:
-        report = {
+        whole = {
             "episodes": len(result.verdicts),
             "trained_on": result.trained_on,
-            "wrong": wrong_json(result.verdicts),
-            **as_json(result.verdicts),
+            "wrong": report.wrong_json(result.verdicts),
+            **report.as_json(result.verdicts),
             "subgoals": [each.as_json for each in result.subgoals],
-            "clock": as_json(result.clock),
+            "clock": report.as_json(result.clock),
         }
-        print(json.dumps(report), flush=True)
+        print(json.dumps(whole), flush=True)
     else:
-        figures = rows(result.verdicts, result.clock)
+        figures = report.rows(result.verdicts, result.clock)
         print_table([f"{len(result.verdicts)} episode(s)", "Headway", "Clock"], figures)
         print_subgoal_errors(result.subgoals)
+        names = [each.name for each in bundle.profile.subgoals]
+        if completed := report.completed_in_words(result.verdicts, names):
+            print(f"\n{completed}")
         print("" if result.wrong else "\nIt got no episode wrong.")
         if result.wrong:
-            print_table(WRONG_HEADER, wrong_rows(result.verdicts))
+            print_table(report.WRONG_HEADER, report.wrong_rows(result.verdicts))
     if arguments.out:
         network.close()
         uncut = dict(zip(map(id, cut), episodes, strict=True))
