@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from headway.recordings.clicks import read_clicks
 from headway.recordings.discovery import find_episodes
-from tests.review.browsing import correct, labelled, press, saved
+from tests.review.browsing import correct, labelled, names, press, saved
 from tests.scenes import toy_episode, write_quickly
 
 pytestmark = pytest.mark.slow
@@ -43,13 +43,25 @@ def test_five_demonstrations_are_marked_in_few_keys_and_pointed_at(visit, serve,
         expect(page.locator(".subgoal.proposed b")).to_have_text(list(STAGES))
         assert [bool(row["subgoal:near"]) for row in saved(page, tmp_path)].count(True) == number
         press(page, "c")
-    expect(page.locator("#overview")).to_be_visible()
+    expect(page.locator("#finished")).to_be_visible()
+    expect(page.locator("#finished")).to_contain_text("every subgoal is marked in 5 episodes")
     assert page.evaluate("actions") == 14 + 4
-    assert "outcome" not in saved(page, tmp_path)[0]
+    titles = list(saved(page, tmp_path)[0])
+    assert titles[:3] == ["episode", "marked_by", "recording_checksum"]
+    assert sorted(titles[3:]) == sorted(f"subgoal:{name}" for name in STAGES)
     for episode, wait in zip(labelled(tmp_path).values(), WAITS, strict=True):
         expected = {name: t + wait / 10 for name, t in STAGES.items()}
         assert dict(episode.subgoals) == pytest.approx(expected, abs=0.25)
         assert (episode.marked_by, episode.partly_marked) == ("person", False)
+
+    correct(page, "take1.mp4")
+    page.locator(".subgoal button", has_text="Clear").last.click()
+    page.fill("#search", "placed")
+    assert names(page) == ["take0.mp4", "take2.mp4", "take3.mp4", "take4.mp4"]
+    press(page, "Escape", "o")
+    expect(page.locator("#marking")).to_be_visible()
+    expect(page.locator("#finished")).to_be_hidden()
+    press(page, "z")
 
     # A subgoal is renamed or removed in every episode, and that can be undone.
     correct(page, "take1.mp4")

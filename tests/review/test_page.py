@@ -34,6 +34,13 @@ absent.mp4;no;Ann;;;0,5
 ROWS_FIT = """() => [...document.querySelectorAll(".row > div")].every((part) =>
     part.scrollWidth <= part.clientWidth && part.offsetHeight + 12 < part.parentNode.offsetHeight
 )"""
+CUT_MENUS = """() => [...document.querySelectorAll("#controls > select")].filter((menu) => {
+    const free = Object.assign(menu.cloneNode(true), {style: "position: fixed"});
+    menu.after(free);
+    const cut = menu.offsetWidth < free.offsetWidth;
+    free.remove();
+    return cut;
+}).map(({ id }) => id)"""
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +96,9 @@ def test_the_list_can_be_sorted_filtered_and_searched(page):
         ("no headway two", ["stall.mp4"]),
         ("stall two", ["stall.mp4"]),
         ("ann", ["success.mp4"]),
+        ("28.12.2025", ["success.mp4"]),
+        ("2025-12-28", ["success.mp4"]),
+        ("carry", [DROPPED, "success.mp4"]),
         ("zz", []),
     ):
         page.fill("#search", words)
@@ -106,6 +116,7 @@ def test_the_list_can_be_sorted_filtered_and_searched(page):
     for width in (1280, 1024):
         page.set_viewport_size({"width": width, "height": 768})
         page.wait_for_function(ROWS_FIT)
+        assert page.evaluate(CUT_MENUS) == []
 
 
 def test_the_address_holds_the_view_and_menus_work_by_keyboard(page):

@@ -16,6 +16,7 @@ from headway.review.report import write_review
 from headway.review.sheets import EditError
 from headway.review.subgoals import Renaming
 from headway.review.thumbnails import Thumbnails
+from tests.recordings.writers import write_lerobot
 from tests.review.browsing import labelled
 from tests.scenes import log_clips, toy_episode, write_toy
 
@@ -65,7 +66,7 @@ def test_a_subgoal_is_renamed_and_removed_in_every_sheet_and_no_mark_is_lost(ope
         edit(live, {"subgoal:lift": "1.00"})
     kept, removal = (demos / "episodes.csv").read_text(), edit(live, old="Grasp")
     assert (demos / "episodes.csv").read_text() == kept.replace("subgoal:Grasp", "removed:Grasp")
-    assert "take0,0:02.5,1,x,\nabsent,3,2,y," in kept
+    assert "take0,0:02.5,1,x,,\nabsent,3,2,y," in kept
     first = labelled(runs)["take0"]
     assert (first.subgoals, first.partly_marked, first.columns) == ((("place", 2.4),), False, {})
     edit(live, new="Grasp", reverts=removal)
@@ -123,6 +124,16 @@ def test_points_join_the_rows_that_a_person_wrote(opened, tmp_path):
     edit(live, {POINT + "=block; red": ""})
     assert file.read_text() == text.replace("50%", "# 50%")
     assert not file.with_name("episodes.csv").exists()
+
+
+def test_a_point_is_shown_on_the_camera_that_training_takes_it_for(tmp_path, no_charts):
+    data = write_lerobot(tmp_path / "set", "v3.0", "image")
+    first, *_ = find_episodes([data])
+    part = first.source.cameras[1].split(".")[-1].upper()
+    rows = [f"{camera},{first.name},0,0.5,0.5,{camera}" for camera in (part, "observation")]
+    (data / "objects.csv").write_text("\n".join(["object,episode,time,x,y,camera", *rows]))
+    labels = live_review([data], tmp_path / "out").state["labels"][0]["labels"]
+    assert list(labels) == [f"click:0.000 0.500 0.500 1 {part}"]
 
 
 def test_a_log_that_was_only_recorded_is_marked_and_pointed_at_too(tmp_path, no_charts):

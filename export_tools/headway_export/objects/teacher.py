@@ -127,7 +127,7 @@ def _clicked(
     segmenter: Segmenter,
 ) -> Iterator[tuple[Click, Reference]]:
     """Each thing that was clicked in this camera, outlined in each episode where it was."""
-    own = [click for click in clicks if _camera_of(click, bundle.camera_names) == camera]
+    own = [click for click in clicks if click.camera_among(bundle.camera_names) == camera]
     left, top, right, bottom = bundle.cameras[camera].crop
     for key in dict.fromkeys((click.name, click.episode.name) for click in own):
         first, *_ = group = [click for click in own if (click.name, click.episode.name) == key]
@@ -142,18 +142,6 @@ def _clicked(
         masks, quality = segmenter.at_points(image, [points])
         small = masks.mean(axis=(1, 2)) < (1 if name == ROBOT else OBJECTS.areas[1])
         yield first, Reference(image, masks[whole_thing(masks, quality**4 * small + 1e-9)])
-
-
-def _camera_of(click: Click, cameras: tuple[str, ...]) -> int:
-    if not click.camera:
-        return 0
-    matches = [n for n, name in enumerate(cameras) if click.camera.lower() in name.lower()]
-    if click.camera not in cameras and len(matches) != 1:
-        raise HeadwayError(
-            f"{click.place}: '{click.camera}' is not one of the cameras to train on. "
-            f"Write one of {', '.join(cameras)}."
-        )
-    return cameras.index(click.camera) if click.camera in cameras else matches[0]
 
 
 def _view_at(click: Click, bundle: Bundle) -> Array:

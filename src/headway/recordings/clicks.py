@@ -36,6 +36,18 @@ class Click(NamedTuple):
     camera: str
     line: int = 0
 
+    def camera_among(self, cameras: Sequence[str]) -> int:
+        """The index of its camera, which it names in whole or in part. Unnamed, it is the first."""
+        if not self.camera:
+            return 0
+        matches = [n for n, name in enumerate(cameras) if self.camera.lower() in name.lower()]
+        if self.camera not in cameras and len(matches) != 1:
+            raise HeadwayError(
+                f"{self.place}: '{self.camera}' is not one of the cameras to train on. "
+                f"Write one of {', '.join(cameras)}."
+            )
+        return cameras.index(self.camera) if self.camera in cameras else matches[0]
+
 
 def read_clicks(episodes: Sequence[Episode], fps: float | None = None) -> list[Click]:
     """The clicks beside these episodes. Any episode of their task serves, chosen or not."""

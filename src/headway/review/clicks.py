@@ -120,11 +120,12 @@ def _identity(episode: Episode) -> tuple[Path, str]:
 
 def _field(click: Click, entry: Entry) -> str:
     """The point's field, or nothing if the video does not show its camera."""
-    names = [each["recorded"] for each in entry["cameras"]]
-    alike = [n for n, name in enumerate(names) if click.camera.lower() in name.lower()]
-    cameras = [names.index(click.camera)] if click.camera in names else alike
+    try:
+        camera = click.camera_among([each["recorded"] for each in entry["cameras"]])
+    except HeadwayError:
+        return ""
     place = f"{click.t:.3f} {click.x:.3f} {click.y:.3f}"
-    return f"{CLICK}{place} {cameras[0]} {click.name}" if cameras else ""
+    return f"{CLICK}{place} {camera} {click.name}" if entry["cameras"] else ""
 
 
 def _remove(grid: Grid, line: int) -> None:

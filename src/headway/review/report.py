@@ -83,6 +83,7 @@ class Review:
         for episode, own, (_, each) in zip(episodes, cells, self.read, strict=True):
             labels[each.entry["id"]] |= {
                 "cells": own,
+                "written": list(episode.columns.values()),
                 "trial": vars(trial_of(episode, each.record)),
             }
         for number, (clicks, problem) in self.clicks.labels().items():

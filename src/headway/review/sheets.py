@@ -72,6 +72,8 @@ class Sheet:
         }
         # The column tells this sheet from the older ones, whose times may be the monitor's.
         grid.column("marked_by")
+        if any(entry["checksum"] for _, entry in members):  # Now, and not between two subgoals.
+            grid.column("recording_checksum")
         for row in (each for each in self.parsed if each.monitors_marks):
             grid.put(row.row[1], {"marked_by": "monitor"})
 

@@ -1,6 +1,6 @@
 // Which episodes are in view, and the controls that choose them.
 
-const blank = { events: [], labels: {}, cells: [], verdict: "unreadable", validStart: true, score: 0, seconds: 0 };
+const blank = { events: [], labels: {}, cells: [], written: [], subgoals: [], done: {}, verdict: "unreadable", validStart: true, score: 0, seconds: 0 };
 const everything = [...episodes, ...review.unreadable.map((each) => ({ ...blank, ...each }))].sort((a, b) => a.id - b.id);
 const having = (outcome) => (episode) => outcomeOf(episode) === outcome;
 // Each has its title and its test. One that is `rare` is offered only while it finds something.
@@ -46,7 +46,10 @@ function hasCause(episode) {
 
 function isFound(episode, words) {
   const cells = episode.cells.map((cell, n) => cell !== UNNAMED && nameOf(review.columns[n], cell));
-  const text = plain(joined(episode.name, outcomeOf(episode), reasonOf(episode), ...causesOf(episode).flatMap((cause) => [cause, wordsFor(cause)]), ...cells));
+  const causes = causesOf(episode).flatMap((cause) => [cause, wordsFor(cause)]);
+  // Every episode of a task has the same subgoals, so a name finds those that got as far.
+  const reached = [...timesOf(episode).keys(), episode.trial?.subgoal];
+  const text = plain(joined(episode.name, outcomeOf(episode), reasonOf(episode), ...causes, ...reached, ...cells, ...episode.written));
   return words.every((word) => (OUTCOME_WORDS.has(word) ? outcomeOf(episode) === OUTCOME_WORDS.get(word) : text.includes(word)));
 }
 

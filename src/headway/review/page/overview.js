@@ -11,7 +11,7 @@ function drawOverview() {
   refill(byId("notes"), review.columns.flatMap(({ notes }) => notes).map((note) => make("p", {}, note)));
   refill(byId("figures"), judged.length ? tiles(judged) : []);
   byId("picked").hidden = !review.picked;
-  byId("marking").hidden = monitored || !served;
+  drawMarking();
   byId("charts").hidden = !monitored;
   byId("audit-card").hidden = !shuffled.length;
   const charted = (auditing() ? episodes : listed).filter((episode) => episode.monitored);
@@ -21,6 +21,14 @@ function drawOverview() {
   drawComparison(judged);
   byId("audit").textContent = auditReport();
   byId("start-audit").disabled = !nextToAudit();
+}
+
+function drawMarking() {
+  const marked = episodes.filter((episode) => isNamedByUser(episode) && !hasFailed(episode) && subgoalsOf(episode).length);
+  const finished = served && marked.length > 0 && !marked.some(lacksMarks);
+  byId("finished").textContent = `Marking is finished: every subgoal is marked in ${plural(marked.length, "episode")}. Next, run headway train on these recordings.`;
+  byId("finished").hidden = !finished;
+  byId("marking").hidden = monitored || !served || finished;
 }
 
 function tiles(covered) {
