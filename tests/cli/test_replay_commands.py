@@ -46,17 +46,15 @@ def test_score_prints_what_the_monitor_says(headway, monitor):
 
 
 @pytest.mark.parametrize("command", ["score", "eval"])
-def test_a_false_alarm_rate_moves_the_limits_and_leaves_the_bundle(
-    headway, bundle, tmp_path, command
-):
-    manifest = json.loads((bundle / "bundle.json").read_text())
-    manifest["profile"]["peaks"] = [*[1.0] * 18, 50.0]
-    (bundle / "bundle.json").write_text(text := json.dumps(manifest))
-    write_video(tmp_path / "a.mp4", [image for _, image in clip("stall")[::5]], 2, quality=15)
-    (tmp_path / "episodes.csv").write_text("episode,outcome\na,failure")
-    words = command, bundle, tmp_path / "a.mp4", "--json", "--false-alarm-rate"
-    alarmed = {"score": '"kind": "stall"', "eval": '"found": true'}[command]
-    assert [alarmed in headway(*words, rate).out for rate in (0.05, 0.2)] == [False, True]
+def test_a_higher_false_alarm_rate_alarms_sooner_and_leaves_the_bundle(headway, bundle, command):
+    text = (bundle / "bundle.json").read_text()
+    words = command, bundle, DEMO_CLIPS, "--episodes", "stall*", "--json", "--false-alarm-rate"
+
+    def first_alarm(rate):
+        said = json.loads(headway(*words, rate).out)
+        return said.get("alarm_time") or said["events"][0]["t"]
+
+    assert first_alarm(0.9) < first_alarm(0.3) < first_alarm(0.025)
     assert "headway calibrate" in headway(*words, 0.01).refusal()
     assert (bundle / "bundle.json").read_text() == text
 

@@ -1,6 +1,5 @@
 """What the monitor says of its alarms: signals, heat maps, and the rate that sets their limits."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -70,44 +69,40 @@ def test_a_released_bundle_has_signals_and_no_pictures(name, tmp_path):
         monitor.set_false_alarm_rate(0.5)
 
 
-@pytest.fixture
-def scored(bundle):
-    """The demo's bundle, as if 19 successes had scored 1 to 19."""
-    manifest = json.loads((bundle / "bundle.json").read_text())
-    manifest["profile"]["peaks"] = list(range(1, 20))
-    (bundle / "bundle.json").write_text(json.dumps(manifest))
-    return bundle
+PEAKS = read_bundle(DEMO_BUNDLE).profile.peaks
+"""The scores of the demo's 40 demonstrations. A rate r lets the highest 41 r - 1 raise an alarm."""
 
 
-def test_a_rate_picks_a_stored_score_from_the_next_episode_on(scored):
-    before = (scored / "bundle.json").read_bytes()
-    monitor = Monitor.load(scored, false_alarm_rate=0.05)
+def test_a_rate_picks_a_stored_score_from_the_next_episode_on(bundle):
+    before = (bundle / "bundle.json").read_bytes()
+    monitor = Monitor.load(bundle, false_alarm_rate=0.025)
     identity = monitor.identity
     monitor.set_false_alarm_rate(0.25)
-    assert (threshold(monitor), threshold(monitor.fork())) == pytest.approx((19, 15), rel=1e-3)
+    both = threshold(monitor), threshold(monitor.fork())
+    assert both == pytest.approx((PEAKS[-1], PEAKS[-10]), rel=1e-3)
     monitor.reset()
-    assert threshold(monitor) == pytest.approx(15, rel=1e-3)
+    assert threshold(monitor) == pytest.approx(PEAKS[-10], rel=1e-3)
     assert monitor.identity != identity
     monitor.set_false_alarm_rate(None)
     monitor.reset()
-    assert (monitor.identity, (scored / "bundle.json").read_bytes()) == (identity, before)
-    for rate in (0.049, 1e-300):
-        with pytest.raises(HeadwayError, match=r"0\.05 or more.*headway calibrate"):
+    assert (monitor.identity, (bundle / "bundle.json").read_bytes()) == (identity, before)
+    for rate in (0.024, 1e-300):
+        with pytest.raises(HeadwayError, match=r"0\.0244 or more.*headway calibrate"):
             monitor.set_false_alarm_rate(rate)
     for rate in (0, 1, 5, -0.1, float("nan"), "0.1", True):
         with pytest.raises(HeadwayError, match="between 0 and 1"):
             monitor.set_false_alarm_rate(rate)
 
 
-def test_a_plan_takes_the_rate_for_each_step(scored, tmp_path):
+def test_a_plan_takes_the_rate_for_each_step(bundle, tmp_path):
     (plan := tmp_path / "plan.yaml").write_text("repeat: bundle\ntimes: 2")
     image, waits = clip("success")[0][1], []
-    for rate in (0.05, 0.5):
+    for rate in (0.025, 0.5):
         monitor = Monitor.load(plan, frozen_after=0, false_alarm_rate=rate)
         for n in range(24):
             monitor.step(image, n / 2)
         waits.append(monitor.signals["no_headway"])
-    assert waits[1] / waits[0] == pytest.approx(19 / 10, rel=1e-2)
+    assert waits[1] / waits[0] == pytest.approx(PEAKS[-1] / PEAKS[-20], rel=1e-2)
 
 
 def test_forks_step_in_a_batch_as_they_would_alone(tmp_path):
