@@ -13,4 +13,4 @@ GPU_GRAPHS = ("model.fp16.onnx", "model.int8.onnx")
 
 
 def build(graph: bytes) -> bytes:
-    return TensorRtRtx().build(graph, b"")[0]
+    return TensorRtRtx().build(graph)

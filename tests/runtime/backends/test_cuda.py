@@ -79,4 +79,4 @@ def test_closing_frees_the_memory(engine):
 
 
 def test_the_gpu_is_described(engine):
-    assert "compute capability" in str(import_module(OURS[0]).find_gpu())
+    assert "compute capability" in import_module(OURS[0]).find_gpu()[0]

@@ -19,11 +19,10 @@ NO_MEMORY = f"Exception: {SIGNATURE * 2}CUDA failure 2: out of memory ; GPU=0 ; 
 
 @pytest.fixture
 def provider(monkeypatch):
-    fake = SimpleNamespace(driver=13000, lacking=[], error=NOT_LOADED, asked=None)
+    fake = SimpleNamespace(driver=13000, error=NOT_LOADED, asked=None)
 
     def preload():
-        for name in fake.lacking:
-            print(f"Failed to load {name}: {name}: cannot open shared object file")
+        print("Failed to load libcublas.so.13: cannot open shared object file")
 
     def session(model, options, providers, enable_fallback):
         fake.asked = providers
@@ -32,7 +31,6 @@ def provider(monkeypatch):
     monkeypatch.setattr(ort, "get_available_providers", lambda: [CUDA])
     monkeypatch.setattr(ort, "InferenceSession", session)
     monkeypatch.setattr(ort, "preload_dlls", preload, raising=False)
-    monkeypatch.setattr(ort, "cuda_version", "13.0", raising=False)
     monkeypatch.setattr("headway.runtime.backends.onnx_runtime.driver_version", lambda: fake.driver)
     return fake
 
@@ -41,8 +39,7 @@ def provider(monkeypatch):
     ("machine", "told"),
     [
         ({"driver": 0}, "There is no NVIDIA driver"),
-        ({"driver": 12060}, r"needs CUDA 13, and the driver supports 12\.6.*cudnn\]<1\.27'"),
-        ({"lacking": ["libcublas.so.13"]}, r"cannot load libcublas\.so\.13\. .*cudnn\]'"),
+        ({}, r"explicitly disabled.*cudnn\]'.*<1\.27"),
         ({"error": NO_MEMORY}, r"start\. CUDA failure 2: out of memory\."),
     ],
 )

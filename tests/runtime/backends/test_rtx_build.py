@@ -6,8 +6,9 @@ from onnx import TensorProto, helper
 
 from headway.errors import BackendError
 from headway.runtime.backends.cuda_driver import driver_version
-from headway.runtime.backends.graphs import MEMORY_BANK
-from headway.runtime.backends.registry import RTX, engines_of
+from headway.runtime.backends.graphs import MEMORY_BANK, Graphs
+from headway.runtime.backends.registry import RTX, engine_of
+from headway.runtime.bundle import read_bundle
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 from tests.runtime.backends.rtx import GPU_GRAPHS, build, trt
 
@@ -46,14 +47,14 @@ def test_an_operator_that_tensorrt_lacks_is_refused():
 def test_the_command_keeps_an_engine_with_no_gpu_and_says_that_it_is_not_verified(headway):
     result = headway("engine", DEMO_BUNDLE, "--backend", RTX)
     assert (result.code, "not verified" in result.out) == (0, True)
-    engines = engines_of(RTX)
-    plan = engines.path(whole(GPU_GRAPHS[0])).read_bytes()[64:]
-    runtime = trt.Runtime(engines.library._log)
+    engine = engine_of(RTX, Graphs(DEMO_BUNDLE, read_bundle(DEMO_BUNDLE).checksums))
+    plan = engine.path.read_bytes()[64:]
+    runtime = trt.Runtime(engine.library._log)
     malformed = int(trt.EngineInvalidityDiagnostics.MALFORMED_ENGINE)
     assert not runtime.get_engine_validity(plan)[1] & malformed
     assert runtime.get_engine_validity(plan[64:])[1] & malformed
     with pytest.raises(BackendError, match=r"could not load the engine: .*(?i:cuda)"):
-        engines.library.load(plan)
+        engine.library.load(plan)
     assert (
         "no NVIDIA driver" in headway("score", DEMO_BUNDLE, DEMO_CLIPS, "--backend", RTX).refusal()
     )

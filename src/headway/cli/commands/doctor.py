@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> None:
     for findings in checks:
         for finding in findings:
             line = f"{finding.verdict:6}  {finding.subject:18}  {finding.detail}"
-            print(json.dumps(finding.to_json()) if arguments.json else line, flush=True)
+            print(json.dumps(finding._asdict()) if arguments.json else line, flush=True)
             failed += [finding.subject] * (finding.verdict == "FAILED")
     if failed:
         raise HeadwayError(

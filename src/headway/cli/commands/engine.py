@@ -4,10 +4,8 @@ import argparse
 
 from headway.cli import options
 from headway.errors import BackendError, MissingBackendError
-from headway.runtime.backends.graphs import TEST_VECTORS, Graphs
-from headway.runtime.backends.reference_outputs import ReferenceOutputs
-from headway.runtime.backends.registry import ENGINES, as_backend_error, engines_of
-from headway.runtime.backends.trt_engines import Engines
+from headway.runtime.backends.graphs import Graphs
+from headway.runtime.backends.registry import ENGINES, as_backend_error, engine_of
 from headway.runtime.bundle import read_bundle, setup_folder
 
 
@@ -29,29 +27,23 @@ def run(arguments: argparse.Namespace) -> None:
 def _build(graphs: Graphs, backend: str) -> None:
     try:
         with as_backend_error():
-            model = graphs.whole(ENGINES[backend])
-            vectors = ReferenceOutputs.unpack(graphs.read(TEST_VECTORS))
-            engines = engines_of(backend)
-            obstacle = _why_it_cannot_run(engines)
-            print(f"Building for {engines.platform}...", flush=True)
-            engines.rebuild(model, None if obstacle else vectors)
+            engine = engine_of(backend, graphs)
+            print(f"Building for {engine.library.platform()}...", flush=True)
+            obstacle = None
+            try:
+                with as_backend_error():
+                    engine.library.require_gpu()
+            except MissingBackendError as error:
+                obstacle = error
+            engine.rebuild(verify=not obstacle)
     except BackendError as error:
         raise BackendError(f"Cannot build an engine for {graphs.folder}. {error}") from error
-    path, check = engines.path(model), f"the bundle's {len(vectors.views)} test vectors"
+    check = f"the bundle's {len(engine.vectors.views)} test vectors"
     if obstacle:
-        print(f"Wrote {path}.")
+        print(f"Wrote {engine.path}.")
         print(f"It is not verified, as it cannot run here. {obstacle}")
         print(f"It must pass {check} when {backend} loads it on a GPU.")
-        print(f"For another machine, copy {path.parents[1]} into Headway's cache there.")
+        print(f"For another machine, copy {engine.path.parents[1]} into Headway's cache there.")
     else:
-        print(f"It passes {check}. Wrote {path}.")
+        print(f"It passes {check}. Wrote {engine.path}.")
         print(f"The back end {backend} now starts without building.")
-
-
-def _why_it_cannot_run(engines: Engines) -> str:
-    try:
-        with as_backend_error():
-            engines.library.require_gpu()
-    except MissingBackendError as error:
-        return str(error)
-    return ""

@@ -15,7 +15,3 @@ def driver_version() -> int:
     except OSError:
         return 0
     return version.value
-
-
-def dotted(version: int) -> str:
-    return f"{version // 1000}.{version % 1000 // 10}"

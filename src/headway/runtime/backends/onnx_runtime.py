@@ -1,8 +1,7 @@
 """ONNX Runtime, on one CPU thread or on its CUDA provider."""
 
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Sequence
+from contextlib import redirect_stdout
 from io import StringIO
 
 import onnxruntime as ort
@@ -10,14 +9,25 @@ import onnxruntime as ort
 from headway.core.arrays import Views
 from headway.errors import BackendError, MissingBackendError
 from headway.parallel.threads import map_threads
-from headway.runtime.backends.cuda_driver import NO_DRIVER, dotted, driver_version
+from headway.runtime.backends.cuda_driver import NO_DRIVER, driver_version
 from headway.runtime.backends.network import INPUT, OUTPUTS, Network, NetworkOutput
 
 _CUDA = "CUDAExecutionProvider"
+_INSTALL_CUDA = (
+    "If a library is missing or for another CUDA, run `pip install 'onnxruntime-gpu[cuda,cudnn]'` "
+    "on a desktop, with <1.27 after the brackets if nvidia-smi shows CUDA 12."
+)
 
 
 def open_session(model: bytes) -> ort.InferenceSession:
-    return ort.InferenceSession(model, _options(), providers=["CPUExecutionProvider"])
+    return _cpu_session(model, _options())
+
+
+def _cpu_session(model: bytes, options: ort.SessionOptions) -> ort.InferenceSession:
+    try:
+        return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    except Exception as error:
+        raise BackendError(f"ONNX Runtime cannot load it: {_one_line(error)}") from error
 
 
 class OnnxNetwork(Network):
@@ -45,24 +55,14 @@ class OnnxNetwork(Network):
 
 
 def on_cpu(model: bytes) -> Network:
-    with _loading():
-        return OnnxNetwork(open_session(model))
+    return OnnxNetwork(open_session(model))
 
 
 def as_written(model: bytes) -> Network:
     """A GPU's graph on the CPU. Fused, its int8 would overflow on some CPUs, as on no GPU."""
     options = _options()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    with _loading():
-        return OnnxNetwork(ort.InferenceSession(model, options, providers=["CPUExecutionProvider"]))
-
-
-@contextmanager
-def _loading() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        raise BackendError(f"ONNX Runtime cannot load it: {_one_line(error)}") from error
+    return OnnxNetwork(_cpu_session(model, options))
 
 
 def require_cuda() -> None:
@@ -82,38 +82,19 @@ def on_cuda(model: bytes) -> Network:
     options.log_severity_level = 4
     options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     provider = _CUDA, {"use_tf32": "0"}  # It would round the float heads to 10 bits.
-    printed = StringIO()
     try:
         if hasattr(ort, "preload_dlls"):  # Finds the CUDA libraries that pip installed.
-            with redirect_stdout(printed):
+            with redirect_stdout(StringIO()):
                 ort.preload_dlls()
         session = ort.InferenceSession(model, options, providers=[provider], enable_fallback=False)
+        if session.get_providers()[0] != _CUDA:
+            raise RuntimeError("ONNX Runtime chose the CPU")
     except Exception as error:
-        raise _not_started(printed.getvalue(), _one_line(error)) from error
-    if session.get_providers()[0] != _CUDA:
-        raise _not_started(printed.getvalue(), "ONNX Runtime chose the CPU.")
+        # If the provider does not load, the complaint is only that the CPU may not be used.
+        cause = f"{_one_line(error)} {_INSTALL_CUDA}" if driver_version() else NO_DRIVER
+        raise BackendError(f"The CUDA provider did not start. {cause}") from error
     session.disable_fallback()
     return OnnxNetwork(session)
-
-
-def _not_started(preloading: str, complaint: str) -> BackendError:
-    """If the provider does not load, ONNX Runtime complains only that it may not use the CPU."""
-    driver = driver_version()
-    built_for = int((getattr(ort, "cuda_version", None) or "0").split(".")[0])
-    release = "<1.27" if built_for == 12 or driver < 13000 else ""  # Later ones need CUDA 13.
-    install = f"`pip install 'onnxruntime-gpu[cuda,cudnn]{release}'`"
-    if not driver:
-        cause = NO_DRIVER
-    elif driver // 1000 < built_for:
-        cause = (
-            f"This onnxruntime-gpu needs CUDA {built_for}, and the driver supports "
-            f"{dotted(driver)}. Update the driver, or for CUDA 12 run {install}."
-        )
-    elif lacking := re.findall(r"Failed to load (\S+):", preloading):
-        cause = f"It cannot load {', '.join(lacking)}. On a desktop, run {install}."
-    else:
-        cause = f"{complaint} Check CUDA and cuDNN, and ONNX Runtime's log above."
-    return BackendError(f"The CUDA provider did not start. {cause}")
 
 
 def _options() -> ort.SessionOptions:

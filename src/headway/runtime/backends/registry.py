@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from headway.errors import BackendError, MissingBackendError
+from headway.runtime.backends.arm_check import require_onnx_runtime_starts
 from headway.runtime.backends.cuda_driver import driver_version
 from headway.runtime.backends.graphs import FP16, INT8, MODEL, TEST_VECTORS, Graphs
 from headway.runtime.backends.network import Network
 from headway.runtime.backends.reference_outputs import ReferenceOutputs
-from headway.runtime.backends.trt_engines import Engines
+from headway.runtime.backends.trt_engines import Engine
 from headway.runtime.backends.trt_library import TensorRt, TensorRtRtx
 
 _BINDINGS = (
@@ -40,27 +41,27 @@ def auto_choices() -> tuple[str, ...]:
     return tuple(name for name in AUTO if name != RTX or driver_version())
 
 
-def engines_of(name: str) -> Engines:
-    return Engines(TensorRtRtx() if name == RTX else TensorRt())
+def engine_of(name: str, graphs: Graphs) -> Engine:
+    graphs.require(TEST_VECTORS)  # No library would help an older bundle.
+    library = TensorRtRtx() if name == RTX else TensorRt()
+    vectors = ReferenceOutputs.unpack(graphs.read(TEST_VECTORS))
+    return Engine(library, graphs.whole(ENGINES[name]), vectors)
 
 
 def open_network(name: str, graphs: Graphs, *, may_build: bool = True) -> Network:
     with as_backend_error():
+        if name in ENGINES:
+            return engine_of(name, graphs).open(may_build=may_build)
+        require_onnx_runtime_starts()
+        from headway.runtime.backends.onnx_runtime import on_cpu, on_cuda, require_cuda
+
         if name == "cpu":
-            from headway.runtime.backends.onnx_runtime import on_cpu
-
             return on_cpu(graphs.whole(MODEL))
-        graphs.require(TEST_VECTORS)  # No library would help an older bundle.
-        if name == "cuda":
-            from headway.runtime.backends.onnx_runtime import on_cuda, require_cuda
-
-            require_cuda()
-            network = on_cuda(graphs.whole(FP16))
-            ReferenceOutputs.unpack(graphs.read(TEST_VECTORS)).verify(network)
-            return network
-        engines = engines_of(name)
-        vectors = ReferenceOutputs.unpack(graphs.read(TEST_VECTORS))
-        return engines.open(graphs.whole(ENGINES[name]), vectors, may_build=may_build)
+        graphs.require(TEST_VECTORS)
+        require_cuda()
+        network = on_cuda(graphs.whole(FP16))
+        ReferenceOutputs.unpack(graphs.read(TEST_VECTORS)).verify(network)
+        return network
 
 
 @contextmanager

@@ -24,8 +24,6 @@ class TensorRt:
     """TensorRT, whose engines are built on the GPU that will run them, and fit no other."""
 
     name = "TensorRT"
-    portable = False
-    """Whether an engine is built without a GPU, and fits many."""
 
     def __init__(self) -> None:
         self._trt = self._import()
@@ -35,13 +33,12 @@ class TensorRt:
         """Everything but the network that an engine depends on."""
         from headway.runtime.backends.cuda_calls import find_gpu
 
-        return f"{self.name} {self._trt.__version__} on {find_gpu()}"
+        return f"{self.name} {self._trt.__version__} on {find_gpu()[0]}"
 
     def require_gpu(self) -> None:
         """Raise unless an engine can run here. `platform` has shown that, if it names a GPU."""
 
-    def build(self, model: bytes, timings: bytes) -> tuple[bytes, bytes]:
-        """The engine, and the timing cache with what this build measured."""
+    def build(self, model: bytes) -> bytes:
         if TYPE_CHECKING:  # So the calls to both libraries are checked against TensorRT's stubs.
             trt = tensorrt
         else:
@@ -57,12 +54,10 @@ class TensorRt:
         config = builder.create_builder_config()
         config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, ENGINE.workspace)
         config.clear_flag(trt.BuilderFlag.TF32)  # It would round the float heads to 10 bits.
-        # Without a GPU nothing is timed, and TensorRT for RTX has deprecated the cache.
-        measured = None if self.portable else self._set_timing_cache(config, timings)
         self._log.take_cause()
         if (plan := builder.build_serialized_network(network, config)) is None:
             raise self.failure("build the engine")
-        return bytes(plan), b"" if measured is None else bytes(measured.serialize())
+        return bytes(plan)
 
     def load(self, plan: bytes) -> "tensorrt.ICudaEngine":
         with self._starting():
@@ -92,21 +87,11 @@ class TensorRt:
             remedy = "It must be built for a CUDA that the driver supports, which nvidia-smi shows."
             raise self.failure("start", remedy) from error
 
-    def _set_timing_cache(
-        self, config: "tensorrt.IBuilderConfig", kept: bytes
-    ) -> "tensorrt.ITimingCache":
-        for known in (kept, b""):
-            timings = config.create_timing_cache(known)
-            if timings is not None and config.set_timing_cache(timings, ignore_mismatch=False):
-                return timings
-        raise self.failure("make a timing cache")
-
 
 class TensorRtRtx(TensorRt):
     """TensorRT for RTX, which builds on the CPU, and compiles for a GPU as it loads an engine."""
 
     name = "TensorRT for RTX"
-    portable = True
 
     def platform(self) -> str:
         return f"{self.name} {self._trt.__version__} on RTX 30 series GPUs and later"
@@ -115,11 +100,11 @@ class TensorRtRtx(TensorRt):
         from headway.runtime.backends.cuda_calls import find_gpu
 
         try:
-            gpu = find_gpu()
+            gpu, capability = find_gpu()
         except NoGpuError as error:  # No fault, as the library may be here only to build.
             raise MissingBackendError(str(error)) from error
         # The library's default targets. It also knows 7.5, but has no fp32 MatMul there.
-        if gpu.capability not in ((8, 0), (8, 6), (8, 9)) and gpu.capability < (12, 0):
+        if capability not in ((8, 0), (8, 6), (8, 9)) and capability < (12, 0):
             raise MissingBackendError(
                 f"{self.name} cannot run the network on {gpu}. Use the back end tensorrt."
             )

@@ -16,7 +16,6 @@ from cuda.bindings import runtime as real
 
 Error = real.cudaError_t
 OK = Error.cudaSuccess
-WORDS = {Error.cudaErrorLaunchFailure: b"unspecified launch failure"}
 
 
 class Misuse(BaseException):
@@ -101,10 +100,6 @@ class Gpu:
 
     def _cudaDriverGetVersion(self):
         return self.driver
-
-    def _cudaGetErrorString(self, error):
-        """As the bindings of 12.6, which have words for only some of the codes."""
-        return WORDS.get(error, b"unrecognized error code")
 
     def _cudaGetDeviceProperties(self, device):
         major, minor = self.capability

@@ -24,8 +24,7 @@ class Builder:
         return trt.IBuilderConfig()
 
     def build_serialized_network(self, network, config):
-        require(config._timings is None, "the timing cache is deprecated")
-        trt.builds.append(None)
+        trt.builds.append(network.model)
         return memoryview(__version__.encode() + network.model)
 
 

@@ -25,7 +25,7 @@ spoil = None
 """What a bad engine does to its outputs, by name."""
 alive = weakref.WeakSet()
 builds = []
-"""The timing cache that each build began with."""
+"""The graph of each build."""
 
 NetworkDefinitionCreationFlag = IntEnum("NetworkDefinitionCreationFlag", {"STRONGLY_TYPED": 1})
 MemoryPoolType = IntEnum("MemoryPoolType", {"WORKSPACE": 0})
@@ -86,29 +86,12 @@ class OnnxParser:
         return self._errors[index]
 
 
-class ITimingCache:
-    def __init__(self, known):
-        self._known = known
-
-    def serialize(self):
-        return memoryview(self._known)
-
-
 class IBuilderConfig:
-    _timings = None
-
     def set_memory_pool_limit(self, pool, pool_size):
         require(isinstance(pool, MemoryPoolType) and pool_size > 0, "no such limit")
 
     def clear_flag(self, flag):
         require(isinstance(flag, BuilderFlag), "no such flag")
-
-    def create_timing_cache(self, serialized_timing_cache):
-        return ITimingCache(serialized_timing_cache)
-
-    def set_timing_cache(self, cache, ignore_mismatch):
-        self._timings = cache
-        return True
 
 
 class Builder:
@@ -127,8 +110,7 @@ class Builder:
         require(network.model, "nothing was parsed")
         if _refused(self._logger, "build_serialized_network"):
             return None
-        builds.append(config._timings._known)
-        config._timings._known += b"timed"
+        builds.append(network.model)
         return memoryview(_stamp() + network.model)
 
 
