@@ -76,6 +76,7 @@ def test_eval_counts_only_what_a_person_said(headway, label):
     assert "Leaving out 5 episode(s) whose outcome is a monitor's own" in result.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("marked", [False, True])
 def test_an_alarm_that_is_marked_false_finds_no_failure(headway, label, bundle, alarm, marked):
     good = [f"{name},ok" for name in GOOD]
@@ -95,6 +96,7 @@ def test_an_alarm_that_is_marked_false_finds_no_failure(headway, label, bundle, 
     assert f" {int(not marked)} of 1 " in headway("calibrate", bundle, logs).out
 
 
+@pytest.mark.slow
 def test_calibrate_counts_the_falsely_alarmed_runs_and_no_retried_one(headway, label, bundle):
     good = [f"{name},success" for name in GOOD]
     result = headway("calibrate", bundle, label(*good))
@@ -107,6 +109,7 @@ def test_calibrate_counts_the_falsely_alarmed_runs_and_no_retried_one(headway, l
     assert read_bundle(bundle).profile.thresholds.alarm > clean.profile.thresholds.alarm
 
 
+@pytest.mark.slow
 def test_a_marked_false_alarm_widens_the_limits_but_is_not_counted(headway, label, bundle, alarm):
     rows = [f"{name},success,," for name in GOOD] + [f"stall,success,monitor,{alarm} s"]
     sheet = label() / "episodes.csv"

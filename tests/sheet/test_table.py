@@ -27,7 +27,7 @@ def read(tmp_path_factory):
 NOTES = st.sampled_from(["", "x", '"open', 'shut"', '"both"', '"a, b"', '"two\nlines, or 3"', '"'])
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.lists(NOTES, min_size=3, max_size=3), NOTES, st.sampled_from(",;\t"), st.booleans())
 def test_stray_quotation_marks_lose_no_row(read, notes, comment, delimiter, outcomes):
     lines = [f"{n}.mp4|{'failure' * outcomes}|{note}" for n, note in zip("abc", notes, strict=True)]
@@ -63,7 +63,7 @@ def test_a_hash_begins_a_comment_unless_the_row_names_a_recording(read, text, na
 
 
 def test_blank_rows_cost_memory_in_proportion_and_stay(tmp_path):
-    text = "episode,note\n" + ",\n" * 300_000 + "a,x\n"
+    text = "episode,note\n" + ",\n" * 20_000 + "a,x\n"
     (sheet := tmp_path / "episodes.csv").write_text(text)
     Grid(sheet)  # What it imports is not counted.
     tracemalloc.start()

@@ -18,7 +18,8 @@ class TooLargeError(OSError):
 def read_bytes(path: Path, most: int) -> bytes:
     """The file's bytes. A pipe or a device has no size, so the read itself is bounded too."""
     with path.open("rb") as file:
-        if path.stat().st_size > most or len(data := file.read(most + 1)) > most:
+        size = path.stat().st_size
+        if size > most or len(data := file.read((size or most) + 1)) > most:
             raise TooLargeError(path, most)
     return data
 

@@ -1,4 +1,8 @@
-"""Picture files, whose size is read from their header and checked before they are decoded."""
+"""Picture files, whose size is read from their header and checked before they are decoded.
+
+OpenCV cannot give a size without decoding. Pillow can, but it refuses some TIFFs that OpenCV reads,
+and would be one more library on the robot. Neither notices a JPEG's faults beforehand.
+"""
 
 import re
 import struct
@@ -10,6 +14,7 @@ import numpy as np
 
 from headway.core.arrays import Array, Image
 from headway.errors import RecordingError
+from headway.files.bounded import read_bytes
 
 MAX_SIDE = 8192
 """Pixels of width or height. A colour image of that size takes 200 MB."""
@@ -39,15 +44,12 @@ def refuse_too_large(origin: str, width: int, height: int) -> None:
 def read_picture(path: Path) -> Image:
     """A picture file as RGB, turned as its orientation tag says."""
     try:
-        with path.open("rb") as file:
-            content = file.read(min(path.stat().st_size or MAX_BYTES, MAX_BYTES) + 1)
+        content = read_bytes(path, MAX_BYTES)
     except OSError as error:
         raise RecordingError(
             f"{path} is missing, or is not an image ({error.strerror}). "
             "Give a PNG or JPEG of a whole camera frame."
         ) from error
-    if len(content) > MAX_BYTES:
-        raise RecordingError(f"{path} is over {MAX_BYTES // 10**6} MB. Give a smaller PNG or JPEG.")
     bgr = decode_picture(content, str(path), cv2.IMREAD_COLOR)
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB, bgr)
 

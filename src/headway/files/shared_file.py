@@ -72,13 +72,9 @@ def replace_unchanged(path: Path, old: bytes | None, new: bytes) -> None:
     target = path.resolve()
     with writing(path), staging_folder(target.parent) as stage:
         ours, theirs = stage / "new", stage / "old"
-        with ours.open("wb") as file:
-            file.write(new)
-            file.flush()
-            os.fsync(file.fileno())
+        write_synced(ours, new, like=target)
         with suppress(OSError):
             os.utime(ours, (time.time(), time.time() - QUIET))  # It is whole, so nobody need wait.
-            shutil.copymode(target, ours)
             os.chown(ours, target.stat().st_uid, target.stat().st_gid)
         if content_of(target) != old:
             raise BusyError(path)
@@ -89,6 +85,17 @@ def replace_unchanged(path: Path, old: bytes | None, new: bytes) -> None:
         if theirs.exists() and (_is_open_for_writing(theirs) or content_of(theirs) != old):
             theirs.replace(target)
             raise BusyError(path)
+
+
+def write_synced(path: Path, data: bytes, like: Path) -> None:
+    """Write a file that is to take the place of `like`, with that one's rights."""
+    path.unlink(missing_ok=True)
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())  # Or a power cut could leave the new name on an empty file.
+    with suppress(OSError):
+        shutil.copymode(like, path)
 
 
 def _is_open_for_writing(path: Path) -> bool:

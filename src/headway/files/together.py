@@ -4,14 +4,13 @@ Each file first becomes a link, through one shared link, to a copy of itself. On
 turns the shared link to the new files, which last take the links' places.
 """
 
-import fcntl
-import os
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from headway.files.outputs import writing
+from headway.files.shared_file import locked, write_synced
 
 _WORK = ".headway-replacing"
 
@@ -19,15 +18,9 @@ _WORK = ".headway-replacing"
 @contextmanager
 def changing(folder: Path) -> Iterator[None]:
     """Wait for any other change to the folder, and tidy up after one that was killed."""
-    with writing(folder):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            with suppress(OSError):  # Some network file systems have no locks.
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-            _settle(folder)
-            yield
-        finally:
-            os.close(descriptor)
+    with writing(folder), locked([folder / _WORK]):
+        _settle(folder)
+        yield
 
 
 def replace_together(folder: Path, contents: Mapping[str, bytes]) -> None:
@@ -40,7 +33,7 @@ def replace_together(folder: Path, contents: Mapping[str, bytes]) -> None:
             if not (folder / name).exists():
                 (folder / name).touch()
             for version, content in (("old", (folder / name).read_bytes()), ("new", data)):
-                _write(work / version / name, content, like=folder / name)
+                write_synced(work / version / name, content, like=folder / name)
         try:
             (work / "current").symlink_to("old")
         except OSError:  # FAT has no links. There, the renames follow each other at once.
@@ -61,7 +54,7 @@ def _settle(folder: Path) -> None:
         return
     for file in list(work.glob("current/*")):
         if (folder / file.name).is_symlink():
-            _write(work / "copy", file.read_bytes(), like=file)
+            write_synced(work / "copy", file.read_bytes(), like=file)
             (work / "copy").replace(folder / file.name)
     shutil.rmtree(work)
 
@@ -69,13 +62,3 @@ def _settle(folder: Path) -> None:
 def _link(path: Path, target: str, work: Path) -> None:
     (work / "link").symlink_to(target)
     (work / "link").replace(path)
-
-
-def _write(path: Path, data: bytes, like: Path) -> None:
-    path.unlink(missing_ok=True)
-    with path.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())  # Or a power cut could leave the new name on an empty file.
-    with suppress(OSError):
-        shutil.copymode(like, path)

@@ -125,11 +125,8 @@ def _run_in_worker(
     """Return the result or the error, with the warnings, for the parent to report."""
     cv2.setNumThreads(1)
     captured = BufferingHandler(sys.maxsize)
-    for package in ("headway", "headway_export"):
-        logging.getLogger(package).handlers, logging.getLogger(package).propagate = (
-            [captured],
-            False,
-        )
+    for logger in map(logging.getLogger, ("headway", "headway_export")):
+        logger.handlers, logger.propagate = [captured], False
     result: Result | HeadwayError
     try:
         result = work(item)

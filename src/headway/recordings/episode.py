@@ -130,10 +130,13 @@ class Episode:
                 if not any(each.is_due(t) for each in others_latest):
                     yield Frame(elapsed, (image, *others), joints_latest.at(t))
         if origin is None:
-            raise RecordingError(
-                f"{self.source.path} has no frames from {' and '.join(cameras)} in episode "
-                f"{self.name}. Check the recording, and any start and end in episodes.csv."
-            )
+            raise self.no_frames(cameras)
+
+    def no_frames(self, cameras: Sequence[str]) -> RecordingError:
+        return RecordingError(
+            f"{self.source.path} has no frames from {' and '.join(cameras)} in episode "
+            f"{self.name}. Check the recording, and any start and end in episodes.csv."
+        )
 
 
 class _LatestValue(Generic[Result]):

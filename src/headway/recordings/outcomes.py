@@ -1,31 +1,48 @@
 """Outcomes from the flags and rewards that a data set stores with its frames."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from math import isnan
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from headway.core.arrays import Array
-from headway.core.reading import Outcome
+from headway.recordings.episode import Episode
+
+FLAGS, REWARDS = ("success", "is_success"), ("reward", "rewards")
 
 
-def numbers_in(values: Iterable[Any]) -> Array:
+class Flagged(NamedTuple):
+    """An episode without its outcome, and its distinct success flags and rewards."""
+
+    episode: Episode
+    flags: Sequence[float]
+    rewards: Sequence[float]
+
+
+def numbers_in(values: Iterable[Any]) -> Sequence[float]:
     """The distinct numbers among values that may be lists, missing, NaN or no numbers at all."""
     found: set[float] = set()
     for value in values:
         with suppress(TypeError, ValueError):
             plain = isinstance(value, int | float)
             found.update([value] if plain else np.unique(np.asarray(value, float)).tolist())
-    return np.array([value for value in found if not np.isnan(value)], float)
+    return array("d", (value for value in found if not isnan(value)))
 
 
-def outcomes_of(flags: Sequence[Array], rewards: Sequence[Array]) -> list[Outcome | None]:
-    """Each episode's outcome, from its success flags or else from its rewards.
+def with_outcomes(listed: Sequence[Flagged], others: Iterable[float] = ()) -> list[Episode]:
+    """The episodes with the outcomes that their success flags give, or else their rewards.
 
-    Rewards are a verdict only if all of a set's are 0 or 1, and some episode has a 1.
+    Rewards are a verdict only if all of a set's are 0 or 1, and some episode has a 1. `others`
+    are those of the rest of the set.
     """
-    values = set(np.concatenate([np.zeros(0), *rewards]).tolist())
+    values = {*others, *(reward for each in listed for reward in each.rewards)}
     verdict = 1 in values and values <= {0, 1}
-    marks = [f if len(f) or not verdict else r for f, r in zip(flags, rewards, strict=True)]
-    return [("success" if (m > 0).any() else "failure") if len(m) else None for m in marks]
+    return [
+        replace(episode, outcome="success" if max(marks) > 0 else "failure")
+        if (marks := flags or (rewards if verdict else ()))
+        else episode
+        for episode, flags, rewards in listed
+    ]

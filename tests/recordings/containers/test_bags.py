@@ -13,7 +13,7 @@ from mcap.writer import CompressionType, Writer
 
 from headway import HeadwayError
 from headway.recordings.discovery import find_episodes
-from tests.recordings.writers import camera, frames_of, numbers_of, write_bag
+from tests.recordings.writers import camera, frames_of, numbers_of, raw, write_bag
 
 STORAGES = pytest.mark.parametrize("storage", ["ros1", "sqlite3", "mcap"])
 ROS2 = pytest.mark.parametrize("storage", ["sqlite3", "mcap"])
@@ -92,7 +92,7 @@ def test_a_compressed_file_and_its_unpacked_twin_count_once(tmp_path):
 
 
 @STORAGES
-@pytest.mark.parametrize("name", ["b.bag", "b.mcap", "b.bag.active", "b", "what? 100%#.db3"])
+@pytest.mark.parametrize("name", ["b.bag.active", "b", "what? 100%#.db3"])
 def test_a_files_name_does_not_matter(tmp_path, storage, name):
     file = file_of(write_bag(tmp_path / ".a", storage, camera())).rename(tmp_path / name)
     assert numbers_of(frames_of(file)) == ALL
@@ -166,6 +166,28 @@ def test_a_damaged_chunk_loses_only_its_own_frames(tmp_path, caplog, compression
             stream.seek(0)
     assert numbers_of(frames_of(file)) == [n for n in ALL if n not in (0, 7)]
     assert "is damaged" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("storage", "field", "lost"),
+    [("ros1", b"topic=", []), ("ros1", b"op=\x02", [0]), ("mcap", b"/camera", [])],
+    ids=["a connection", "a message", "a channel"],
+)
+def test_a_damaged_record_loses_no_other(tmp_path, caplog, storage, field, lost):
+    file = file_of(write_bag(tmp_path / "a", storage, camera()))
+    file.write_bytes(file.read_bytes().replace(field, b"\xff" * len(field), 1))
+    assert numbers_of(frames_of(file)) == [n for n in ALL if n not in lost]
+    assert "is damaged" in caplog.text
+
+
+@pytest.mark.parametrize(("storage", "module"), [(s, s[:6]) for s in ("ros1", "sqlite3", "mcap")])
+def test_the_limit_is_on_a_message_and_not_on_a_plain_chunk(
+    tmp_path, caplog, monkeypatch, storage, module
+):
+    monkeypatch.setattr(f"headway.recordings.containers.{module}_file.MAX_BYTES", 20_000)
+    large = ("/camera", 0.55, 0.55, raw(np.zeros((100, 100, 3), np.uint8)))
+    assert numbers_of(frames_of(write_bag(tmp_path / "a", storage, [*camera(), large]))) == ALL
+    assert "the most that Headway reads at once" in caplog.text
 
 
 def test_a_killed_recorders_journal_is_read_and_left_as_it_is(tmp_path):

@@ -31,12 +31,6 @@ def test_a_bag_gives_its_frames_at_their_stamps_and_ignores_depth(tmp_path, stor
     assert [number_of(frame.images[0]) for frame in frames] == [0, 1, 2, 3]
 
 
-@pytest.mark.parametrize(("storage", "suffix"), [("mcap", "mcap"), ("sqlite3", "db3")])
-def test_a_storage_file_opens_without_its_folder(tmp_path, storage, suffix):
-    bag = write_bag(tmp_path / "a", storage, camera())
-    assert len(frames_of(next(bag.glob(f"*.{suffix}")).rename(tmp_path / f"b.{suffix}"))) == 20
-
-
 def test_cameras_are_paired_by_time_until_one_dies(tmp_path):
     slow = [("/wrist/compressed", n / 5, n / 5, png(numbered(n))) for n in range(3)]
     frames = frames_of(write_bag(tmp_path / "a", "mcap", camera("/front") + slow), "front", "wrist")

@@ -311,7 +311,7 @@ def test_metadata_past_its_limit_is_not_read(tmp_path, caplog):
     (meta / "tasks.jsonl").write_text("\n" * 200_001)
     assert len(find_episodes([tmp_path])) == 3  # The tables list the episodes too.
     assert "limit of 128 MB" in caplog.text
-    assert "up to 200,000" in caplog.text
+    assert "limit of 200,000 rows" in caplog.text
     with (meta / "info.json").open("r+b") as file:
         file.truncate(10**9)
     with pytest.raises(HeadwayError, match="limit of 4 MB"):

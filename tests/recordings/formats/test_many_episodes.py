@@ -57,7 +57,7 @@ def lerobot_3_in_several_lists(folder):
 def test_one_episode_past_the_limit_is_refused(tmp_path, monkeypatch, write):
     path = write(tmp_path)
     monkeypatch.setitem(vars(RECORDING), "max_episodes", 2)
-    with pytest.raises(HeadwayError, match=r"(limit of 2 episodes|up to 2 in one list)\. Split"):
+    with pytest.raises(HeadwayError, match=r"limit of 2 (episodes|rows)\. Split"):
         find_episodes([path])
     monkeypatch.setitem(vars(RECORDING), "max_episodes", 3)
     assert len(find_episodes([path])) == 3

@@ -12,6 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from mcap.exceptions import McapError
+from rosbags.rosbag1 import ReaderError
 
 from headway.errors import RecordingError
 from headway.logs.log_format import PICTURES
@@ -21,6 +23,7 @@ from headway.recordings.containers.messages import JOINTS, is_camera, type_name
 from headway.recordings.containers.recorder_clock import arrivals
 from headway.recordings.containers.storage import HEAD_BYTES, Channel, Storage, unpack_message
 
+_FAULTS = (OSError, sqlite3.Error, McapError, ReaderError, struct.error, ValueError, TypeError)
 _OTHER_TOPICS_EVERY = 250_000_000
 """Nanoseconds between the kept times of other topics, which show only that recording went on."""
 
@@ -67,7 +70,7 @@ class BagIndex:
             try:
                 for row, data in zip(chosen, storage.read(places), strict=True):
                     yield by_number[self._numbers[row]], float(times[row]), data
-            except (OSError, sqlite3.Error, struct.error, LookupError, TypeError) as error:
+            except _FAULTS as error:
                 cause = "changed while it was read. Wait until it is written, and run again."
                 raise unreadable(storage.name, cause) from error
 

@@ -5,6 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from headway.errors import RecordingError
+from headway.files.pictures import MAX_BYTES
+
+TOO_LARGE = f"over {MAX_BYTES // 10**6} MB, the most that Headway reads at once"
+
+
+def require_at_most(origin: object, count: int, most: int, things: str) -> None:
+    if count > most:
+        raise RecordingError(f"{origin} is over the limit of {most:,} {things}. Split it.")
 
 
 def head_of(path: Path, count: int) -> bytes:

@@ -11,10 +11,10 @@ from headway.files.config import LIMITS
 from headway.files.json_text import parse_json
 from headway.recordings.config import RECORDING
 from headway.recordings.containers.hdf5_file import members, read, require_few
+from headway.recordings.outcomes import FLAGS
 
 _LONGEST_VALUE = 1 << 16
 _RATES = ("fps", "frame_rate", "control_freq")
-_FLAGS = ("success", "is_success")
 _TASKS = ("language_instruction", "lang", "instruction", "task", "current_task")
 _CONVENTION = "macros_image_convention"
 
@@ -24,16 +24,16 @@ def attributes(path: Path, group: str) -> dict[str, Any]:
     return read(path, _attributes, group)
 
 
-def stated_rate(about: dict[str, Any]) -> float | None:
+def rate(about: dict[str, Any]) -> float | None:
     rates = (about.get(key) for key in _RATES)
     return next((float(r) for r in rates if isinstance(r, int | float) and 0 < r <= 1000), None)
 
 
-def stated_success(about: dict[str, Any]) -> Any:
-    return next((about[key] for key in _FLAGS if key in about), None)
+def success(about: dict[str, Any]) -> Any:
+    return next((about[key] for key in FLAGS if key in about), None)
 
 
-def stated_task(about: dict[str, Any]) -> str | None:
+def task(about: dict[str, Any]) -> str | None:
     texts = (text.strip() for key in _TASKS if isinstance(text := about.get(key), str))
     return next((sys.intern(text) for text in texts if 0 < len(text) < _LONGEST_VALUE), None)
 
@@ -58,7 +58,7 @@ def _attributes(file: Any, group_name: str) -> dict[str, Any]:
             entries = _entries(name, group.attrs[name] if name in group.attrs else group[name][()])
             found |= {
                 key: entries[key]
-                for key in (*_RATES, *_FLAGS, *_TASKS, _CONVENTION)
+                for key in (*_RATES, *FLAGS, *_TASKS, _CONVENTION)
                 if key in entries
             }
     return found

@@ -85,7 +85,7 @@ class Dataset:
         size += MAX_BYTES if self.dtype.hasobject or self.is_virtual else 0
         return read(self.path, _rows, self.name, rows, size=size)
 
-    def refuse_unwritten(self) -> None:
+    def check_written(self) -> None:
         """Raise if most of it was never written. HDF5 would give black frames for it."""
         if not (self.is_virtual or 0 in self.shape or read(self.path, _is_written, self.name)):
             raise RecordingError(

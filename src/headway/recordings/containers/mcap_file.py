@@ -2,115 +2,114 @@
 
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field
 from io import BytesIO
-from pathlib import Path
 from typing import BinaryIO
 
-from headway.recordings.containers.storage import Channel, ChunkedStorage, Entry
+from mcap import records
+from mcap.data_stream import ReadDataStream
+from mcap.exceptions import McapError
+from mcap.opcode import Opcode
+
+from headway.files.pictures import MAX_BYTES
+from headway.recordings.containers.storage import NO_TOPIC, Channel, ChunkedStorage, Entry
 
 MAGIC = b"\x89MCAP0\r\n"
-_FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 2, 3, 4, 5, 6
-_RECORD = struct.Struct("<BQ")
-_MESSAGE_HEADER = struct.Struct("<HIQQ")
-_LONGEST_TEXT = 1 << 20
-"""Bytes of a name or a definition that are read. Those of images and joints have a few thousand."""
+_PREFIX = struct.Struct("<BQ")
+"""Each record begins with its kind and its length."""
+_MESSAGE_HEADER = 22
+_CHUNK_HEADER = _PREFIX.size + 40
+"""The bytes before the records of a chunk that is not compressed."""
+_BROKEN = (McapError, struct.error, ValueError, OverflowError, RecursionError)
 
 
+@dataclass
 class McapFile(ChunkedStorage):
-    """An MCAP file. The `mcap` library stops at the first fault, and unpacks chunks of any size."""
+    """An MCAP file."""
 
-    def __init__(self, path: Path, name: Path) -> None:
-        super().__init__(path, name)
-        self._schemas: dict[int, tuple[str, str]] = {}
-        self._channels: dict[int, Channel] = {}
-        self._has_footer = False
-        self._finished = False
+    schemas: dict[int, tuple[str, str]] = field(default_factory=dict)
 
     def scan(self) -> Iterator[Entry]:
         size = self.path.stat().st_size
         with self.path.open("rb") as file:
-            self._read_summary(file, size)
-            self._finished = False
-            yield from self._records(file, len(MAGIC), size, 0)
-        if not self._finished and self._has_footer:
+            file.seek(max(size - 28, 0))
+            has_footer = (tail := file.read()).endswith(MAGIC) and len(tail) == 28
+            # The summary repeats the channels, and the chunk that declares them may be damaged.
+            if has_footer and (summary := int.from_bytes(tail[:8], "little")):
+                list(self._walk(file, summary, size))
+            finished = yield from self._walk(file, len(MAGIC), size)
+        if not finished and has_footer:
             self.report_damage("a record is broken, and all after it is left out")
-        elif not self._finished:
+        elif not finished:
             self.report_unfinished("it has no footer")
 
-    def _read_summary(self, file: BinaryIO, size: int) -> None:
-        """Learn the channels from the summary, as the chunk that declares them may be damaged."""
-        file.seek(max(size - 28, 0))
-        tail = file.read()
-        self._has_footer = len(tail) == 28 and tail.endswith(MAGIC)
-        if self._has_footer and (start := int.from_bytes(tail[:8], "little")):
-            list(self._records(file, start, size, 0))
-
-    def _records(self, stream: BinaryIO, at: int, size: int, chunk: int) -> Iterator[Entry]:
-        while at + _RECORD.size <= size and not self._finished:
+    def _walk(
+        self, stream: BinaryIO, at: int, size: int, chunk: int = 0
+    ) -> Generator[Entry, None, bool]:
+        """Go from record to record, so that a fault in one loses no other. True at the footer."""
+        op = None
+        while at + _PREFIX.size <= size and op not in (0, Opcode.FOOTER):
             stream.seek(at)
-            op, length = _RECORD.unpack(stream.read(_RECORD.size))
-            start, at = at, at + _RECORD.size + length
-            if not op or (at > size and op != _CHUNK):
-                return
+            op, length = _PREFIX.unpack(stream.read(_PREFIX.size))
+            start, at = at, at + _PREFIX.size + length
             try:
-                if op == _MESSAGE:
+                if op == Opcode.CHUNK and not chunk:
+                    yield from self._in_chunk(stream, start, min(at, size), whole=at <= size)
+                elif op == Opcode.MESSAGE and at <= size and length >= _MESSAGE_HEADER:
                     yield from self._message(stream, chunk, length)
-                elif op == _CHUNK and not chunk:
-                    yield from self._chunk(stream, start, size)
-                elif op == _SCHEMA:
-                    [number] = struct.unpack("<H", stream.read(2))
-                    kind, language, definition = (_text(stream) for _ in range(3))
-                    self._schemas[number] = kind, definition if language.endswith("msg") else ""
-                elif op == _CHANNEL:
-                    number, schema = struct.unpack("<HH", stream.read(4))
-                    kind, definition = self._schemas.get(schema, ("", ""))
-                    self._channels[number] = Channel(_text(stream), kind, _text(stream), definition)
-            except struct.error:
-                return
-            self._finished = op == _FOOTER and not chunk
+                elif op in (Opcode.SCHEMA, Opcode.CHANNEL) and at <= size:
+                    self._declare(op, _record(stream, length))
+            except _BROKEN:
+                if at <= size:
+                    self.report_damage("a record is broken, and is left out")
+        return op == Opcode.FOOTER and at <= size
 
-    def _message(self, stream: BinaryIO, chunk: int, length: int) -> list[Entry]:
-        number, _, logged, _ = _MESSAGE_HEADER.unpack(stream.read(_MESSAGE_HEADER.size))
-        if number not in self._channels or length < _MESSAGE_HEADER.size:
-            self.report_damage("some messages belong to no topic, and are left out")
-            return []
-        place = chunk, stream.tell(), length - _MESSAGE_HEADER.size
-        return self._entry(stream, self._channels[number], logged, place)
-
-    def _chunk(self, file: BinaryIO, start: int, size: int) -> Iterator[Entry]:
-        compression, packed, promised, crc = _chunk_header(file, start)
-        at, end = file.tell(), min(file.tell() + packed, size)
-        whole, stream = end - at == packed, file
-        if compression:
-            records = self._unpack(file, compression, end - at, promised)
-            stream, at, end = BytesIO(records), 0, len(records)
-        if whole and end > at and (end - at != promised or (crc and crc != _crc(stream, at, end))):
-            self.report_damage("a chunk fails its checksum, and its messages are left out")
+    def _declare(self, op: int, stream: ReadDataStream) -> None:
+        if op == Opcode.SCHEMA:
+            schema = records.Schema.read(stream)
+            text = schema.data if schema.encoding.endswith("msg") else b""
+            self.schemas[schema.id] = schema.name, text.decode(errors="replace")
         else:
-            yield from self._records(stream, at, end, start if compression else 0)
+            new = records.Channel.read(stream)
+            kind, definition = self.schemas.get(new.schema_id, ("", ""))
+            self.channels[new.id] = Channel(new.topic, kind, new.message_encoding, definition)
+
+    def _message(self, stream: BinaryIO, chunk: int, length: int) -> Iterator[Entry]:
+        if length > MAX_BYTES:
+            self.report_too_large("a message")
+            return
+        message = records.Message.read(ReadDataStream(stream), length)
+        if channel := self.channels.get(message.channel_id):
+            place = chunk, stream.tell() - len(message.data), len(message.data)
+            yield Entry(channel, message.log_time, place, message.data)
+        else:
+            self.report_damage(NO_TOPIC)
+
+    def _in_chunk(self, file: BinaryIO, start: int, end: int, *, whole: bool) -> Iterator[Entry]:
+        chunk = self._chunk(file, start)
+        data, crc = chunk.data, chunk.uncompressed_crc
+        sound = len(data) == chunk.uncompressed_size and (not crc or crc == zlib.crc32(data))
+        if data and whole and end - start <= MAX_BYTES and not sound:
+            self.report_damage("a chunk fails its checksum, and its messages are left out")
+        elif chunk.compression:
+            yield from self._walk(BytesIO(data), 0, len(data), start)
+        else:  # It is read in place, so it may have any size.
+            yield from self._walk(file, start + _CHUNK_HEADER, end)
+
+    def _chunk(self, file: BinaryIO, start: int) -> records.Chunk:
+        """A chunk with its data unpacked, as far as that goes."""
+        file.seek(start)
+        _, length = _PREFIX.unpack(file.read(_PREFIX.size))
+        chunk = records.Chunk.read(_record(file, length))
+        if chunk.compression:
+            chunk.data = self._unpack(chunk.data, chunk.compression, chunk.uncompressed_size)
+        return chunk
 
     def _chunk_at(self, file: BinaryIO, offset: int) -> bytes:
-        compression, packed, promised, _ = _chunk_header(file, offset)
-        return self._unpack(file, compression, packed, promised)
+        return self._chunk(file, offset).data
 
 
-def _chunk_header(file: BinaryIO, start: int) -> tuple[str, int, int, int]:
-    """A chunk's compression, its packed and unpacked sizes, and its checksum."""
-    file.seek(start + _RECORD.size)
-    _, _, promised, crc = struct.unpack("<QQQI", file.read(28))
-    compression = _text(file)
-    return compression, struct.unpack("<Q", file.read(8))[0], promised, crc
-
-
-def _crc(stream: BinaryIO, start: int, end: int) -> int:
-    stream.seek(start)
-    crc = 0
-    for at in range(start, end, 1 << 20):
-        crc = zlib.crc32(stream.read(min(end - at, 1 << 20)), crc)
-    return crc
-
-
-def _text(stream: BinaryIO) -> str:
-    [length] = struct.unpack("<I", stream.read(4))
-    return stream.read(min(length, _LONGEST_TEXT)).decode(errors="replace")
+def _record(stream: BinaryIO, length: int) -> ReadDataStream:
+    """One record by itself, so that a damaged length within it cannot reach further."""
+    return ReadDataStream(BytesIO(stream.read(min(length, MAX_BYTES))))

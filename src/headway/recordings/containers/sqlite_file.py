@@ -1,4 +1,8 @@
-"""rosbag2's sqlite3 files, of any schema version."""
+"""rosbag2's sqlite3 files, of any schema version.
+
+The reader of `rosbags` ignores a killed recorder's journal, refuses a file that is cut off or has
+a `?` in its name, and sorts by time. So three queries stand in for it.
+"""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -6,15 +10,7 @@ from contextlib import closing, suppress
 
 from headway.errors import RecordingError
 from headway.files.pictures import MAX_BYTES
-from headway.recordings.containers.storage import (
-    HEAD_BYTES,
-    TOO_LARGE,
-    ZSTD,
-    Channel,
-    Entry,
-    Place,
-    Storage,
-)
+from headway.recordings.containers.storage import NO_TOPIC, Channel, Entry, Place, Storage
 
 MAGIC = b"SQLite format 3\0"
 
@@ -61,13 +57,11 @@ class SqliteFile(Storage):
             [MAX_BYTES],
         ):
             if number not in channels or not isinstance(logged, int):
-                self.report_damage("some messages belong to no topic, and are left out")
+                self.report_damage(NO_TOPIC)
             elif isinstance(data, bytes):
-                head = data if data.startswith(ZSTD) else data[:HEAD_BYTES]
-                yield Entry(channels[number], logged, (0, row, length), head)
+                yield Entry(channels[number], logged, (0, row, length), data)
             elif length:
-                topic = channels[number].topic
-                self.report(f"has a message on {topic} that {TOO_LARGE}. Record smaller ones.")
+                self.report_too_large(f"a message on {channels[number].topic}")
 
     def _connect(self) -> sqlite3.Connection:
         # Immutable, so that nothing is written beside a user's file. A copy's journal is read.

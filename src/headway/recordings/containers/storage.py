@@ -1,9 +1,14 @@
-"""The contract of a bag's storage file, and what MCAP and ROS 1 files have in common."""
+"""The contract of a bag's storage file, and what MCAP and ROS 1 files have in common.
+
+The records are parsed by `mcap` and `rosbags`, but not through their readers. Those give nothing
+of a file or a chunk that is cut off, stop at the first damage, and unpack a chunk of any size.
+Those of `rosbags` also sort by time, which mixes up a recording whose clock was set back.
+"""
 
 import bz2
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from io import BytesIO
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -12,11 +17,12 @@ import zstandard
 
 from headway.errors import RecordingError
 from headway.files.pictures import MAX_BYTES
+from headway.recordings.containers.causes import TOO_LARGE
 
 ZSTD = b"\x28\xb5\x2f\xfd"
 HEAD_BYTES = 12
 """The start of a message that holds its header's stamp."""
-TOO_LARGE = f"is over {MAX_BYTES // 10**6} MB, the most that Headway reads at once"
+NO_TOPIC = "some messages belong to no topic, and are left out"
 
 Place = tuple[int, int, int]
 """Where a message is: the offset of its compressed chunk or else 0, its offset, and its length."""
@@ -39,19 +45,19 @@ class Entry(NamedTuple):
     logged: int
     """Nanoseconds on the recorder's clock."""
     place: Place
-    head: bytes
-    """Its first `HEAD_BYTES`, or all of it if it is compressed."""
+    data: bytes
+    """In ROS 1, only its first `HEAD_BYTES`."""
 
 
+@dataclass
 class Storage(ABC):
     """One file of a bag. It is read from start to end, so it needs no index and no metadata."""
 
-    def __init__(self, path: Path, name: Path) -> None:
-        self.path = path
-        self.name = name
-        """The user's file, of which `path` may be an unpacked copy."""
-        self.problems: list[str] = []
-        """What the scan found not to be whole, each with its remedy."""
+    path: Path
+    name: Path
+    """The user's file, of which `path` may be an unpacked copy."""
+    problems: list[str] = field(default_factory=list)
+    """What the scan found not to be whole, each with its remedy."""
 
     @abstractmethod
     def scan(self) -> Iterator[Entry]:
@@ -74,9 +80,15 @@ class Storage(ABC):
     def report_damage(self, part: str) -> None:
         self.report(f"is damaged: {part}. If the original is sound, copy it again.")
 
+    def report_too_large(self, thing: str) -> None:
+        self.report(f"has {thing} that is {TOO_LARGE}. Record smaller ones.")
 
+
+@dataclass
 class ChunkedStorage(Storage):
     """A file of records, of which some are compressed chunks of further records."""
+
+    channels: dict[int, Channel] = field(default_factory=dict)
 
     @abstractmethod
     def _chunk_at(self, file: BinaryIO, offset: int) -> bytes:
@@ -92,39 +104,27 @@ class ChunkedStorage(Storage):
                     file.seek(offset)
                 yield records[offset : offset + length] if chunk else file.read(length)
 
-    def _entry(self, stream: BinaryIO, channel: Channel, logged: int, place: Place) -> list[Entry]:
-        """The entry of the message at which `stream` stands, or none if it is too large."""
-        if place[2] > MAX_BYTES:
-            self.report(f"has a message on {channel.topic} that {TOO_LARGE}. Record smaller ones.")
-            return []
-        head = stream.read(min(place[2], HEAD_BYTES))
-        if head.startswith(ZSTD):
-            head += stream.read(place[2] - len(head))
-        return [Entry(channel, logged, place, head)]
-
-    def _unpack(self, file: BinaryIO, compression: str, packed: int, promised: int) -> bytes:
-        """As much of a chunk as unpacks. Its data begins where `file` stands."""
-        if max(packed, promised) > MAX_BYTES:
-            self.report(f"has a chunk that {TOO_LARGE}. Record it with smaller chunks.")
-            return b""
+    def _unpack(self, data: bytes, compression: str, promised: int) -> bytes:
+        """As much of a chunk as unpacks."""
         if compression not in ("zstd", "lz4", "bz2"):
             raise RecordingError(
                 f"{self.name} is compressed with '{compression}', which Headway cannot unpack. "
                 "Convert it to zstd, lz4 or no compression."
             )
         try:
-            return unpack(file.read(packed), compression, promised)
+            if promised <= MAX_BYTES:
+                return unpack(data, compression, promised)
+            self.report_too_large("a chunk")
         except ValueError:
             self.report_damage("a chunk does not unpack, and its messages are left out")
-            return b""
+        return b""
 
 
 def unpack(data: bytes, compression: str, most: int) -> bytes:
     """Up to `most` bytes of compressed data, which may be cut off. Damage raises ValueError."""
     try:
         if compression == "zstd":
-            reader = zstandard.ZstdDecompressor().stream_reader(BytesIO(data))
-            return reader.read(most)
+            return zstandard.ZstdDecompressor().stream_reader(data).read(most)
         stream = bz2.BZ2Decompressor() if compression == "bz2" else lz4.frame.LZ4FrameDecompressor()
         return bytes(stream.decompress(data, most))
     except (zstandard.ZstdError, OSError, RuntimeError) as error:
@@ -140,5 +140,5 @@ def unpack_message(data: bytes, most: int = MAX_BYTES) -> bytes:
     except zstandard.ZstdError as error:
         raise ValueError(str(error)) from error
     if promised > MAX_BYTES:
-        raise ValueError(f"it {TOO_LARGE}")
+        raise ValueError(f"it is {TOO_LARGE}")
     return unpack(data, "zstd", most if promised < 0 else min(promised, most))

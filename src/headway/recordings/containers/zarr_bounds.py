@@ -2,18 +2,20 @@
 
 numcodecs unpacks a chunk to whatever size its bytes ask for, and zarr offers no way to step in
 that covers formats 2 and 3 and shards. So the compressors' `decode` is wrapped. The wrappers
-act only while a `BoundedArray` is read.
+act only within `bounded`. They also refuse a Blosc chunk that is cut off, for which numcodecs
+gives wrong pixels and no error.
 """
 
 import bz2
 import gzip
 import lzma
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from importlib import import_module
 from io import BytesIO
-from math import prod
 from typing import Any
 
 import zstandard
@@ -42,23 +44,15 @@ _SIZE_AT = {"Blosc": 4, "LZ4": 0}
 """The others, with the place in their header that gives the unpacked size."""
 
 
-class BoundedArray:
-    """A zarr array whose reads raise ValueError for a chunk that is too large or cut off."""
-
-    def __init__(self, array: Any, numcodecs: Any) -> None:
-        _wrap_compressors(numcodecs)
-        self._array = array
-        self.shape, self.dtype, self.chunks = array.shape, array.dtype, array.chunks
-        self.file_shape = getattr(array, "shards", None) or array.chunks
-        """The part of the array that one file holds."""
-
-    def __getitem__(self, rows: int | slice) -> Any:
-        declared = prod(self.file_shape) * self.dtype.itemsize
-        token = _most.set(min(declared * _WIDEST_FILTER, MAX_BYTES) + _OVERHEAD)
-        try:
-            return self._array[rows]
-        finally:
-            _most.reset(token)
+@contextmanager
+def bounded(declared: int) -> Iterator[None]:
+    """Raise ValueError for a chunk that is cut off, or unpacks to far over `declared` bytes."""
+    _wrap_compressors(import_module("numcodecs"))
+    token = _most.set(min(declared * _WIDEST_FILTER, MAX_BYTES) + _OVERHEAD)
+    try:
+        yield
+    finally:
+        _most.reset(token)
 
 
 @cache
@@ -70,7 +64,6 @@ def _wrap_compressors(numcodecs: Any) -> None:
             data = numcodecs.compat.ensure_bytes(buf)
             if name in _SIZE_AT:
                 _require(_number(data, _SIZE_AT[name]), most)
-                # Blosc would read on past the end of the data.
                 if name == "Blosc" and len(data) < max(_number(data, 12), 16):
                     raise ValueError("a chunk is cut off, or is not Blosc's")
                 return plain(codec, data, out)

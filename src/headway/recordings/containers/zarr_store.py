@@ -7,6 +7,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil, prod
 from pathlib import Path
@@ -15,8 +16,8 @@ from typing import Any
 from headway.errors import RecordingError
 from headway.files.json_text import parse_json
 from headway.files.pictures import MAX_BYTES
-from headway.recordings.containers.causes import head_of, import_extra, unreadable
-from headway.recordings.containers.zarr_bounds import BoundedArray
+from headway.recordings.containers.causes import TOO_LARGE, head_of, import_extra, unreadable
+from headway.recordings.containers.zarr_bounds import bounded
 from headway.recordings.containers.zarr_codecs import prepare_codecs
 
 log = logging.getLogger(__name__)
@@ -41,52 +42,45 @@ def is_store(path: Path) -> bool:
         return False
 
 
-class Store:
-    """The arrays under `data/` and the episodes' ends, opened once their codecs are known."""
+@dataclass
+class StoredArray:
+    """An array of a store, which reads nothing until it is sliced."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        zarr, numcodecs = (import_extra(each, "zarr", path) for each in ("zarr", "numcodecs"))
-        headers, counts, prefix = _listing(path)
-        if ENDS not in headers:
-            raise RecordingError(
-                f"{path} has no {ENDS}, so it is not laid out as Diffusion Policy's and UMI's "
-                "stores are. Convert it, or copy all of it."
-            )
-        store = str(path) if path.is_dir() else zarr.storage.ZipStore(str(path), mode="r")
-        self.arrays: dict[str, Any] = {}
-        """By name. One in a subgroup takes that name too, as `obs_image` for `data/obs/image`."""
-        self._chunk_counts: dict[str, int] = {}
-        for name, header in headers.items():
-            # An array of objects holds text or pickles, neither of which is wanted.
-            if header.get("dtype") != "|O" and header.get("data_type") != "string":
-                prepare_codecs(header, f"{path}: {name}", path)
-                array = zarr.open_array(store, mode="r", path=f"{prefix}{name}")
-                key = name if name == ENDS else name.removeprefix("data/").replace("/", "_")
-                self.arrays[key] = BoundedArray(array, numcodecs)
-                self._chunk_counts[key] = counts[name]
-        self.ends = self.arrays.pop(ENDS)
+    path: Path
+    name: str
+    array: Any
+    files: int
 
-    def check_chunks(self, name: str) -> None:
+    def __post_init__(self) -> None:
+        self.shape, self.dtype, self.chunks = self.array.shape, self.array.dtype, self.array.chunks
+        self._file_shape = getattr(self.array, "shards", None) or self.chunks
+
+    def __getitem__(self, rows: int | slice) -> Any:
+        with _reading(self.path), bounded(prod(self._file_shape) * self.dtype.itemsize):
+            return self.array[rows]
+
+    def check_written(self) -> None:
         """zarr gives black frames for a missing chunk, and says nothing."""
-        array = self.arrays[name]
-        promised = prod(
-            ceil(n / size) for n, size in zip(array.shape, array.file_shape, strict=True)
-        )
-        if (missing := promised - self._chunk_counts[name]) > 0:
-            problem = f"{self._path}: {name} lacks {missing:,} of its {promised:,} chunks"
+        promised = prod(ceil(n / s) for n, s in zip(self.shape, self._file_shape, strict=True))
+        if (missing := promised - self.files) > 0:
+            problem = f"{self.path}: {self.name} lacks {missing:,} of its {promised:,} chunks"
             if missing > promised / 2:
                 raise RecordingError(f"{problem}. Convert or download it again.")
             log.warning("%s, whose frames are black. Unless they were, copy it again.", problem)
 
 
-@contextmanager
-def open_store(path: Path) -> Iterator[Store]:
-    """The store. A fault while it is in use becomes a `RecordingError`."""
-    try:
+def open_store(path: Path) -> tuple[StoredArray, dict[str, StoredArray]]:
+    """The episodes' ends, and the arrays under `data/`, as `obs_image` for `data/obs/image`."""
+    with _reading(path):
         witness = path / ENDS if (path / ENDS).is_dir() else path
         states = [each.stat().st_mtime_ns for each in (witness, *witness.glob("*"))]
-        yield _cached_store(path, Path.cwd(), os.getpid(), max(states))
+        return _opened(path, Path.cwd(), os.getpid(), max(states))
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except zipfile.BadZipFile as error:
         cause = f"is cut off or is no sound zip file ({error}). Download it again."
         raise unreadable(path, cause) from error
@@ -96,9 +90,25 @@ def open_store(path: Path) -> Iterator[Store]:
 
 
 @lru_cache(maxsize=2)
-def _cached_store(path: Path, cwd: Path, process: int, modified: int) -> Store:
+def _opened(path: Path, *version: object) -> tuple[StoredArray, dict[str, StoredArray]]:
     """Listing a store takes as long as it is large, so its episodes share one listing."""
-    return Store(path)
+    zarr = import_extra("zarr", "zarr", path)
+    headers, counts, prefix = _listing(path)
+    if ENDS not in headers:
+        raise RecordingError(
+            f"{path} has no {ENDS}, so it is not laid out as Diffusion Policy's and UMI's "
+            "stores are. Convert it, or copy all of it."
+        )
+    store = str(path) if path.is_dir() else zarr.storage.ZipStore(str(path), mode="r")
+    arrays = {}
+    for name, header in headers.items():
+        # An array of objects holds text or pickles, neither of which is wanted.
+        if header.get("dtype") != "|O" and header.get("data_type") != "string":
+            prepare_codecs(header, f"{path}: {name}", path)
+            array = zarr.open_array(store, mode="r", path=f"{prefix}{name}")
+            key = name if name == ENDS else name.removeprefix("data/").replace("/", "_")
+            arrays[key] = StoredArray(path, key, array, counts[name])
+    return arrays.pop(ENDS), arrays
 
 
 def _listing(path: Path) -> tuple[dict[str, Any], Counter[str], str]:
@@ -116,10 +126,7 @@ def _listing(path: Path) -> tuple[dict[str, Any], Counter[str], str]:
         files = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
         prefix = next((name.partition(ENDS)[0] for name in files if f"{ENDS}/" in name), "")
         if big := next((e for e in archive.infolist() if e.file_size > MAX_BYTES), None):
-            raise RecordingError(
-                f"{path}: {big.filename} unpacks to over {MAX_BYTES // 10**6} MB, the most that "
-                "Headway reads at once. Save it with smaller chunks."
-            )
+            raise RecordingError(f"{path}: {big.filename} is {TOO_LARGE}. Save smaller chunks.")
         inside = (name.removeprefix(prefix) for name in set(files) if name.startswith(prefix))
         headers, counts = _survey(inside, lambda n: archive.open(prefix + n).read(_LONGEST_HEADER))
         return headers, counts, prefix

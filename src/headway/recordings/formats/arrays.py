@@ -4,7 +4,6 @@ import logging
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
@@ -18,13 +17,17 @@ from headway.core.arrays import Array, Image
 from headway.errors import RecordingError
 from headway.files.pictures import JPEG, MAX_BYTES, PNG, decode_picture, refuse_too_large
 from headway.recordings.config import RECORDING
+from headway.recordings.containers.causes import TOO_LARGE, require_at_most
 from headway.recordings.episode import Episode, JointStream, Stream
 from headway.recordings.formats.reader import Reader, without_unreadable
 from headway.recordings.names import natural
 
 log = logging.getLogger(__name__)
 Arrays = Mapping[str, Any]
-"""HDF5's or zarr's arrays by name. They read nothing until they are sliced."""
+"""HDF5's or zarr's arrays by name, which read nothing until they are sliced.
+
+Each has a `shape`, a `dtype`, `chunks`, and a `check_written` that raises or warns of missing ones.
+"""
 
 NO_CAMERA = re.compile(r"depth|mask(?!ing)|segment|(^|_)seg(_|$)|point_?cloud|xyz", re.IGNORECASE)
 _COMMANDED = re.compile(r"action|target|command|cmd")
@@ -99,24 +102,13 @@ class ArrayReader(Counted):
     rows: tuple[int, int] | None = None
     """The first row and the one after the last, if episodes share their arrays."""
     stated_rate: float | None = None
-    fault: str = ""
-    """Why the recording's episodes or their labels cannot be read, if they cannot."""
 
     PICTURES_HOLD_RGB: ClassVar[bool] = False
     """Whether its recorder hands RGB to OpenCV's encoder, so that red and blue are swapped."""
 
-    @classmethod
-    def _unreadable(cls, path: Path, error: RecordingError) -> list[Episode]:
-        """One episode that raises `error` when it is read, so that only this file is skipped."""
-        return [Episode(path.name or path.resolve().name, cls(path, fault=str(error)))]
-
     @abstractmethod
-    def _arrays(self) -> AbstractContextManager[Arrays]:
-        """The episode's arrays. A fault while they are in use becomes a `RecordingError`."""
-
-    @abstractmethod
-    def _check_written(self, arrays: Arrays, camera: str) -> None:
-        """Raise or warn if the camera's array lacks frames that its header promises."""
+    def _arrays(self) -> Arrays:
+        """The episode's arrays."""
 
     @property
     def cameras(self) -> tuple[str, ...]:
@@ -124,42 +116,38 @@ class ArrayReader(Counted):
 
     def stream(self, camera: str, start: float, end: float) -> Stream:
         span, times = self._span(start, end)
-        origin = f"{self.path}: {camera}"
-
-        def image(numbered: tuple[int, Any]) -> tuple[float, Image]:
-            return float(times[numbered[0]]), self._image(numbered[1], origin, white)
-
-        with self._arrays() as arrays:
-            self._check_written(arrays, camera)
-            white = _white_of(arrays[camera])
-            yield from without_unreadable(self._read(arrays[camera], span, origin), image)
+        array, origin = self._arrays()[camera], f"{self.path}: {camera}"
+        array.check_written()
+        white = _white_of(array)
+        yield from without_unreadable(
+            self._read(array, span, origin),
+            lambda row: (float(times[row[0]]), self._image(row[1], origin, white)),
+        )
 
     def joints(self, start: float, end: float) -> JointStream:
         span, times = self._span(start, end)
-        with self._arrays() as arrays:
-            keys = joint_arrays(arrays)
-            names = [name for key in keys for name in _joint_names(key, arrays[key], keys)]
-            for key in keys:
-                self._check_length(arrays[key], key)
-            columns = [self._read(arrays[key], span, f"{self.path}: {key}") for key in keys]
-            for row in zip(*columns, strict=False):
-                values = np.concatenate([np.ravel(value) for _, value in row]).astype(float)
-                yield float(times[row[0][0]]), dict(zip(names, values.tolist(), strict=True))
+        arrays = self._arrays()
+        keys = _joint_arrays(arrays)
+        names = [name for key in keys for name in _joint_names(key, arrays[key], keys)]
+        for key in keys:
+            self._check_length(arrays[key], key)
+        columns = [self._read(arrays[key], span, f"{self.path}: {key}") for key in keys]
+        for row in zip(*columns, strict=False):
+            values = np.concatenate([np.ravel(value) for _, value in row]).astype(float)
+            yield float(times[row[0][0]]), dict(zip(names, values.tolist(), strict=True))
 
     @cached_property
     def _lengths(self) -> dict[str, int]:
         """The number of the episode's frames in each camera's array."""
-        if self.fault:
-            raise RecordingError(self.fault)
-        with self._arrays() as arrays:
-            found = {
-                key: arrays[key].shape[0]
-                for key in sorted(arrays, key=natural)
-                if not NO_CAMERA.search(key) and _holds_images(arrays[key], f"{self.path}: {key}")
-            }
+        arrays = self._arrays()
+        found = {
+            key: arrays[key].shape[0]
+            for key in sorted(arrays, key=natural)
+            if not NO_CAMERA.search(key) and _holds_images(arrays[key], f"{self.path}: {key}")
+        }
+        if not found:
             largest = sorted(arrays, key=lambda key: (-prod(arrays[key].shape[1:]), key))[:4]
             others = ", ".join(f"{k} ({arrays[k].dtype}, {arrays[k].shape})" for k in largest)
-        if not found:
             raise RecordingError(
                 f"{self.path} has no colour or grey camera: it holds {others or 'nothing'}. "
                 "Give a version with frames of uint8 or floats, or as JPEG or PNG. A simulator's "
@@ -179,13 +167,13 @@ class ArrayReader(Counted):
     @cached_property
     def _stated_times(self) -> Array | None:
         count = self.frame_count
-        with self._arrays() as arrays:
-            for key in (key for key in _TIMES if key in arrays and _width(arrays[key]) == 1):
-                first = self.rows[0] if self.rows else 0
-                refuse_outsized(arrays[key], f"{self.path}: {key}")
-                times = rising(np.asarray(arrays[key][first : first + count]))
-                if times is not None and len(times) == count:
-                    return times
+        arrays = self._arrays()
+        for key in (key for key in _TIMES if key in arrays and _width(arrays[key]) == 1):
+            first = self.rows[0] if self.rows else 0
+            _refuse_outsized(arrays[key], f"{self.path}: {key}")
+            times = rising(np.asarray(arrays[key][first : first + count]))
+            if times is not None and len(times) == count:
+                return times
         return np.arange(count) / self.stated_rate if self.stated_rate else None
 
     def _check_length(self, array: Any, key: str) -> None:
@@ -202,7 +190,7 @@ class ArrayReader(Counted):
 
     def _read(self, array: Any, span: range, origin: str) -> Iterator[tuple[int, Any]]:
         """The rows in `span` with their numbers. Each chunk is unpacked once."""
-        refuse_outsized(array, origin)
+        _refuse_outsized(array, origin)
         first = self.rows[0] if self.rows else 0
         ragged = array.dtype.kind == "O"  # Its chunks hold only where its rows are.
         row_bytes = 1 << 20 if ragged else _bytes(array, array.shape[1:])
@@ -235,7 +223,7 @@ class ArrayReader(Counted):
         return np.array(row[..., :3] if row.shape[2] > 1 else row.repeat(3, 2), order="C")
 
 
-def joint_arrays(arrays: Arrays) -> list[str]:
+def _joint_arrays(arrays: Arrays) -> list[str]:
     """The arrays of measured joint positions, or else of the hand's pose, and of the grippers."""
     keys = [
         key
@@ -246,26 +234,19 @@ def joint_arrays(arrays: Arrays) -> list[str]:
     return arm + [key for key in keys if _GRIPPER.search(key)]
 
 
-def column(arrays: Arrays, keys: Sequence[str], origin: str) -> Array | None:
-    """The first of `keys` that holds one number a frame."""
+def column(arrays: Arrays, keys: Sequence[str], origin: Path) -> Array:
+    """The first of `keys` that holds one number a frame, or else no numbers."""
     for key in keys:
         if key in arrays and _width(arrays[key]) == 1:
-            refuse_outsized(arrays[key], f"{origin}: {key}")
+            _refuse_outsized(arrays[key], f"{origin}: {key}")
             return np.ravel(arrays[key][:])
-    return None
+    return np.zeros(0)
 
 
-def refuse_outsized(array: Any, origin: str) -> None:
-    if array.shape[0] > RECORDING.max_frames:
-        raise RecordingError(
-            f"{origin} has {array.shape[0]:,} frames, and Headway takes up to "
-            f"{RECORDING.max_frames:,} in one array. Split it."
-        )
+def _refuse_outsized(array: Any, origin: str) -> None:
+    require_at_most(origin, array.shape[0], RECORDING.max_frames, "frames")
     if max(_bytes(array, array.shape[1:]), _bytes(array, array.chunks or ())) > MAX_BYTES:
-        raise RecordingError(
-            f"{origin} has frames or chunks of over {MAX_BYTES // 10**6} MB, the most that Headway "
-            "reads at once. Save it with smaller ones."
-        )
+        raise RecordingError(f"{origin} has frames or chunks of {TOO_LARGE}. Save smaller ones.")
 
 
 def _white_of(array: Any) -> float:
@@ -299,7 +280,7 @@ def _holds_images(array: Any, origin: str) -> bool:
         return False
     shape, is_bytes = array.shape[1:], array.dtype == np.uint8
     if (len(shape) == 1 and is_bytes) or (not shape and array.dtype.kind in "OS"):
-        refuse_outsized(array, origin)
+        _refuse_outsized(array, origin)
         rows = (array[number] for number in {0, array.shape[0] // 2})
         heads = (bytes(row[:4]) for row in rows if isinstance(row, bytes | np.ndarray))
         return any(head.startswith((JPEG, PNG)) for head in heads)
@@ -311,5 +292,5 @@ def _holds_images(array: Any, origin: str) -> bool:
     if len(shape) != 2 or min(shape) < RECORDING.least_side:
         return False
     refuse_too_large(origin, shape[1], shape[0])
-    refuse_outsized(array, origin)
+    _refuse_outsized(array, origin)
     return True

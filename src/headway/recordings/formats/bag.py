@@ -41,8 +41,8 @@ class Bag(Reader):
 
     DESCRIPTION = "a bag"
 
-    @staticmethod
-    def recognises(path: Path) -> bool:
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
         try:
             if path.is_dir():
                 return _is_one_bag(path.absolute(), path.stat().st_mtime_ns)

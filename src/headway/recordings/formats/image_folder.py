@@ -38,8 +38,8 @@ class ImageFolder(Counted):
 
     DESCRIPTION = "a folder of numbered images"
 
-    @staticmethod
-    def recognises(path: Path) -> bool:
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
         try:
             if not (path.is_dir() and _series_in(path)) or _NO_CAMERAS.fullmatch(path.name):
                 return False

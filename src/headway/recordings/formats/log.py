@@ -31,6 +31,7 @@ from headway.recordings.formats.bag import Bag
 from headway.recordings.formats.log_messages import as_damage
 from headway.recordings.formats.log_messages import is_log as is_log
 from headway.recordings.formats.log_messages import read_topics as read_topics
+from headway.recordings.formats.reader import skipped
 
 ROUNDING = 1e-4
 """The seconds by which a step's time may differ as it is read back from a stamp."""
@@ -71,17 +72,16 @@ class Log(Bag):
 
     DESCRIPTION = "a Headway log"
 
-    @staticmethod
-    def recognises(path: Path) -> bool:
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
         return path.suffix.lower() == ".mcap" and is_log(path)
 
     @classmethod
     def episodes(cls, path: Path) -> list[Episode]:
         try:
             about, *events = (message for _, message in read_topics(path, EVENTS))
-        except (RecordingError, ValueError):
-            # The error is raised when the episode is read, so that it skips only this one.
-            return [Episode(path.name, _Unreadable(path))]
+        except RecordingError as error:
+            return skipped(path, error)
         outcome, by = logged_outcome(about, events)
         done = completion_times((event.elapsed, event.kind, event.cause) for event in events)
         stop = next((event.cause for event in events if event.kind == "stop"), None)
@@ -294,15 +294,6 @@ def _pauses(events: list[Any], since: float) -> Iterator[tuple[float, float]]:
         elif event.kind == "resume":
             yield begun.pop(event.cause, 0.0), event.elapsed - since
     yield from ((t, inf) for t in begun.values())
-
-
-class _Unreadable(Bag):
-    """A damaged log, which raises its error when it is first read."""
-
-    @property
-    def cameras(self) -> tuple[str, ...]:
-        list(read_topics(self.path, EVENTS))
-        raise RecordingError(f"{self.path} is cut off or damaged. Copy it again.")
 
 
 def _heat_map(stored: dict[str, Any]) -> HeatMap:

@@ -83,15 +83,15 @@ def _messages(path: Path, file: BinaryIO, topics: Sequence[str]) -> Iterator[_Me
 def _whole_messages(path: Path, topics: Sequence[str]) -> Iterator[_Message]:
     """Those of a log that has no index and may be cut off, read as any bag is."""
     storage, factory = McapFile(path, path), DecoderFactory()
-    entries = [entry for entry in storage.scan() if entry.channel.topic in topics]
-    for problem in storage.problems if entries else ():
-        log.warning("%s Reading what is whole.", problem)
     decoders: dict[Channel, Any] = {}
-    for number, channel in enumerate({entry.channel for entry in entries}):
-        schema = Schema(number, channel.definition.encode(), "ros2msg", channel.kind)
-        decoders[channel] = factory.decoder_for(channel.encoding, schema)
-    for entry, raw in zip(entries, storage.read(each.place for each in entries), strict=True):
-        yield entry.channel.topic, raw, decoders[entry.channel](raw)
+    for channel, _, _, raw in storage.scan():
+        if channel.topic in topics:
+            if channel not in decoders:
+                schema = Schema(len(decoders), channel.definition.encode(), "ros2msg", channel.kind)
+                decoders[channel] = factory.decoder_for(channel.encoding, schema)
+            yield channel.topic, raw, decoders[channel](raw)
+    for problem in storage.problems if decoders else ():
+        log.warning("%s Reading what is whole.", problem)
 
 
 @contextmanager

@@ -5,7 +5,6 @@ from heapq import merge
 from typing import Any
 
 from headway.core.config import BLINDNESS
-from headway.errors import RecordingError
 from headway.logs.log_format import EVENTS, STATE
 from headway.recordings.episode import Episode, Frame
 from headway.recordings.formats.log import ROUNDING, Log
@@ -44,10 +43,7 @@ def replayed_frames(
         origin = episode.start if origin is None else origin
         yield from (last := each._replace(t=each.t - origin) for each in waiting)
     if last is None:
-        raise RecordingError(
-            f"{log.path} has no frames from {' and '.join(cameras)} in episode {episode.name}. "
-            "Check the recording, and any start and end in episodes.csv."
-        )
+        raise episode.no_frames(cameras)
     # Fewer frames, or their compression, can hide what blinded the monitor at the very end.
     lost = ending == "absent" and len(cameras) == len(log.cameras)
     if ending and (lost or _see_alike(bundles, log)) and not is_blind():

@@ -1,6 +1,7 @@
 """The contract of a recording format.
 
-To add a format, subclass `Reader` in a new file here, and list the class in `registry.py`.
+To add a format, subclass `Reader` in a new file here, and list the class in `registry.py`. If
+its episodes are rows of arrays, subclass `ArrayReader` of `arrays.py`.
 """
 
 import logging
@@ -33,9 +34,9 @@ class Reader(ABC):
     IS_DATASET: ClassVar[bool] = False
     """A dataset is a folder with its own episodes.csv, and is never blended with its neighbours."""
 
-    @staticmethod
+    @classmethod
     @abstractmethod
-    def recognises(path: Path) -> bool:
+    def recognises(cls, path: Path) -> bool:
         """Whether a file or folder is of this format. It must be quick, and must not raise."""
 
     @classmethod
@@ -66,14 +67,36 @@ class Reader(ABC):
         return replace(episode, fps=fps)
 
 
+@dataclass(frozen=True)
+class Unreadable(Reader):
+    """A recording that could not be listed. Its error waits for the read, and skips only it."""
+
+    error: str
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        return False
+
+    @property
+    def cameras(self) -> tuple[str, ...]:
+        raise RecordingError(self.error)
+
+    def stream(self, camera: str, start: float, end: float) -> Stream:
+        raise RecordingError(self.error)
+
+
+def skipped(path: Path, error: object) -> list[Episode]:
+    return [Episode(path.name or path.resolve().name, Unreadable(path, str(error)))]
+
+
 class TooManyEpisodesError(RecordingError):
     """Unlike damage, this refuses the whole set: no part of it is read instead."""
 
 
-def refuse_too_many(origin: Path, episodes: int) -> None:
-    if episodes > RECORDING.max_episodes:
+def refuse_too_many(origin: Path, count: int, things: str = "episodes") -> None:
+    if count > RECORDING.max_episodes:
         raise TooManyEpisodesError(
-            f"{origin} is over the limit of {RECORDING.max_episodes:,} episodes. Split it."
+            f"{origin} is over the limit of {RECORDING.max_episodes:,} {things}. Split the set."
         )
 
 

@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-from headway.recordings.formats.aloha import Aloha
 from headway.recordings.formats.bag import Bag
-from headway.recordings.formats.droid import Droid
+from headway.recordings.formats.hdf5 import Aloha, Droid, Robomimic
 from headway.recordings.formats.image_folder import ImageFolder
 from headway.recordings.formats.lerobot import LeRobot
 from headway.recordings.formats.log import Log
 from headway.recordings.formats.reader import Reader
 from headway.recordings.formats.replay_buffer import ReplayBuffer
-from headway.recordings.formats.robomimic import Robomimic
 from headway.recordings.formats.video import Video
 
 FORMATS: tuple[type[Reader], ...] = (

@@ -1,7 +1,5 @@
 """Diffusion Policy's and UMI's replay buffers: zarr stores in which episodes follow each other."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -14,10 +12,10 @@ from headway.errors import RecordingError
 from headway.recordings.containers.zarr_store import ENDS, is_store, open_store
 from headway.recordings.episode import Episode, Stream
 from headway.recordings.formats.arrays import ArrayReader, Arrays, column
-from headway.recordings.formats.reader import TooManyEpisodesError, refuse_too_many
+from headway.recordings.formats.reader import TooManyEpisodesError, refuse_too_many, skipped
 from headway.recordings.formats.video import Video
 from headway.recordings.names import visible
-from headway.recordings.outcomes import numbers_in, outcomes_of
+from headway.recordings.outcomes import FLAGS, REWARDS, Flagged, numbers_in, with_outcomes
 
 _BESIDE_VIDEOS = "replay_buffer.zarr"
 """On a real robot, Diffusion Policy keeps this beside `videos/EPISODE/CAMERA.mp4`."""
@@ -33,8 +31,8 @@ class ReplayBuffer(ArrayReader):
     DESCRIPTION = "a Diffusion Policy or UMI zarr store"
     USUAL_RATE = 10.0
 
-    @staticmethod
-    def recognises(path: Path) -> bool:
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
         try:
             return is_store(_store_at(path))
         except OSError:
@@ -43,32 +41,25 @@ class ReplayBuffer(ArrayReader):
     @classmethod
     def episodes(cls, path: Path) -> list[Episode]:
         try:
-            with open_store(_store_at(path)) as store:
-                refuse_too_many(path, prod(store.ends.shape))
-                ends = column({ENDS: store.ends}, [ENDS], str(path))
-                flags = column(store.arrays, ("success", "is_success"), str(path))
-                rewards = column(store.arrays, ("reward", "rewards"), str(path))
+            stored_ends, arrays = open_store(_store_at(path))
+            refuse_too_many(path, prod(stored_ends.shape))
+            ends = column({ENDS: stored_ends}, [ENDS], path)
+            flags, rewards = column(arrays, FLAGS, path), column(arrays, REWARDS, path)
         except TooManyEpisodesError:
             raise
         except RecordingError as error:
-            return cls._unreadable(path, error)
-        if ends is None or not len(ends) or (np.diff(ends.astype(float), prepend=0) < 0).any():
+            return skipped(path, error)
+        if not (ends > 0).any() or (np.diff(ends.astype(float), prepend=0) < 0).any():
             raise RecordingError(
                 f"{path}: {ENDS} is empty or does not rise. Record or convert it again."
             )
-        spans = {n: s for n, s in enumerate(pairwise([0, *map(int, ends)])) if s[0] < s[1]}
-        if not spans:
-            raise RecordingError(f"{path}: every episode is empty. Record or convert it again.")
-        outcomes = outcomes_of(
-            *(
-                [numbers_in([] if each is None else [each[a:b]]) for a, b in spans.values()]
-                for each in (flags, rewards)
-            )
-        )
-        return [
-            Episode(str(number), cls(path, rows=rows, number=number), outcome=outcome)
-            for (number, rows), outcome in zip(spans.items(), outcomes, strict=True)
-        ]
+        listed = []
+        for number, (first, end) in enumerate(pairwise([0, *map(int, ends)])):
+            if first < end:
+                episode = Episode(str(number), cls(path, rows=(first, end), number=number))
+                marks = numbers_in([flags[first:end]]), numbers_in([rewards[first:end]])
+                listed.append(Flagged(episode, *marks))
+        return with_outcomes(listed)
 
     @property
     def cameras(self) -> tuple[str, ...]:
@@ -89,8 +80,7 @@ class ReplayBuffer(ArrayReader):
 
     @property
     def _usual_rate(self) -> float | None:
-        with self._arrays() as arrays:
-            return _GOPRO_RATE if "camera0_rgb" in arrays else self.USUAL_RATE
+        return _GOPRO_RATE if "camera0_rgb" in self._arrays() else self.USUAL_RATE
 
     @cached_property
     def _videos(self) -> dict[str, Video]:
@@ -100,14 +90,8 @@ class ReplayBuffer(ArrayReader):
             return {}
         return {f"camera_{f.stem}": Video(f) for f in visible(folder) if Video.recognises(f)}
 
-    def _check_written(self, arrays: Arrays, camera: str) -> None:
-        with open_store(_store_at(self.path)) as store:
-            store.check_chunks(camera)
-
-    @contextmanager
-    def _arrays(self) -> Iterator[Arrays]:
-        with open_store(_store_at(self.path)) as store:
-            yield store.arrays
+    def _arrays(self) -> Arrays:
+        return open_store(_store_at(self.path))[1]
 
 
 def _store_at(path: Path) -> Path:

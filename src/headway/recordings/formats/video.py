@@ -35,8 +35,8 @@ class Video(Reader):
 
     DESCRIPTION = "a video"
 
-    @staticmethod
-    def recognises(path: Path) -> bool:
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
         return path.suffix.lower() in SUFFIXES and not path.is_dir()
 
     @cached_property

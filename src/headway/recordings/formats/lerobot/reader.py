@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from headway.core.arrays import Array
 from headway.errors import RecordingError
 from headway.files.bounded import read_bytes
 from headway.files.pictures import MAX_BYTES
@@ -29,15 +28,13 @@ from headway.recordings.formats.lerobot.tables import (
 from headway.recordings.formats.reader import Reader
 from headway.recordings.formats.video import Video
 from headway.recordings.joints import unique_names
-from headway.recordings.outcomes import numbers_in, outcomes_of
+from headway.recordings.outcomes import FLAGS, Flagged, numbers_in, with_outcomes
 
 log = logging.getLogger(__name__)
 
 _STATE, _REWARD = "observation.state", "next.reward"
-_SUCCESS = ("next.success", "success", "is_success")
+_SUCCESS = ("next.success", *FLAGS)
 _SUBTASKS = ("subtask_index", "language_persistent")
-Labels = tuple[Episode, Array, Array]
-"""An episode without its outcome, and its distinct success flags and rewards."""
 
 
 @dataclass(frozen=True)
@@ -51,8 +48,8 @@ class LeRobot(Reader):
     DESCRIPTION = "a LeRobot dataset"
     IS_DATASET = True
 
-    @staticmethod
-    def recognises(path: Path) -> bool:
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
         return (path / "meta" / "info.json").is_file()
 
     @classmethod
@@ -62,9 +59,7 @@ class LeRobot(Reader):
         tasks, subtasks = texts_by_index(path, "task"), texts_by_index(path, "subtask")
         with reading(path / "meta"):
             sources = [cls(path, info, each) for each in listing.list_episodes(path, info)]
-            episodes, flags, rewards = zip(*_labels_of(sources, tasks, subtasks), strict=True)
-        outcomes = outcomes_of(flags, rewards)
-        return [replace(e, outcome=outcome) for e, outcome in zip(episodes, outcomes, strict=True)]
+            return with_outcomes(_labels_of(sources, tasks, subtasks))
 
     def at_rate(self, episode: Episode, fps: float) -> Episode:
         times = self._times if episode.subgoals else []
@@ -127,7 +122,7 @@ class LeRobot(Reader):
             columns.add("timestamp")
         return columns if len(labels.listed_tasks(meta)) == 1 else columns | {"task_index"}
 
-    def _labels(self, rows: list[Row], tasks: dict[int, str], names: dict[int, str]) -> Labels:
+    def _labels(self, rows: list[Row], tasks: dict[int, str], names: dict[int, str]) -> Flagged:
         meta, times = self.listed.meta, []
         if rows and "timestamp" in self._label_columns:
             with suppress(RecordingError):  # Reading the episode raises it again.
@@ -139,7 +134,7 @@ class LeRobot(Reader):
             subgoals=labels.subgoals_of(meta, rows, times, names) if times else (),
         )
         flags = numbers_in(row[key] for row in (meta, *rows) for key in _SUCCESS if key in row)
-        return episode, flags, numbers_in(row[_REWARD] for row in rows if _REWARD in row)
+        return Flagged(episode, flags, numbers_in(row[_REWARD] for row in rows if _REWARD in row))
 
     def _table_frames(self, camera: str) -> Stream:
         table = self.listed.table
@@ -222,12 +217,12 @@ class LeRobot(Reader):
 
 def _labels_of(
     sources: Sequence[LeRobot], tasks: dict[int, str], names: dict[int, str]
-) -> list[Labels]:
+) -> list[Flagged]:
     """Each table is read once, as a search for each episode would take their number squared."""
     tables: dict[Path, dict[int, LeRobot]] = {}
     for source in sources:
         tables.setdefault(source.listed.table, {})[source.listed.meta["episode_index"]] = source
-    found: dict[int, Labels] = {}
+    found: dict[int, Flagged] = {}
     for table, own in tables.items():
         columns = sorted({name for source in own.values() for name in source._label_columns})
         with suppress(RecordingError):  # Reading an episode raises it again, and skips only that.

@@ -19,7 +19,7 @@ from headway.errors import RecordingError
 from headway.files.bounded import TooLargeError, read_bytes
 from headway.files.json_text import parse_json
 from headway.recordings.config import RECORDING
-from headway.recordings.containers.causes import head_of, unreadable
+from headway.recordings.containers.causes import head_of, require_at_most, unreadable
 from headway.recordings.formats.reader import TooManyEpisodesError, refuse_too_many
 
 log = logging.getLogger(__name__)
@@ -99,18 +99,12 @@ def index_of(path: Path) -> TableIndex:
 def _index_of(path: Path, modified: int) -> TableIndex:
     """Cached, as a joined file holds thousands of episodes."""
     with pq.ParquetFile(path) as file:
-        if file.metadata.num_rows > RECORDING.max_frames:
-            raise RecordingError(
-                f"{path} has {file.metadata.num_rows:,} frames, and Headway takes up to "
-                f"{RECORDING.max_frames:,} in one table. Split it."
-            )
+        require_at_most(path, file.metadata.num_rows, RECORDING.max_frames, "frames")
         index = TableIndex(file.metadata, {}, {})
         for group in range(file.num_row_groups):
             counts = file.read_row_group(group, ["episode_index"])["episode_index"].value_counts()
             refuse_too_many(path, len(counts))
-            for episode, count in zip(
-                *(each.to_pylist() for each in counts.flatten()), strict=True
-            ):
+            for episode, count in (each.values() for each in counts.to_pylist()):
                 index.groups.setdefault(episode, []).append(group)
                 index.lengths[episode] = index.lengths.get(episode, 0) + count
             refuse_too_many(path, len(index.lengths))
@@ -189,7 +183,7 @@ def number(value: Any) -> float:
 def _json_lines(path: Path) -> Iterator[Row]:
     """Every sound line. Only then is a bad one raised, so that it loses no other."""
     bad, data = [], read_bytes(path, RECORDING.list_bytes)
-    _require_few(path, max(data.count(b"\n"), data.count(b"\r")))
+    refuse_too_many(path, max(data.count(b"\n"), data.count(b"\r")), "rows")
     for place, line in enumerate(TextIOWrapper(BytesIO(data), json.detect_encoding(data)), start=1):
         # Measuring a line takes longer than parsing it, and a short one needs none.
         parse = parse_json if len(line) > _SHORT_LINE else json.loads
@@ -201,18 +195,10 @@ def _json_lines(path: Path) -> Iterator[Row]:
         raise ValueError(f"line {bad[0]} is not JSON")
 
 
-def _require_few(path: Path, rows: int) -> None:
-    if rows > RECORDING.max_episodes:
-        raise TooManyEpisodesError(
-            f"{path} has {rows:,} rows, and Headway takes up to {RECORDING.max_episodes:,} in "
-            "one list. Split the dataset."
-        )
-
-
 def _meta_rows(path: Path) -> Iterator[Row]:
     if path.suffix == ".jsonl":
         return _json_lines(path)
-    _require_few(path, pq.read_metadata(path).num_rows)
+    refuse_too_many(path, pq.read_metadata(path).num_rows, "rows")
     wanted = [name for name in pq.read_schema(path).names if not name.startswith("stats/")]
     rows: list[Row] = pq.read_table(path, columns=wanted).to_pylist()
     return iter(rows)
