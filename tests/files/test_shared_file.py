@@ -34,3 +34,10 @@ def test_a_file_that_has_changed_since_it_was_read_stays(tmp_path, old):
     with pytest.raises(BusyError):
         replace_unchanged(path, old, b"ours")
     assert path.read_bytes() == b"theirs"
+
+
+def test_a_replaced_file_keeps_its_rights(tmp_path):
+    (path := tmp_path / "a").write_bytes(b"old")
+    path.chmod(0o660)
+    replace_unchanged(path, b"old", b"new")
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o660)

@@ -1,3 +1,4 @@
+import logging
 import multiprocessing
 
 import pytest
@@ -13,3 +14,10 @@ def test_workers_whose_work_is_done_exit_by_themselves():
     workers = set(multiprocessing.active_children()) - others
     results.close()
     assert {worker.exitcode for worker in workers} == {0}
+
+
+@pytest.mark.slow
+def test_the_workers_warnings_are_given_here_and_in_order(caplog):
+    for result in Parallel(jobs=2).map(logging.getLogger("headway").warning, ["5%", "b", "c"]):
+        result()
+    assert caplog.messages == ["5%", "b", "c"]

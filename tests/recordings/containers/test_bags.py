@@ -212,6 +212,18 @@ def test_a_chunk_that_promises_too_much_is_not_unpacked(tmp_path):
         frames_of(file)
 
 
+def test_a_compressed_message_that_promises_too_much_is_not_unpacked(tmp_path, monkeypatch):
+    bag = write_bag(tmp_path / "a", "sqlite3", camera(), compression="MESSAGE")
+    monkeypatch.setattr("headway.recordings.containers.storage.MAX_BYTES", 5000)
+    with pytest.raises(HeadwayError, match="the most that Headway reads at once"):
+        frames_of(bag)
+
+
+def ros1_header(*fields):
+    data = b"".join(struct.pack("<I", len(field)) + field for field in fields)
+    return b"#ROSBAG V2.0\n" + struct.pack("<I", len(data)) + data + bytes(4)
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -219,6 +231,7 @@ def test_a_chunk_that_promises_too_much_is_not_unpacked(tmp_path):
         (b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         (b"some notes", "not a bag"),
         (b"#ROSBAG V1.2\n", "rosbag fix"),
+        (ros1_header(b"op=\3", b"encryptor=rosbag/AesCbcEncryptor"), "rosbag decrypt"),
     ],
 )
 def test_each_cause_has_its_own_remedy(tmp_path, content, cause):

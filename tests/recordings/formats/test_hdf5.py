@@ -183,6 +183,11 @@ def test_alohas_rewards_are_a_verdict_if_the_whole_folders_are(tmp_path, lasts, 
     assert [episode.outcome for episode in find_episodes(paths)] == outcomes
 
 
+def test_a_flag_overrules_the_rewards(tmp_path):
+    path = write_aloha(tmp_path / "a.h5", success=False, reward=[0] * 5 + [1])
+    assert find_episodes([path])[0].outcome == "failure"
+
+
 def test_a_dark_frame_of_floats_stays_dark_and_normalised_ones_are_refused(tmp_path):
     frames = np.concatenate([np.ones_like(ORANGE[:1]), ORANGE[1:]]).astype(np.float32)
     assert frames_of(write_aloha(tmp_path / "a.h5", frames))[0].images[0].max() == 1

@@ -160,6 +160,15 @@ def test_a_chunk_that_is_cut_off_or_unpacks_to_too_much_is_refused(tmp_path, nam
     assert len(codec.decode(large)) == 6_000_000  # Other users of the library are not bounded.
 
 
+def test_a_cut_off_chunk_that_blosc_could_not_shrink_is_refused(tmp_path):
+    """Blosc then only copies, and would take the missing pixels from other memory."""
+    codec = numcodecs.Blosc(clevel=0)
+    cut_off = codec.get_config(), lambda chunk: codec.encode(chunk)[:-8]
+    write_array(write_store(tmp_path) / "data/img", FRAMES, codec=cut_off)
+    with pytest.raises(HeadwayError, match="a chunk is cut off"):
+        frames_of(tmp_path, selection="0")
+
+
 @pytest.mark.skipif(zarr.__version__ < "3", reason="zarr 2 has no format 3")
 def test_format_3_is_read_from_shards_and_is_bounded_too(tmp_path):
     root = zarr.open_group(tmp_path, mode="w")

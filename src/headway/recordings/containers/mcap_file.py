@@ -101,7 +101,7 @@ class McapFile(ChunkedStorage):
         """A chunk with its data unpacked, as far as that goes."""
         file.seek(start)
         _, length = _PREFIX.unpack(file.read(_PREFIX.size))
-        chunk = records.Chunk.read(_record(file, length))
+        chunk: records.Chunk = records.Chunk.read(_record(file, length))
         if chunk.compression:
             chunk.data = self._unpack(chunk.data, chunk.compression, chunk.uncompressed_size)
         return chunk
