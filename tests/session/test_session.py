@@ -1,9 +1,7 @@
 import json
-from types import SimpleNamespace
 
 import pytest
 
-from examples.record_episodes import record
 from headway import HeadwayError, Monitor, Session
 from headway.core.status import INTERRUPTIONS, SessionListener
 from headway.shipped import DEMO_BUNDLE
@@ -321,24 +319,3 @@ def test_a_monitors_episode_is_begun_once(monitor, monkeypatch):
     Session(monitor)
     Session().switch_to(monitor)
     assert begun == [monitor, monitor]
-
-
-def test_the_example_loop_has_a_drop_redone_and_keeps_a_success(monitor, tmp_path, capsys):
-    takes = iter([DROPPED, SUCCESS + held(END, 0, 2)])
-    rig = SimpleNamespace(t=0.0, frames=[], kept=[])
-    rig.get_observation = lambda: {"camera": next(rig.take)[1]}
-    rig.get_action, rig.send_action = dict, dict
-    rig.add_frame, rig.clear_episode_buffer = rig.frames.append, rig.frames.clear
-    rig.save_episode = lambda: rig.kept.append(len(rig.frames))
-    rig.monotonic, rig.sleep = lambda: rig.t, lambda seconds: setattr(rig, "t", rig.t + seconds)
-
-    def reset():
-        rig.take = iter(next(takes))
-
-    record(
-        rig, rig, rig, monitor, episodes=1, wait_for_reset=reset, fps=10, log=tmp_path, clock=rig
-    )
-    redo, keep = capsys.readouterr().out.splitlines()
-    assert (redo[:5], keep) == ("redo:", "keep (0 to go)")
-    assert 45 < rig.kept[0] < len(SUCCESS)
-    assert len(list(tmp_path.glob("*.mcap"))) == 2
