@@ -1,1 +1,1 @@
-"""Whether Headway helps a policy to learn, in the simulator."""
+"""Headway as a policy's reward, and as its judge."""
