@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.20)
 project(headway NONE)
 
 find_package(ament_cmake REQUIRED)
@@ -10,7 +10,18 @@ ament_python_install_package(headway_export PACKAGE_DIR export_tools/headway_exp
 install(DIRECTORY models/bundle models/clips DESTINATION ${PYTHON_INSTALL_DIR}/headway/models)
 install(DIRECTORY launch ros2_ws/src/headway_msgs/msg DESTINATION ${PYTHON_INSTALL_DIR}/headway)
 install(DIRECTORY launch DESTINATION share/headway)
-install(PROGRAMS scripts/arm scripts/monitor DESTINATION lib/headway)
-install(PROGRAMS scripts/headway DESTINATION bin)
+
+# colcon does not read pyproject.toml's entry points, so each program is written here.
+function(entry_point name destination module call)
+  set(program ${CMAKE_CURRENT_BINARY_DIR}/programs/${name})
+  file(GENERATE OUTPUT ${program}
+    CONTENT "#!/usr/bin/env python3\nimport sys\nfrom ${module} import main\nsys.exit(${call})\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+  install(PROGRAMS ${program} DESTINATION ${destination})
+endfunction()
+
+entry_point(headway bin headway.cli.main "main()")
+entry_point(monitor lib/headway headway.cli.main "main(['node', *sys.argv[1:]])")
+entry_point(arm lib/headway headway.demo.arm "main()")
 
 ament_package()

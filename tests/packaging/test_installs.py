@@ -4,10 +4,12 @@ import re
 import subprocess
 import sys
 from dataclasses import fields
+from importlib.metadata import PathDistribution, distribution
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from packaging.requirements import Requirement
 
 import headway
 from headway.ros.launching.arguments import DESCRIPTIONS
@@ -28,31 +30,35 @@ def run(*command, cwd=ROOT, **variables):
     return done.stdout
 
 
+def link_requirements(package, extras, site, seen):
+    """Link what a package declares, and nothing else, from this environment into `site`."""
+    for wanted in map(Requirement, package.requires or ()):
+        key = wanted.name, *sorted(wanted.extras)
+        applies = (wanted.marker.evaluate({"extra": each}) for each in ("", *extras))
+        if key in seen or (wanted.marker and not any(applies)):
+            continue
+        seen.add(key)
+        found = distribution(wanted.name)
+        assert wanted.specifier.contains(found.version, prereleases=True), wanted
+        # The ROS wheels also put files outside site-packages.
+        for name in {each if each.parts[0] == ".." else each.parts[0] for each in found.files}:
+            if name != "__pycache__" and not (site / name).exists():
+                (site / name).parent.mkdir(parents=True, exist_ok=True)
+                (site / name).symlink_to(found.locate_file(name))
+        link_requirements(found, wanted.extras, site, seen)
+
+
 @pytest.fixture(scope="session")
 def venv(tmp_path_factory):
-    """The wheel with the `ros` extra, and beside it what pip makes of the git repository."""
+    """The wheel with the `ros` extra. Installing its dependencies anew would take a minute."""
     folder = tmp_path_factory.mktemp("installed")
-    # This environment's pip and hatchling serve, as installing them anew takes half a minute.
-    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder / "dist")
+    run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder)
     run(sys.executable, "-m", "venv", "--without-pip", folder)
-    wheel, pip = next(folder.glob("dist/*.whl")), (sys.executable, "-m", "pip")
-    run(*pip, "--python", folder / "bin/python", "install", "--no-compile", f"{wheel}[ros]")
-    if (ROOT / ".git").exists():
-        alone = "--no-deps", "--no-build-isolation", "--no-compile", "--target", folder / "git"
-        run(*pip, "install", *alone, f"git+{ROOT.as_uri()}")
+    [wheel], [site] = folder.glob("*.whl"), folder.glob("lib/*/site-packages")
+    pip = sys.executable, "-m", "pip", "--python", folder / "bin/python"
+    run(*pip, "install", "--no-deps", "--no-compile", wheel)
+    link_requirements(PathDistribution(*site.glob("headway*.dist-info")), ["ros"], site, set())
     return folder
-
-
-@pytest.mark.slow
-def test_an_install_from_git_finds_its_files(venv, tmp_path):
-    if not (venv / "git").exists():
-        pytest.skip("this copy of the source is not a git repository")
-    code = (
-        "from headway import Monitor; from headway.shipped import *; Monitor.load(DEMO_BUNDLE); "
-        "print(DEMO_CLIPS, DDS_PROFILE, MESSAGES, sep='\\n')"
-    )
-    found = run(venv / "bin/python", "-c", code, cwd=tmp_path, PYTHONPATH=str(venv / "git"))
-    assert all(Path(each).resolve(True).is_relative_to(venv / "git") for each in found.splitlines())
 
 
 @pytest.mark.slow
@@ -67,12 +73,14 @@ def test_the_demo_runs_outside_the_checkout_without_torch(venv, loopback, tmp_pa
 
 
 @pytest.mark.slow
-def test_the_wheel_logs_and_reviews(venv, tmp_path):
+def test_the_wheel_has_its_files_and_logs_and_reviews(venv, tmp_path):
     code = (
         "import headway, numpy; session = headway.Session(log='logs'); session.start(); "
-        "session.step(numpy.ones((9, 9, 3), 'uint8'), 0); session.stop()"
+        "session.step(numpy.ones((9, 9, 3), 'uint8'), 0); session.stop(); "
+        "from headway.shipped import *; print(DEMO_CLIPS, DDS_PROFILE, MESSAGES, sep='\\n')"
     )
-    run(venv / "bin/python", "-c", code, cwd=tmp_path)
+    shipped = run(venv / "bin/python", "-c", code, cwd=tmp_path).splitlines()
+    assert [Path(each).resolve(strict=True).is_relative_to(venv) for each in shipped] == [True] * 3
     run(venv / "bin/headway", "review", "logs", cwd=tmp_path)
     assert (tmp_path / "headway-review/page/main.js").is_file()
 
@@ -101,6 +109,9 @@ def test_colcon_builds_a_package_that_runs(tmp_path):
     assert (install / "headway/share/headway/launch/monitor.yaml").is_file()
     for shipped in ("msg/State.msg", "launch/recovery/demo.yaml", "review/page/index.html"):
         assert (Path(lines[-1]).parents[1] / shipped).is_file()
+    arm = install / "headway/lib/headway/arm"
+    assert os.access(arm, os.X_OK)
+    assert "from headway.demo.arm import main" in arm.read_text()
     found = run(tools / "colcon", "--log-base", tmp_path, "list", "-n", cwd=ROOT / "ros2_ws")
     assert found.split() == ["headway", "headway_msgs"]
 
@@ -132,7 +143,6 @@ def test_the_launch_files_name_only_what_exists():
             n.arg for n in ast.walk(ast.parse(path.read_text())) if isinstance(n, ast.keyword)
         )
         assert set(keywords) <= set(DESCRIPTIONS)
-    assert all(os.access(ROOT / "scripts" / name, os.X_OK) for name in ("arm", "monitor"))
 
 
 def test_the_reference_is_up_to_date():

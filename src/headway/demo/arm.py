@@ -1,6 +1,7 @@
 """The simulated arm as a ROS node. It knows of a fault only if a recovery rule tells it."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -117,8 +118,12 @@ def run_closed_loop(
         yield from Arm(namespace).run(episodes, linger)
 
 
-def main(ros_args: list[str]) -> None:
+def main() -> None:
     """Run episodes without end, for a launch file that also starts the monitor."""
-    with suppress(KeyboardInterrupt), ros_context(ros_args):
+    with suppress(KeyboardInterrupt), ros_context(sys.argv[1:]):
         for trial in Arm().run(alternating_takes(10**4)):
             print(trial, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,9 +1,17 @@
-"""Collects what the monitor publishes while a demo clip plays."""
+"""What the monitor publishes while a demo clip plays, kept and shown live in the terminal."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
 from headway.recordings.episode import Episode
+
+COLOURS = {"succeeded": "#1a7f37", "stalled": "#b26a00", "failing": "#cf222e", "blind": "#8250df"}
 
 
 @dataclass
@@ -30,6 +38,22 @@ class ClipHistory:
             self.curve.append((self.t, value))
         self.topics[topic] = value
 
-    def summary(self) -> str:
+    @contextmanager
+    def shown(self) -> Iterator[None]:
+        """Show the topics while the block runs, and then leave one line of results."""
+        with Live(get_renderable=self._table, transient=True):
+            yield
         edges = "".join(f", {topic} at {t:.1f} s" for topic, t in self.first_true.items())
-        return f"{self.title}: outcome {self.outcome}{edges}"
+        print(f"{self.title}: outcome {self.outcome}{edges}")
+
+    def _table(self) -> Table:
+        title = f"{self.title}, {self.t:.1f} s"
+        table = Table(title=title, title_justify="left", box=None, show_header=False)
+        for topic in ("progress", "success_probability"):
+            value = self.topics.get(topic, 0.0)
+            table.add_row(f"/headway/{topic}", f"{value:.2f}", ProgressBar(1, value, width=30))
+        table.add_row("/headway/reward", f"{self.topics.get('reward', 0.0):+.3f}")
+        for topic, colour in COLOURS.items():
+            flag = f"[bold {colour}]true" if self.topics.get(topic) else "[dim]false"
+            table.add_row(f"/headway/{topic}", flag)
+        return table

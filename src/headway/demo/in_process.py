@@ -3,8 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from headway.demo.history import ClipHistory
-from headway.demo.screen import COLOURS, live_display
+from headway.demo.history import COLOURS, ClipHistory
 from headway.evaluation.replay import replay
 from headway.runtime.monitor import Monitor
 from headway.shipped import DEMO_BUNDLE
@@ -14,7 +13,7 @@ def play(histories: Sequence[ClipHistory]) -> None:
     monitor = Monitor.load(DEMO_BUNDLE)
     for history in histories:
         frames, began = history.clip.frames(history.clip.source.cameras), time.monotonic()
-        with live_display(history):
+        with history.shown():
             for history.t, reading in replay(monitor, frames):
                 time.sleep(max(began + history.t - time.monotonic(), 0))
                 for topic in ("progress", "reward", "success_probability", *COLOURS):

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 import rclpy
 
 from headway.demo.history import ClipHistory
-from headway.demo.screen import live_display
 from headway.errors import HeadwayError
 from headway.recordings.episode import Frame
 from headway.ros.context import ros_context
@@ -24,11 +23,7 @@ def play(histories: Sequence[ClipHistory]) -> None:
     stay_on_this_machine()
     # A namespace of its own, so that no controller here takes the demo's alarms for real.
     namespace = f"/demo_{os.getpid()}"
-    with (
-        child_log() as log,
-        node_process(log, namespace, bundle=DEMO_BUNDLE),
-        ros_context(),
-    ):
+    with child_log() as log, node_process(log, namespace, bundle=DEMO_BUNDLE), ros_context():
         node = rclpy.create_node("demo", namespace=namespace)
         current = histories[0]
         subscribe_to_readings(node, lambda topic, value: current.add(topic, value))
@@ -38,7 +33,7 @@ def play(histories: Sequence[ClipHistory]) -> None:
                 "The demo's node did not answer. Check that the loopback interface is up."
             )
         for current in histories:
-            with live_display(current):
+            with current.shown():
                 current.outcome = player.play(_frames(current))
 
 

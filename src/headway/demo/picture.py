@@ -7,10 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from headway.demo.history import ClipHistory
+from headway.demo.history import COLOURS, ClipHistory
 
 FRAMES = 4
-COLOURS = {"succeeded": "#1a7f37", "stalled": "#b26a00", "failing": "#cf222e", "blind": "#8250df"}
 
 
 def draw(histories: Sequence[ClipHistory], path: Path) -> None:
