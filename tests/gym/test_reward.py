@@ -1,7 +1,8 @@
 import pytest
 
-from headway import HeadwayError
+from headway import HeadwayError, Reading
 from headway.gym import HeadwayReward
+from headway.gym.episodes import early_end
 from headway.shipped import DEMO_BUNDLE
 from tests.gym.replay import Replay
 
@@ -26,6 +27,12 @@ def test_the_wrapper_rewards_progress_and_ends_early(env, end):
         assert (terminated, truncated, getattr(info["reading"], end[2])) == (*end[:2], True)
         assert sum(rewards) == pytest.approx(info["reading"].progress - first.progress)
         assert info["env_reward"] == -1
+
+
+@pytest.mark.parametrize("flag", ["succeeded", "failing", "stalled"])
+def test_a_blind_monitor_ends_no_episode(flag):
+    assert any(early_end(Reading(**{flag: True}), False, False))
+    assert early_end(Reading(blind=True, **{flag: True}), False, False) == (False, False)
 
 
 def test_the_wrapper_takes_its_image_from_the_observation_if_told_how(monitor):

@@ -98,4 +98,4 @@ def test_the_monitor_comes_to_the_true_outcomes(backend):
         assert monitor.backend == backend
         for name, state in (("success", "succeeded"), ("stall", "stalled")):
             monitor.reset()
-            assert getattr([monitor.step(image, t) for t, image in clip(name)][-1], state)
+            assert getattr([monitor.step(image, t) for t, image in clip(name)[::2]][-1], state)

@@ -167,6 +167,32 @@ def test_an_engine_with_other_outputs_is_neither_used_nor_kept(
     assert not cache.exists()
 
 
+def test_an_engine_that_is_far_off_on_one_frame_alone_is_refused(monkeypatch):
+    errors = iter([0, 0, 0.3])  # Over the 24 frames, that is within the limit of the mean.
+    monkeypatch.setattr(trt, "spoil", lambda name, x: x + (name == "success" and next(errors, 0)))
+    with pytest.raises(HeadwayError, match=r"success output differs.*0\.01\d on average"):
+        load()
+
+
+def test_no_engine_is_built_in_mid_run(gpu, cache, monkeypatch):
+    monkeypatch.setattr("headway.runtime.backends.choice.RETRY_AFTER", 0)
+    monitor = load()
+    shutil.rmtree(cache)
+    gpu.failing = {"cudaGraphLaunch": 0}
+    run(monitor, slice(1))
+    gpu.failing = {}
+    assert run(monitor, slice(1, 3))[-1].cause == "backend_error"
+    assert len(trt.builds) == 1
+
+
+def test_a_batch_that_is_not_a_number_falls_back(monkeypatch):
+    monitor, image = load("auto"), clip("success")[0][1]
+    monkeypatch.setattr(trt, "spoil", lambda _, x: x * np.nan)
+    readings = Monitor.step_batch([monitor.fork(), monitor.fork()], [image] * 2, [0, 0])
+    assert monitor.backend != "tensorrt"
+    assert all(0 <= reading.progress < 0.2 for reading in readings)
+
+
 def test_the_parsers_complaints_are_passed_on(bundle):
     model = onnx.load(bundle / FP16)
     model.graph.node[1].op_type = "Unheard"
@@ -233,14 +259,14 @@ def test_the_command_builds_ahead_of_time(headway, options, backend):
 def test_the_doctor_runs_the_self_test(headway, monkeypatch):
     monkeypatch.setattr("headway.doctor.installation.check_ros", list)
 
-    def verdict():
+    def verdicts():
         result = headway("doctor", "--json")
-        lines = [json.loads(line) for line in result.out.splitlines()]
-        return result.code, [each["verdict"] for each in lines if each["subject"] == "tensorrt"][-1]
+        found = {x["subject"]: x["verdict"] for x in map(json.loads, result.out.splitlines())}
+        return result.code, found["tensorrt"], found["tensorrt-int8"]
 
-    assert verdict() == (0, "ok")
+    assert verdicts() == (0, "ok", "ok")
     monkeypatch.setattr(trt, "spoil", lambda _, x: 0 * x)
-    assert verdict() == (2, "FAILED")
+    assert verdicts() == (2, "FAILED", "absent")
 
 
 @pytest.mark.slow
@@ -254,7 +280,7 @@ sys.modules.update({{"tensorrt": trt, "cuda.bindings": bindings, "onnxruntime": 
 import headway.ros.node
 from tests.scenes import clip
 monitor = headway.Monitor.load({str(DEMO_BUNDLE)!r})
-print(monitor.backend, [monitor.step(image, t) for t, image in clip("success")][-1].outcome)
+print(monitor.backend, monitor.step(clip("success")[0][1], 0).blind)
 """
     out = subprocess.check_output([sys.executable, "-c", script], cwd=DEMO_BUNDLE.parents[1])
-    assert out == b"tensorrt success\n"
+    assert out == b"tensorrt False\n"

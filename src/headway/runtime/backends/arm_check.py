@@ -13,7 +13,7 @@ from headway.errors import BackendError
 from headway.runtime.backends.graphs import MODEL
 from headway.shipped import DEMO_BUNDLE
 
-# From 1.21 on it aborts in the import, and before that as it opens a network.
+# From 1.21 on it aborts in the import, and in 1.20 as it opens a network.
 _TRIAL = (
     "import sys, onnxruntime; "
     "onnxruntime.InferenceSession(sys.argv[1], providers=['CPUExecutionProvider'])"

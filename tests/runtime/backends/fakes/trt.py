@@ -87,11 +87,14 @@ class OnnxParser:
 
 
 class IBuilderConfig:
+    tf32 = True
+
     def set_memory_pool_limit(self, pool, pool_size):
         require(isinstance(pool, MemoryPoolType) and pool_size > 0, "no such limit")
 
     def clear_flag(self, flag):
         require(isinstance(flag, BuilderFlag), "no such flag")
+        self.tf32 = False
 
 
 class Builder:
@@ -108,6 +111,7 @@ class Builder:
 
     def build_serialized_network(self, network, config):
         require(network.model, "nothing was parsed")
+        require(not config.tf32, "TF32 would round the float layers")
         if _refused(self._logger, "build_serialized_network"):
             return None
         builds.append(network.model)
