@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -37,23 +38,15 @@ def data_of(review: Path) -> Any:
 
 
 def inflate(review: Path, out: Path, count: int) -> Path:
-    """A review of `count` episodes: those of another, over and over."""
+    """A review that lists `count` episodes: those of another, over and over."""
     data, old = data_of(review), (review / "index.html").read_text()
     shutil.copytree(review / "page", out / "page")
-    (out / "episodes").mkdir()
-    entries = []
-    for number in range(count):
-        entry = data["episodes"][number % len(data["episodes"])]
-        source, target = review / f"episodes/{entry['id']}", out / f"episodes/{number}"
-        target.with_suffix(".mp4").symlink_to(source.with_suffix(".mp4"))
-        curve = source.with_suffix(".js").read_text()
-        target.with_suffix(".js").write_text(re.sub(r"\d+", str(number), curve, count=1))
-        name = f"take{number}"
-        entries.append(entry | {"id": number, "name": name, "path": f"runs/{name}", "key": name})
+    entries = [
+        entry | {"id": n, "name": f"take{n}", "path": f"runs/take{n}", "key": str(n)}
+        for n, entry in zip(range(count), cycle(data["episodes"]))
+    ]
     text = json.dumps(data | {"episodes": entries, "unreadable": []}).replace("<", "\\u003c")
     (out / "index.html").write_text(re.sub(_DATA, lambda _: text, old))
-    for picture in review.glob("episodes/*.jpg"):
-        (out / "episodes" / picture.name).symlink_to(picture)
     return out
 
 
@@ -71,7 +64,9 @@ def order(review: Path) -> None:
     if failures := sum(each["label"] == "failure" for each in episodes):
         first = sum(each["label"] == "failure" for each in episodes[:failures])
         print(f"Of the worst {failures}, {first} are the failures.")
-    flagged = [e["name"] for e in episodes if e["verdict"] != "success" or not e["validStart"]]
+    flagged = [
+        e["name"] for e in episodes if e["verdict"] != "success" or not e["trial"]["valid_start"]
+    ]
     print(f"Flagged, of {len(episodes)}, the worst first: {', '.join(flagged)}")
 
 

@@ -92,8 +92,9 @@ def review(headway, tmp_path, no_charts):
 
 
 @pytest.fixture
-def serve(tmp_path, no_charts):
+def serve(tmp_path, no_charts, monkeypatch):
     """Serves a review of the folders, and gives the server."""
+    monkeypatch.setattr("headway.files.shared_file.QUIET", 0)
     numbers = count()
     with ExitStack() as stack:
 

@@ -154,9 +154,10 @@ def test_the_audit_stays_blind(opened, logs):
     def assert_blind(judged):
         expect(page.locator("#about")).to_contain_text(f"Audit: {judged} judged")
         assert page.locator(".badge").all_text_contents() == ["success ✓"] * judged + ["unjudged"]
-        assert not page.locator(".row svg, #events li, .mark").count()
+        assert not page.locator(".row i, #picture canvas, #events li, .mark").count()
         assert not any(page.locator(".row small").all_text_contents())
-        expect(page.locator("#timeline")).to_be_hidden()
+        expect(page.locator("#curve")).to_be_hidden()
+        expect(page.locator("#signals")).to_be_hidden()
 
     page = opened(logs)
     # With the page's clock stopped, an episode has been seen only when the test says so.

@@ -73,11 +73,11 @@ def test_five_demonstrations_are_marked_in_few_keys_and_pointed_at(visit, serve,
     press(page, "z", "z")
     expect(page.locator(".subgoal b")).to_have_text(list(STAGES))
 
-    # A point is in the frame in view, wherever the picture lies between its bars.
+    # A point is in the frame in view, and is drawn where it was made.
     page.wait_for_function("current.curves && video.readyState > 1")
     box = page.locator("#video").bounding_box()
-    height = min(box["height"], box["width"] * 3 / 4)
-    place = {"x": box["width"] / 2 + height / 3, "y": box["height"] / 2 + height / 5}
+    assert box["width"] / box["height"] == pytest.approx(4 / 3, abs=0.01)
+    place = {"x": 0.75 * box["width"], "y": 0.7 * box["height"]}
     press(page, ".", ".", ".", ",", "p")
     page.click("#video", position=place)
     page.keyboard.type("block\n")
@@ -88,6 +88,8 @@ def test_five_demonstrations_are_marked_in_few_keys_and_pointed_at(visit, serve,
     block, robot = read_clicks(find_episodes([tmp_path]))
     assert (block.name, robot.name, block.episode.name) == ("block", "robot", "take1.mp4")
     assert (block.t, block.x, block.y) == pytest.approx((0.2, 0.75, 0.7), abs=0.01)
+    dot = page.locator("#dots i", has_text="block").bounding_box()
+    assert (dot["x"] - box["x"], dot["y"] - box["y"]) == pytest.approx((*place.values(),), abs=2)
     press(page, "z", "f")
     outcomes = [row["outcome"] for row in saved(page, tmp_path)]
     assert (outcomes, len(read_clicks(find_episodes([tmp_path])))) == (

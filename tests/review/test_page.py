@@ -3,9 +3,6 @@
 import json
 import re
 import shutil
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 
 import pytest
 from playwright.sync_api import expect
@@ -66,9 +63,10 @@ def texts(page, selector):
     return page.locator(selector).all_text_contents()
 
 
-def is_drawn(page, canvas="heat"):
-    pixels = f"{canvas}.getContext('2d').getImageData(0, 0, 999, 999).data"
-    return page.evaluate(f"{pixels}.some(Boolean)")
+def is_drawn(page, layer="heat"):
+    pixels = "each.getContext('2d').getImageData(0, 0, 999, 999).data"
+    shown = f"each.offsetWidth > video.offsetWidth / 3 && {pixels}.some(Boolean)"
+    return page.locator(f"#{layer} canvas").evaluate_all(f"all => all.some(each => {shown})")
 
 
 def assert_nothing_spills(page):
@@ -202,9 +200,9 @@ def test_an_episode_shows_where_the_model_looks_and_each_subgoals_picture(page):
     correct(page, "success.mp4")
     expect(page.locator("#name")).to_be_in_viewport(ratio=1)
     page.wait_for_function("current.curves && video.readyState > 1")
-    assert is_drawn(page, "overlay")
+    assert is_drawn(page, "outlines")
     press(page, "v")
-    assert not is_drawn(page, "overlay")
+    assert not is_drawn(page, "outlines")
     page.wait_for_function("[...document.images].filter(image => image.naturalWidth).length == 3")
     expect(page.locator(".subgoal").last).to_contain_text("by the monitor, confidence ")
 
@@ -251,17 +249,6 @@ def test_edits_keep_the_users_sheet_and_are_what_train_reads(visit, serve, runs,
     assert names(page) == ["stall.mp4"]
 
 
-def test_video_seeks_from_a_server_without_ranges(visit, runs):
-    handler = partial(SimpleHTTPRequestHandler, directory=runs.parent / "plain")
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        page = visit(f"http://127.0.0.1:{server.server_port}/")
-        correct(page, "success.mp4", *["Shift+ArrowRight"] * 3)
-        page.wait_for_function("video.readyState > 1 && !video.seeking")
-        assert page.evaluate("video.currentTime") == pytest.approx(3, abs=0.01)
-        server.shutdown()
-
-
 def test_logs_need_no_bundle_and_show_the_figures_of_compare(visit, serve, tmp_path, headway):
     monitor, logs, end = Monitor.load(DEMO_BUNDLE), tmp_path / "logs", clip("success")[-10:]
     log_clips(monitor, logs, ["success", clip("stall")[::2]], tag=MARKUP, log_rate=2)
@@ -287,11 +274,18 @@ def test_logs_need_no_bundle_and_show_the_figures_of_compare(visit, serve, tmp_p
     expect(page.locator(f"{GROUPS} td").nth(10)).to_have_text("1 of 3")
 
 
-def test_a_thousand_episodes_are_few_rows(visit, runs, tmp_path):
-    page = visit(inflate(runs.parent / "plain", tmp_path / "big", 1000))
-    assert page.locator(".row").count() < 40
-    page.evaluate("list.scrollTop = 1e9")
-    expect(page.locator(".row").last).to_contain_text("success")
+def test_the_list_follows_the_open_episode_among_a_thousand(visit, runs, tmp_path):
+    big = inflate(runs.parent / "plain", tmp_path / "big", 1000)
+    shutil.copytree(runs.parent / "plain/episodes", big / "episodes")
+    (big / "episodes/900.js").touch()
+    page = visit(big, "#sort=recorded&episode=runs/take900")
+    expect(page.locator(".row[aria-selected=true]")).to_contain_text("take900")
+    expect(page.locator(".row[aria-selected=true]")).to_be_in_viewport(ratio=0.9)
+    assert "take999" not in names(page)
+    page.wait_for_function("(list.scrollTop = 1e9) && list.children.length == 1000")
+    press(page, "o")
+    page.select_option("#sort", "Worst first")
+    assert len(names(page)) < 100
 
 
 def test_real_roll_outs_can_be_reviewed_and_corrected(visit, serve, real_data, tmp_path):

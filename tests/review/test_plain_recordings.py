@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from rich.progress import Progress
 
+from headway.errors import HeadwayError
 from headway.parallel.pool import Parallel
 from headway.recordings.clicks import read_clicks
 from headway.recordings.discovery import find_episodes
@@ -78,6 +79,22 @@ def test_a_subgoal_is_renamed_and_removed_in_every_sheet_and_no_mark_is_lost(ope
     assert live.state["labels"][0]["subgoals"] == ["near", "Grasp", "place"]
     edit(live, marks, 3, old="near", reverts=added)
     assert "near" not in (runs / "episodes.csv").read_text()
+
+
+def test_a_renaming_that_one_sheet_could_not_take_goes_on_when_it_can(opened, tmp_path):
+    live = opened("runs", episodes="episode,subgoal:lift\ntake0,1\n")
+    edit(live, {"subgoal:lift": "1.10"}, 3)
+    sheet, renaming = (
+        tmp_path / "demos/episodes.csv",
+        Edit("e", {}, {}, "", Renaming(3, "lift", "up")),
+    )
+    sheet.chmod(0o444)
+    with pytest.raises(HeadwayError, match="read-only"):
+        live.save(renaming)
+    sheet.chmod(0o644)
+    live.save(renaming)
+    marks = [labelled(tmp_path / name)["take0"].subgoals for name in ("demos", "runs")]
+    assert marks == [(("up", 1.0),), (("up", 1.1),)]
 
 
 def test_each_task_has_its_own_subgoals_and_a_failure_has_no_proposals(opened, tmp_path):

@@ -70,7 +70,10 @@ def assert_same_figures_as_compare(page):
             const groups = members.map(([name, own]) => ({ name, ...summarise(own) }));
             return { groups, pairs: pairsOf(groups) };
         }""",
-        [{"name": name, "trial": vars(each)} for name, each in zip(groups, trials, strict=True)],
+        [
+            {"name": name, "trial": vars(each) | {"counts": each.counts}}
+            for name, each in zip(groups, trials, strict=True)
+        ],
     )
     expected = compare(trials, groups)
     assert sum(each["audit"]["corrected"] for each in expected["groups"]) == 4

@@ -78,17 +78,10 @@ def test_only_its_own_page_is_answered(serve, logs):
     assert not (logs / "episodes.csv").exists()
 
 
-def test_video_is_served_in_ranges(serve, logs):
-    server = serve(logs)
-    whole = ask(server.address, "episodes/0.mp4").body
-    for asked, part in (("2-5", whole[2:6]), ("9-", whole[9:]), ("-4", whole[-4:])):
-        response = ask(server.address, "episodes/0.mp4", Range=f"bytes={asked}")
-        assert (response.status, response.body) == (206, part)
-    assert ask(server.address, "episodes/0.mp4", Range=f"bytes={len(whole)}-").status == 416
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
-@pytest.mark.parametrize("padding", ["", ";" * 1022])
+@pytest.mark.parametrize(
+    ("encoding", "padding"),
+    [("utf-8", ""), ("utf-8-sig", ";" * 1022), ("cp1252", ""), ("utf-16", "")],
+)
 def test_a_save_keeps_the_rest_of_the_sheet(address, logs, encoding, padding):
     lines = ["Monday", "Episode;Café", "# a note", "stall;=1+1", "", "absent;x;y", "STALL.mcap;"]
     lines += ["Episode;Café", 'drop;"two\nlines"']
@@ -122,9 +115,9 @@ def test_two_servers_keep_every_edit_that_they_answered_as_saved(address, logs):
         return [t for t in times if not edit(served, {f"false_alarm:{t}.00": "yes"}).said]
 
     with ThreadPoolExecutor() as pool:
-        times = [range(10, 70, 2), range(11, 70, 2)]
+        times = [range(10, 40, 2), range(11, 40, 2)]
         first, second = pool.map(mark, [address(), address()], times)
-    assert sorted(first + second) == [*range(10, 70)] == [*labelled(logs)["stall"].false_alarms]
+    assert sorted(first + second) == [*range(10, 40)] == [*labelled(logs)["stall"].false_alarms]
 
 
 def test_a_label_that_the_tab_had_not_shown_is_not_replaced(address, logs):

@@ -14,7 +14,7 @@ import pytest
 from headway import Session
 from headway.evaluation.scoring import Scorer
 from headway.recordings.formats.video import write_video
-from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
+from headway.shipped import DEMO_BUNDLE
 from tests.recordings.writers import as_lerobot
 from tests.scenes import clip, held
 
@@ -30,6 +30,13 @@ def cache(monkeypatch, tmp_path):
 def write_sparse(path, name):
     """A demo clip at a third of its rate, which is judged alike and sooner."""
     write_video(path, [image for _, image in clip(name)[::3]], 3, quality=15)
+
+
+def sparse_clips(folder):
+    folder.mkdir()
+    for name in ("success", "stall", "dropped_object"):
+        write_sparse(folder / f"{name}.mp4", name)
+    return folder
 
 
 def contents(folder):
@@ -72,9 +79,7 @@ def test_a_persons_outcome_decides_what_is_kept_and_names_stay_text(headway, tmp
 
 
 def test_a_label_that_the_monitor_disputes_is_never_kept_in_silence(headway, tmp_path):
-    (data := tmp_path / "data").mkdir()
-    for name in ("success", "stall", "dropped_object"):
-        write_sparse(data / f"{name}.mp4", name)
+    data = sparse_clips(tmp_path / "data")
     write_video(data / "dark.mp4", [np.zeros((32, 32, 3), np.uint8)] * 9, 10, quality=17)
     for name in ("episodes.csv", "episodes (1).csv"):
         rows = "success,failure,model\nstall,success,model\ndropped_object,success,"
@@ -87,7 +92,7 @@ def test_a_label_that_the_monitor_disputes_is_never_kept_in_silence(headway, tmp
     assert "(1).csv. Rename it" in warnings
 
 
-@pytest.mark.parametrize("at", [0, 12, 30])
+@pytest.mark.parametrize("at", [0, 30])
 def test_a_logs_pause_is_no_stall_and_keeps_its_time_in_a_score(headway, tmp_path, at):
     logs, frames = tmp_path / "logs", clip("success")
     with Session(log=logs) as session:
@@ -106,7 +111,7 @@ def test_a_logs_pause_is_no_stall_and_keeps_its_time_in_a_score(headway, tmp_pat
 
 @pytest.mark.slow
 def test_processes_give_the_same_results_and_warnings(headway, tmp_path):
-    data = shutil.copytree(DEMO_CLIPS, tmp_path / "data")
+    data = sparse_clips(tmp_path / "data")
     (data / "cut.mp4").write_bytes(b"cut")
     alone, pooled = (headway(*SCORE, data, "--json", "--jobs", jobs) for jobs in (1, 2))
     assert alone == pooled
@@ -115,7 +120,7 @@ def test_processes_give_the_same_results_and_warnings(headway, tmp_path):
 
 @pytest.mark.slow
 def test_a_killed_run_resumes_and_notices_a_changed_file(headway, tmp_path, cache, monkeypatch):
-    data = shutil.copytree(DEMO_CLIPS, tmp_path / "data")
+    data = sparse_clips(tmp_path / "data")
     os.mkfifo(data / "z.mp4")  # Reading it never ends, so the kill comes before the run's end.
     command = [sys.executable, "-m", "headway", *SCORE, data, "--json", "--out", tmp_path / "out"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:

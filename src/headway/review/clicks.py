@@ -42,8 +42,8 @@ class ClickFiles:
     def labels(self) -> dict[int, tuple[Labels, str]]:
         """Each episode's points, and what is wrong with its file, if anything."""
         found: dict[tuple[Path, str], list[Click]] = {}
-        problems = {}
-        for path in dict.fromkeys(self._paths.values()):
+        problems = dict.fromkeys(self._paths.values(), "")
+        for path in problems:
             try:
                 for click in self._read(path)[1]:
                     found.setdefault(_identity(click.episode), []).append(click)
@@ -51,9 +51,8 @@ class ClickFiles:
                 problems[path] = str(error)
         result: dict[int, tuple[Labels, str]] = {}
         for number, (episode, entry) in self._members.items():
-            fields = (_field(each, entry) for each in found.get(_identity(episode), ()) if found)
-            points = dict.fromkeys(filter(None, fields), "yes")
-            result[number] = points, problems.get(self._paths[number], "")
+            fields = filter(None, (_field(c, entry) for c in found.get(_identity(episode), ())))
+            result[number] = dict.fromkeys(fields, "yes"), problems[self._paths[number]]
         return result
 
     def save(self, number: int, changes: Labels) -> None:

@@ -16,13 +16,8 @@ def page_columns(episodes: Sequence[Episode]) -> tuple[list[dict[str, Any]], lis
     def place(column: Column) -> tuple[bool, ...]:
         values, key = set(column.values), column.title.lower()
         named, sparse = key in ("policy", "tag"), "" in values or 2 * len(values) > len(episodes)
-        return (
-            len(values) < 2,
-            not named,
-            not column.is_day and sparse,
-            key not in own,
-            column.is_day,
-        )
+        note = sparse and not column.is_day
+        return len(values) < 2, not named, note, key not in own, column.is_day
 
     columns = sorted(columns_of(episodes), key=place)
     cells = [[each.values[n] or UNNAMED for each in columns] for n in range(len(episodes))]
@@ -32,12 +27,5 @@ def page_columns(episodes: Sequence[Episode]) -> tuple[list[dict[str, Any]], lis
 def _as_json(column: Column, *, own: bool) -> dict[str, Any]:
     values = natural_order({value or UNNAMED for value in column.values})
     groups = len(values) <= REVIEW.most_groups
-    return {
-        "title": column.title,
-        "values": values,
-        "own": own,
-        "groups": groups,
-        "isDay": column.is_day,
-        "ordered": column.ordered,
-        "notes": column.notes if groups or column.is_day else [],
-    }
+    notes = column.notes if groups or column.is_day else []
+    return column._asdict() | {"values": values, "own": own, "groups": groups, "notes": notes}

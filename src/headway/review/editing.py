@@ -13,13 +13,12 @@ from headway.recordings.formats.log import Log
 from headway.review.clicks import CLICK
 from headway.review.report import Review
 from headway.review.sheets import Cells, EditError, EpisodeRows, Labels, Sheet, sheet_path
-from headway.review.subgoals import Renaming, Retitling, proposed_times, retitlings
+from headway.review.subgoals import Renaming, Retitling, proposed_times, retitling
 from headway.runtime.backends.graphs import checksum
 from headway.sheet.table import find_sheet
 
 _BOOKKEEPING = ("marked_by", "recording_checksum", "monitor_said")
 """Later edits of a row rely on these cells, so an undo does not empty them."""
-_NOT_OURS = "That edit was not saved by this review, so it cannot be taken back."
 
 
 class Edit(NamedTuple):
@@ -35,10 +34,19 @@ class Edit(NamedTuple):
     renaming: Renaming | None = None
     """The subgoal that it adds, renames or removes."""
 
+    @classmethod
+    def from_json(cls, sent: dict[str, Any]) -> "Edit":
+        changes, seen = ({int(n): own for n, own in sent[k].items()} for k in ("changes", "seen"))
+        renaming = Renaming(**sent["renaming"]) if sent.get("renaming") else None
+        return cls(str(sent["id"]), changes, seen, sent.get("reverts", ""), renaming)
+
 
 class _Change(NamedTuple):
-    before: Cells
-    after: Cells
+    """What an edit does to one sheet: its episodes' cells before and after, and a column."""
+
+    before: dict[int, Cells]
+    after: dict[int, Cells]
+    column: Retitling | None
 
 
 class LiveReview:
@@ -47,15 +55,12 @@ class LiveReview:
     def __init__(self, review: Review) -> None:
         self.review, self.lock = review, Lock()
         self._existed = {sheet_path(each) for each, _ in review.read if each.sheet}
-        self._saved: dict[str, dict[int, _Change]] = {}
-        self._retitled: dict[str, dict[Path, Retitling]] = {}
+        self._saved: dict[str, dict[Path, _Change]] = {}
         self._follow(review.sheets())
 
     def refresh(self) -> None:
-        if (
-            self._version(content_of(find_sheet(p)) for p in self.review.paths)
-            != self.state["version"]
-        ):
+        contents = (content_of(find_sheet(path)) for path in self.review.paths)
+        if self._version(contents) != self.state["version"]:
             with suppress(BusyError):
                 self._follow(self._sheets())
 
@@ -65,70 +70,49 @@ class LiveReview:
         return proposed_times(number, self._rows, thumbnails)
 
     def save(self, edit: Edit) -> None:
-        """Apply the edit to the sheets as they are now. One that is sent twice is saved once."""
+        """Apply the edit to the sheets as they are now. If sent again, it skips those it is in."""
+        if edit.changes.keys() - self._rows.keys():
+            raise ValueError("the review has no such episode")
         if any(field.startswith(CLICK) for labels in edit.changes.values() for field in labels):
             for number, labels in edit.changes.items():
                 self.review.clicks.save(number, labels)
             return
+        if edit.reverts and not self._saved.get(edit.reverts):
+            raise EditError("That edit was not saved by this review, so it cannot be taken back.")
+        saved = self._saved.setdefault(edit.id, {})
         with locked(map(find_sheet, self.review.paths)):
-            self._save_sheets(edit, dict(zip(self.review.paths, self._sheets(), strict=True)))
-
-    def _save_sheets(self, edit: Edit, sheets: Mapping[Path, Sheet]) -> None:
-        saved, retitled = (
-            self._saved.setdefault(edit.id, {}),
-            self._retitled.setdefault(edit.id, {}),
-        )
-        rows = {number: each for sheet in sheets.values() for number, each in sheet.rows.items()}
-        columns = self._retitlings(edit, {p: s for p, s in sheets.items() if p not in retitled})
-        # A column is there before its cells are set, and goes only after they have been emptied.
-        for path in (path for path, each in columns.items() if each.new):
-            columns[path].apply(sheets[path].grid)
-        changes = {}
-        for number in edit.changes.keys() - saved.keys():
-            cells = self._cells(edit, number, rows[number])
-            changes[number] = _Change(rows[number].cells(list(cells)), cells)
-            rows[number].put(cells)
-        for path in (path for path, each in columns.items() if not each.new):
-            columns[path].apply(sheets[path].grid)
-        for path, sheet in sheets.items():
-            if (own := changes.keys() & sheet.rows.keys()) or path in columns:
-                sheet.grid.save()
-                self._existed.add(path)
-                saved |= {number: changes[number] for number in own}
-                retitled |= {path: columns[path]} if path in columns else {}
-                for source in (rows[number].episode.source for number in own):
+            sheets = [sheet for sheet in self._sheets() if sheet.path not in saved]
+            # The open episode's sheet checks a new name, which the others must not have yet.
+            sheets.sort(key=lambda s: bool(edit.renaming and edit.renaming.episode not in s.rows))
+            # Any sheet may refuse the edit, so none is saved until all have taken it.
+            for sheet, change in [(sheet, self._apply(edit, sheet)) for sheet in sheets]:
+                if change.after or change.column:
+                    sheet.grid.save()
+                    saved[sheet.path] = change
+                    self._existed.add(sheet.path)
+                for source in (sheet.rows[number].episode.source for number in change.after):
                     if isinstance(source, Log):
                         keep(source.path)
 
-    def _retitlings(self, edit: Edit, sheets: Mapping[Path, Sheet]) -> dict[Path, Retitling]:
-        if not edit.renaming:
-            return {}
-        if not edit.reverts:
-            return retitlings(edit.renaming, sheets, begun=bool(self._retitled[edit.id]))
-        if not (done := self._retitled.get(edit.reverts)):
-            raise EditError(_NOT_OURS)
-        return {path: Retitling(new, old) for path, (old, new) in done.items() if path in sheets}
-
-    def _cells(self, edit: Edit, number: int, rows: EpisodeRows) -> Cells:
-        if not edit.reverts:
-            now, new = rows.labels, edit.changes[number]
-            seen = edit.seen.get(number, {})
-            if any(now.get(field, "") not in (seen[field], new[field], "") for field in seen):
-                raise EditError(
-                    f"{rows.episode.name} has just been changed elsewhere. Look at it again."
-                )
-            return rows.cells_for(new, edit.renaming.new if edit.renaming else "")
-        if (change := self._saved.get(edit.reverts, {}).get(number)) is None:
-            raise EditError(_NOT_OURS)
-        now = rows.cells(list(change.after))
-        if any(now[each] != change.after[each] for each in now if each not in _BOOKKEEPING):
-            raise EditError(
-                f"{rows.episode.name} has been changed elsewhere since that edit, so it stays as "
-                "it is. Set it as you want it."
-            )
-        return {
-            each: cell for each, cell in change.before.items() if cell or each not in _BOOKKEEPING
-        }
+    def _apply(self, edit: Edit, sheet: Sheet) -> _Change:
+        if edit.reverts:
+            done = self._saved[edit.reverts].get(sheet.path, _Change({}, {}, None))
+            column = done.column and Retitling(done.column.new, done.column.old)
+        else:
+            column = retitling(edit.renaming, sheet) if edit.renaming else None
+        # A column is there before its cells are set, and goes only after they have been emptied.
+        if column and column.new:
+            column.apply(sheet.grid)
+        if edit.reverts:
+            after = {n: _restored(sheet.rows[n], done.before[n], done.after[n]) for n in done.after}
+        else:
+            after = {n: _edited(rows, edit) for n, rows in sheet.rows.items() if n in edit.changes}
+        before = {number: sheet.rows[number].cells(list(after[number])) for number in after}
+        for number, cells in after.items():
+            sheet.rows[number].put(cells)
+        if column and not column.new:
+            column.apply(sheet.grid)
+        return _Change(before, after, column)
 
     def _sheets(self) -> list[Sheet]:
         for path in self.review.paths:
@@ -152,3 +136,21 @@ class LiveReview:
         contents = (*sheets, *self.review.clicks.contents())
         digests = ("none" if each is None else checksum(each) for each in contents)
         return checksum("".join(digests).encode())[:16]
+
+
+def _edited(rows: EpisodeRows, edit: Edit) -> Cells:
+    number, now = rows.entry["id"], rows.labels
+    new, seen = edit.changes[number], edit.seen.get(number, {})
+    if any(now.get(field, "") not in (seen[field], new[field], "") for field in seen):
+        raise EditError(f"{rows.episode.name} has just been changed elsewhere. Look at it again.")
+    return rows.cells_for(new, edit.renaming.new if edit.renaming else "")
+
+
+def _restored(rows: EpisodeRows, before: Cells, after: Cells) -> Cells:
+    now = rows.cells(list(after))
+    if any(now[each] != after[each] for each in now if each not in _BOOKKEEPING):
+        raise EditError(
+            f"{rows.episode.name} has been changed elsewhere since that edit, so it stays as it "
+            "is. Set it as you want it."
+        )
+    return {each: cell for each, cell in before.items() if cell or each not in _BOOKKEEPING}

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
 from functools import partial
@@ -24,7 +24,7 @@ from headway.evaluation.pace import warn_of_pace
 from headway.evaluation.scoring import Scorer
 from headway.files.outputs import refuse_existing, staged
 from headway.parallel.pool import Parallel
-from headway.recordings.episode import Episode, read_parallel
+from headway.recordings.episode import Episode, read_each
 from headway.recordings.labels import whole_name
 from headway.review.clicks import ClickFiles
 from headway.review.columns import page_columns
@@ -76,19 +76,18 @@ class Review:
 
     def state(self, sheets: Sequence[Sheet]) -> dict[str, Any]:
         """All that the page shows which depends on the sheets."""
-        now = {number: each for sheet in sheets for number, each in sheet.rows.items()}
-        episodes = [now[each.entry["id"]].episode for _, each in self.read]
-        labels = {number: each.as_json() for number, each in now.items()}
-        columns, cells = page_columns(episodes)
-        for episode, own, (_, each) in zip(episodes, cells, self.read, strict=True):
-            labels[each.entry["id"]] |= {
-                "cells": own,
-                "written": list(episode.columns.values()),
-                "trial": vars(trial_of(episode, each.record)),
+        rows = {number: each for sheet in sheets for number, each in sheet.rows.items()}
+        now = [rows[each.entry["id"]] for _, each in self.read]
+        columns, cells = page_columns([each.episode for each in now])
+        labels, clicks = {}, self.clicks.labels()
+        for own, values, (_, (entry, record, *_)) in zip(now, cells, self.read, strict=True):
+            trial, (points, problem) = trial_of(own.episode, record), clicks[entry["id"]]
+            labels[entry["id"]] = own.as_json() | {
+                "labels": {**own.labels, **points},
+                "clickProblem": problem,
+                "cells": values,
+                "trial": vars(trial) | {"counts": trial.counts},
             }
-        for number, (clicks, problem) in self.clicks.labels().items():
-            labels[number]["labels"] |= clicks
-            labels[number]["clickProblem"] = problem
         return {"labels": labels, "columns": columns}
 
     def page(self, state: dict[str, Any], *, served: bool = False) -> bytes:
@@ -134,25 +133,22 @@ def write_review(
     parallel = scorer.limit_jobs(parallel) if scorer else parallel
     unreadable: list[Entry] = []
 
-    def noting_errors(number: int, result: Callable[[], Reviewed]) -> Reviewed:
+    def read_next(episode: Episode) -> tuple[Episode, Reviewed]:
+        number, result = next(numbered)
         try:
-            return result()
+            return episode, result()
         except RecordingError as error:
-            about = {"id": number, "name": episodes[number].name, "path": _path(episodes[number])}
+            about = {"id": number, "name": episode.name, "path": _path(episode)}
             unreadable.append(about | {"problem": str(error)})
-            for file in folder.glob(f"episodes/{number}[.-]*"):
-                file.unlink()
             raise
-
-    def results() -> Generator[Callable[[], Reviewed], None, None]:
-        work = partial(write_entry, folder / "episodes", scorer, cameras)
-        with closing(parallel.map(work, list(enumerate(episodes)))) as each:
-            yield from (partial(noting_errors, *numbered) for numbered in enumerate(each))
 
     with staged(out) as folder:
         (folder / "episodes").mkdir(parents=True)
-        read = bar.track(read_parallel(episodes, results()), len(episodes), description="Reviewing")
-        review = Review(list(read), unreadable, picked=picked, fps=fps)
+        work = partial(write_entry, folder / "episodes", scorer, cameras)
+        with closing(parallel.map(work, list(enumerate(episodes)))) as results:
+            numbered = enumerate(results)
+            read = bar.track(read_each(episodes, read_next), len(episodes), description="Reviewing")
+            review = Review(list(read), unreadable, picked=picked, fps=fps)
         review.write_page(folder)
     if scorer and not picked:
         warn_of_pace((episode, each.record.pace) for episode, each in review.read)
@@ -181,17 +177,12 @@ def _extract_tasks(entries: list[Entry]) -> list[dict[str, Any]]:
     tasks = [json.loads(shared) for shared in groups]
     for number, (task, group) in enumerate(zip(tasks, groups.values(), strict=True)):
         task["bandOf"] = "demonstrations" if task["band"] else "successes here"
-        successes = [_coarse_curve(each) for each in group if each["verdict"] == "success"]
-        task["band"] = task["band"] or typical_band(successes)
+        successes = ((e["seconds"], e["spark"]) for e in group if e["verdict"] == "success")
+        curves = [list(zip(np.linspace(0, t, len(y)), y, strict=True)) for t, y in successes]
+        task["band"] = task["band"] or typical_band(curves)
         levels = [entry.pop("levels") for entry in group]
         found = {name: [each[name] for each in levels if name in each] for name in task["subgoals"]}
         task["levels"] = [(name, round(median(each), 3)) for name, each in found.items() if each]
         for entry in group:
             entry["task"] = number
     return tasks
-
-
-def _coarse_curve(entry: Entry) -> list[tuple[float, float]]:
-    return list(
-        zip(np.linspace(0, entry["seconds"], len(entry["spark"])), entry["spark"], strict=True)
-    )

@@ -1,13 +1,12 @@
 """Serves a review on loopback, and saves its edits straight to the sheets."""
 
 import json
-import mimetypes
 import re
 import secrets
-from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from mimetypes import guess_type
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,6 @@ from headway.review.config import REVIEW
 from headway.review.editing import Edit, LiveReview
 from headway.review.report import Review
 from headway.review.sheets import EditError
-from headway.review.subgoals import Renaming
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -60,14 +58,16 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def handle(self) -> None:
-        with suppress(ConnectionError):  # A browser drops a video's request whenever it seeks.
+        with suppress(ConnectionError):  # A browser drops its requests when it leaves a page.
             super().handle()
 
     def log_message(self, *_: Any) -> None:
         pass
 
     def do_GET(self) -> None:
-        name, live = self._name(), self.server.live
+        if (name := self._name()) is None:
+            return
+        live, file = self.server.live, self.server.folder / name
         if name in ("", "index.html"):
             # With a sheet that cannot be read, the page opens as it was, and then says why.
             with live.lock, suppress(HeadwayError):
@@ -75,29 +75,23 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.OK, live.review.page(live.state, served=True), "text/html")
         elif name == "state":
             self._send_state(None)
-        elif asked := re.fullmatch(r"proposals/(\d{1,9})", name or ""):
+        elif asked := re.fullmatch(r"proposals/(\d{1,9})", name):
             self._send_json(HTTPStatus.OK, live.proposals(int(asked[1])))
-        elif name is not None:
-            self._send_file(name)
+        elif re.fullmatch(r"(page|episodes)/\w[\w.-]{0,99}", name) and file.is_file():
+            self._send(HTTPStatus.OK, file.read_bytes(), guess_type(name)[0] or "text/plain")
+        else:
+            self._send(HTTPStatus.NOT_FOUND, b"The review has no such file.")
 
     def do_POST(self) -> None:
         if (name := self._name()) is None:
             return
-        if name != "state" or self.headers.get_content_type() != "application/json":
-            self._send(HTTPStatus.BAD_REQUEST, b"Edits are JSON, and go to state.")
-            return
         try:
+            if name != "state" or self.headers.get_content_type() != "application/json":
+                raise ValueError("edits are JSON, and go to state")
             size = int(self.headers.get("Content-Length", ""))
             if not 0 <= size <= REVIEW.largest_request:
                 raise ValueError("it is too large")
-            request = parse_json(self.rfile.read(size))
-            changes, seen = (
-                {int(number): labels for number, labels in request[key].items()}
-                for key in ("changes", "seen")
-            )
-            renaming = Renaming(**request["renaming"]) if request.get("renaming") else None
-            reverts = request.get("reverts", "")
-            self._send_state(Edit(str(request["id"]), changes, seen, reverts, renaming))
+            self._send_state(Edit.from_json(parse_json(self.rfile.read(size))))
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             self._send_json(HTTPStatus.BAD_REQUEST, {"refused": f"That is no edit: {error}."})
 
@@ -142,41 +136,12 @@ class _Handler(BaseHTTPRequestHandler):
         known = self.path.endswith(f"?version={state['version']}")
         self._send_json(HTTPStatus.OK, {"refused": refused, "state": None if known else state})
 
-    def _send_file(self, name: str) -> None:
-        path = self.server.folder / name
-        if not (re.fullmatch(r"(page|episodes)/\w[\w.-]{0,99}", name) and path.is_file()):
-            self._send(HTTPStatus.NOT_FOUND, b"The review has no such file.")
-            return
-        size, kind = path.stat().st_size, mimetypes.guess_type(name)[0] or "text/plain"
-        asked = re.fullmatch(r"bytes=(\d{0,18})-(\d{0,18})", self.headers.get("Range", ""))
-        if not (asked and any(asked.groups())):
-            self._send(HTTPStatus.OK, path.read_bytes(), kind, {"Accept-Ranges": "bytes"})
-            return
-        first = int(asked[1]) if asked[1] else max(size - int(asked[2]), 0)
-        last = min(int(asked[2]), size - 1) if all(asked.groups()) else size - 1
-        if first > last:
-            status = HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
-            self._send(status, b"", kind, {"Content-Range": f"bytes */{size}"})
-            return
-        with path.open("rb") as file:
-            file.seek(first)
-            part = file.read(last + 1 - first)
-        headers = {"Accept-Ranges": "bytes", "Content-Range": f"bytes {first}-{last}/{size}"}
-        self._send(HTTPStatus.PARTIAL_CONTENT, part, kind, headers)
-
     def _send_json(self, status: HTTPStatus, content: dict[str, Any]) -> None:
         self._send(status, json.dumps(content).encode(), "application/json")
 
-    def _send(
-        self,
-        status: HTTPStatus,
-        body: bytes,
-        kind: str = "text/plain",
-        headers: Mapping[str, str] | None = None,
-    ) -> None:
+    def _send(self, status: HTTPStatus, body: bytes, kind: str = "text/plain") -> None:
         self.send_response(status)
-        own = {"Content-Type": kind, "Content-Length": str(len(body)), **(headers or {})}
-        for header in (_HEADERS | own).items():
+        for header in (_HEADERS | {"Content-Type": kind, "Content-Length": str(len(body))}).items():
             self.send_header(*header)
         self.end_headers()
         self.wfile.write(body)

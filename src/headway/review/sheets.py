@@ -63,9 +63,9 @@ class Sheet:
     """One episodes.csv as it is now, with a row for each reviewed episode that it labels."""
 
     def __init__(self, path: Path, members: Sequence[tuple[Episode, Entry]]) -> None:
-        self.grid = grid = Grid(path)
-        self.parsed = parse_rows(grid.path, grid.table)
-        labelled = relabel([episode for episode, _ in members], self.parsed)
+        self.path, self.grid = path, (grid := Grid(path))
+        parsed = parse_rows(grid.path, grid.table)
+        labelled = relabel([episode for episode, _ in members], parsed)
         self.rows = {
             entry["id"]: EpisodeRows(grid, episode, own, entry)
             for (episode, own), (_, entry) in zip(labelled, members, strict=True)
@@ -74,7 +74,7 @@ class Sheet:
         grid.column("marked_by")
         if any(entry["checksum"] for _, entry in members):  # Now, and not between two subgoals.
             grid.column("recording_checksum")
-        for row in (each for each in self.parsed if each.monitors_marks):
+        for row in (each for each in parsed if each.monitors_marks):
             grid.put(row.row[1], {"marked_by": "monitor"})
 
 
@@ -118,16 +118,17 @@ class EpisodeRows:
         )
 
     @property
-    def _names(self) -> dict[str, str]:
-        """Each subgoal's spelling by its folded name, the last subgoal first."""
-        known = [*self.subgoals, *(name for name, _ in self.episode.subgoals), *self._written]
-        first = {name.casefold(): name for name in reversed(known)}
-        return {key: first[key] for key in reversed(dict.fromkeys(map(str.casefold, known)))}
+    def _fields(self) -> dict[str, str]:
+        """Each subgoal's field by its folded name, in order. Its first spelling counts."""
+        fields: dict[str, str] = {}
+        for name in (*self.subgoals, *dict(self.episode.subgoals), *self._written):
+            fields.setdefault(name.casefold(), SUBGOAL + name)
+        return fields
 
     @property
     def _marks(self) -> dict[str, str]:
-        names = self._names
-        return {SUBGOAL + names[name.casefold()]: mark for name, mark in self._written.items()}
+        fields = self._fields
+        return {fields[name.casefold()]: mark for name, mark in self._written.items()}
 
     @property
     def labels(self) -> Labels:
@@ -145,21 +146,16 @@ class EpisodeRows:
 
     def as_json(self) -> dict[str, Any]:
         """The part of the episode's entry that the sheet decides."""
-        episode = self.episode
+        episode, recorded = self.episode, dict((self.episode.unlabelled or self.episode).subgoals)
+        own = () if self.entry["subgoalNames"] else self.subgoals
         return {
             "label": None if _is_false_start(episode) else episode.outcome,
             "labelledBy": episode.labelled_by,
-            "labels": self.labels,
             "ignored": self._ignored(),
             "subgoals": list(self.subgoals),
-            "ownSubgoals": self.own_subgoals,
+            "renamable": [name for name in own if name not in recorded],
+            "written": list(episode.columns.values()),
         }
-
-    @property
-    def own_subgoals(self) -> list[str]:
-        """Those that only the sheets name, and which the user may thus rename or remove."""
-        recorded = dict((self.episode.unlabelled or self.episode).subgoals)
-        return [] if self.entry["subgoalNames"] else [n for n in self.subgoals if n not in recorded]
 
     def cells(self, meanings: Sequence[str]) -> dict[str, str]:
         self._require_row()
@@ -205,10 +201,10 @@ class EpisodeRows:
     @property
     def _subgoal_columns(self) -> list[str]:
         """Those of its own subgoals, and any that hold times which are not a person's."""
-        columns = [SUBGOAL + name for name in reversed(self._names.values())]
+        columns = list(self._fields.values())
         if self._replaced or any(each.monitors_marks for each in self._own):
             titles = (each for each in self.grid.meanings if each.startswith(SUBGOAL))
-            columns += [t for t in titles if t[len(SUBGOAL) :].casefold() not in self._names]
+            columns += [t for t in titles if t[len(SUBGOAL) :].casefold() not in self._fields]
         return columns
 
     @property
@@ -235,7 +231,7 @@ class EpisodeRows:
 
     def _check_times(self, labels: Labels, changes: Labels, new: str) -> None:
         """Only the changed times are checked, so that a wrong row can be mended step by step."""
-        fields = [SUBGOAL + name for name in reversed(self._names.values())]
+        fields = self._fields.values()
         if unknown := [f for f in changes if f.startswith(SUBGOAL) and f not in fields]:
             raise EditError(f"{self.episode.name} has no {unknown[0]} any more.")
         timed = (f for f in (*fields, "onset") if labels.get(f, NOT_REACHED) != NOT_REACHED)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
-from pathlib import Path
 from typing import NamedTuple
 
 from headway.core.task_names import task_key
@@ -29,18 +28,15 @@ class Retitling(NamedTuple):
     new: str
 
     def apply(self, grid: Grid) -> None:
-        taken = (
-            self.new and self.new.casefold() != self.old.casefold() and grid.has_column(self.new)
-        )
-        lost = self.old and not (
-            grid.has_column(self.old) and (self.new or grid.is_empty(self.old))
-        )
+        old, new = self
+        taken = new and new.casefold() != old.casefold() and grid.has_column(new)
+        lost = old and not (grid.has_column(old) and (new or grid.is_empty(old)))
         if taken or lost:
             raise EditError(f"The subgoals in {grid.path} have changed since. Look at them again.")
-        if self.new:
-            grid.rename_column(self.old or self.new, self.new)
+        if new:
+            grid.rename_column(old or new, new)
         else:
-            grid.remove_column(self.old)
+            grid.remove_column(old)
 
 
 def share_subgoals(sheets: Sequence[Sheet]) -> None:
@@ -81,36 +77,24 @@ def proposed_times(
     return propose(marked.pop(number), marked.values()) if number in marked else {}
 
 
-def retitlings(
-    renaming: Renaming, sheets: Mapping[Path, Sheet], *, begun: bool
-) -> dict[Path, Retitling]:
-    """What to change in each sheet. If that has `begun`, these sheets are those that remain."""
-    number, old, new = renaming
-    home = {path: sheet.rows[number] for path, sheet in sheets.items() if number in sheet.rows}
-    if new and not begun:
+def retitling(renaming: Renaming, sheet: Sheet) -> Retitling | None:
+    """What the renaming changes in this sheet, if anything."""
+    (number, old, new), grid = renaming, sheet.grid
+    if rows := sheet.rows.get(number):
         check_name(new)
-        [rows] = home.values()
+        if old and old not in rows.subgoals:
+            raise EditError(f"There is no subgoal '{old}' any more.")
         if new.casefold() in {name.casefold() for name in rows.subgoals if name != old}:
             raise EditError(f"There is a subgoal '{new}' already. Choose another name.")
-    if not old:
-        # The sheet may have that column for another task.
-        lacking = (path for path in home if not sheets[path].grid.has_column(SUBGOAL + new))
-        return {path: Retitling("", SUBGOAL + new) for path in lacking}
-    grids = {path: s.grid for path, s in sheets.items() if s.grid.has_column(SUBGOAL + old)}
-    if not (grids or begun):
-        raise EditError(f"There is no subgoal '{old}' any more.")
-    return {
-        path: Retitling(SUBGOAL + old, SUBGOAL + new if new else _removed_title(grid, old))
-        for path, grid in grids.items()
-    }
-
-
-def _removed_title(grid: Grid, name: str) -> str:
-    """A person's marks are never deleted, so a removed subgoal's column stays if it holds any."""
-    titles = (REMOVED + name + f" ({n})" * (n > 1) for n in count(1))
-    return (
-        "" if grid.is_empty(SUBGOAL + name) else next(t for t in titles if not grid.has_column(t))
-    )
+    if not old:  # The sheet may have that column for another task.
+        return Retitling("", SUBGOAL + new) if rows and not grid.has_column(SUBGOAL + new) else None
+    if not grid.has_column(SUBGOAL + old):
+        return None
+    if new or grid.is_empty(SUBGOAL + old):
+        return Retitling(SUBGOAL + old, new and SUBGOAL + new)
+    # A person's marks are never deleted, so a removed subgoal's column stays if it holds any.
+    titles = (REMOVED + old + f" ({n})" * (n > 1) for n in count(1))
+    return Retitling(SUBGOAL + old, next(title for title in titles if not grid.has_column(title)))
 
 
 def _by_task(episodes: Iterable[EpisodeRows]) -> list[list[EpisodeRows]]:

@@ -39,6 +39,15 @@ _COLUMNS = (
     *("episode", "outcome", "labelled_by", "keep", "score", "seconds", "progress"),
     *("valid_start", "alarms", "first_alarm", "cause", "label", "source"),
 )
+_DISPUTED = (
+    "Dropping %d episode(s) whose label and the monitor disagree, such as %s. "
+    "To decide yourself, put the outcome in episodes.csv, with labelled_by person."
+)
+_OVERRULED = "Keeping %d episode(s) by your label against the monitor, such as %s."
+_UNKNOWN = (
+    "Dropping %d episode(s) that the monitor could not judge, such as %s. "
+    "Before you delete any, check that the bundle is for this task and camera."
+)
 
 
 class _ParquetStream:
@@ -89,13 +98,11 @@ class ScoreTables(ExitStack):
         self._sheet.writerow(_COLUMNS)
         self.kept: dict[str | int, bool] = {}
         self._trims: dict[str | int, dict[str, int]] = {}
-        self._disputed: list[str] = []
-        self._unknown: list[str] = []
-        self._overruled: list[str] = []
+        self._doubts: dict[str, list[str]] = {_DISPUTED: [], _OVERRULED: [], _UNKNOWN: []}
 
     def add(self, episode: Episode, record: Record) -> bool:
         """Add an episode to every table, and return whether it is to be kept."""
-        times = np.array(record.frames["t"])
+        times, source = np.array(record.frames["t"]), episode.source
         name = episode.name.encode(errors="replace").decode()
         self._frames.add(
             {"episode": [name] * len(times), "frame": np.arange(len(times)), **record.frames}
@@ -105,26 +112,26 @@ class ScoreTables(ExitStack):
         label = episode.outcome if reviewed or episode.labelled_by != "monitor" else None
         keep = outcome == "success" and label in (None, outcome)
         if "success" in (label, outcome) and label and not keep:
-            self._disputed.append(name)
+            self._doubts[_DISPUTED].append(name)
         elif outcome == "unknown" and not (reviewed or record.hindsight.attempts):
-            self._unknown.append(name)
+            self._doubts[_UNKNOWN].append(name)
         elif keep and record.outcome != "success":
-            self._overruled.append(name)
+            self._doubts[_OVERRULED].append(name)
         first = record.alarms[0] if record.alarms else {"t": "", "cause": ""}
         self._sheet.writerow(
             [
                 *(escape_formula(name), outcome, "person" if reviewed else "monitor", int(keep)),
                 *(record.score, times[-1], record.at_end("progress"), int(record.valid_start)),
                 *(len(record.alarms), first["t"], first["cause"], label),
-                escape_formula(str(episode.source.path)),
+                escape_formula(str(source.path)),
             ]
         )
         key: str | int = name
         first_index = None
         if (
             self._one_source
-            and isinstance(episode.source, LeRobot)
-            and (rows := episode.source.frame_rows(episode))
+            and isinstance(source, LeRobot)
+            and (rows := source.frame_rows(episode))
         ):
             index, number, frame, t = map(np.array, zip(*rows, strict=True))
             progress = np.interp(t, times, record.frames["progress"])
@@ -138,23 +145,9 @@ class ScoreTables(ExitStack):
         return keep
 
     def warn_of_doubts(self) -> None:
-        if names := self._disputed:
-            log.warning(
-                "Dropping %d episode(s) whose label and the monitor disagree, such as %s. "
-                "To decide yourself, put the outcome in episodes.csv, with labelled_by person.",
-                *(len(names), names[0]),
-            )
-        if names := self._overruled:
-            log.warning(
-                "Keeping %d episode(s) by your label against the monitor, such as %s.",
-                *(len(names), names[0]),
-            )
-        if names := self._unknown:
-            log.warning(
-                "Dropping %d episode(s) that the monitor could not judge, such as %s. "
-                "Before you delete any, check that the bundle is for this task and camera.",
-                *(len(names), names[0]),
-            )
+        for message, names in self._doubts.items():
+            if names:
+                log.warning(message, len(names), names[0])
 
     def _write_lists(self) -> None:
         lists = {
@@ -177,9 +170,7 @@ def _trim(times: Any, moving: tuple[float, float], index: int | None) -> dict[st
 
 def summary_row(record: Record, subgoals: int) -> list[str]:
     """An episode's cells under `SUMMARY_HEADER`, for the terminal."""
-    events = [
-        _event_in_words(event) for event in record.events if not event["kind"].startswith("subgoal")
-    ]
+    events = [_in_words(each) for each in record.events if not each["kind"].startswith("subgoal")]
     return [
         record.outcome,
         f"{record.frames['t'][-1]:.1f}",
@@ -189,6 +180,6 @@ def summary_row(record: Record, subgoals: int) -> list[str]:
     ]
 
 
-def _event_in_words(event: dict[str, Any]) -> str:
+def _in_words(event: dict[str, Any]) -> str:
     cause = "" if event["kind"] in ("success", "stall") else f" ({event['cause']})"
     return f"{event['kind']}{cause} at {event['t']:.1f} s"

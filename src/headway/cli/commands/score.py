@@ -47,16 +47,10 @@ def run(arguments: argparse.Namespace) -> None:
         for episode, record in bars.track(scored, len(episodes), description="Scoring"):
             keep = ["yes" if tables.add(episode, record) else "no"] if tables else []
             if arguments.json:
-                line = {
-                    "episode": episode.name,
-                    "outcome": record.outcome,
-                    "t": record.frames["t"],
-                    "progress": record.frames["progress"],
-                    "uncertainty": record.frames["uncertainty"],
-                    "success_probability": record.frames["success_probability"],
-                    "signals": record.signals,
-                    "events": record.events,
-                }
+                columns = "t", "progress", "uncertainty", "success_probability"
+                line: dict[str, object] = {"episode": episode.name, "outcome": record.outcome}
+                line |= {column: record.frames[column] for column in columns}
+                line |= {"signals": record.signals, "events": record.events}
                 print(json.dumps(line), flush=True)
             else:
                 rows.append([episode.name, *keep, *summary_row(record, subgoals)])

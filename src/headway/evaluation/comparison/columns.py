@@ -3,6 +3,7 @@
 import logging
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -37,16 +38,15 @@ class Column(NamedTuple):
 
 def columns_of(episodes: Sequence[Episode]) -> list[Column]:
     """Every column that has a value. A sheet's cell beats what the recording says."""
-    columns: dict[str, tuple[str, list[str]]] = {}
+    titles: dict[str, str] = {}
+    cells: dict[str, list[str]] = defaultdict(lambda: [""] * len(episodes))
     for number, episode in enumerate(episodes):
         for title, value in (*_recorded(episode).items(), *episode.columns.items()):
             if title and (name := _plain(value)):
-                if (key := _key(title)) not in columns:
-                    columns[key] = title, [""] * len(episodes)
-                columns[key][1][number] = name
+                cells[titles.setdefault(_key(title), title)][number] = name
     return [
-        _days(title, values, episodes) if key in ("day", "date") else _names(title, values)
-        for key, (title, values) in columns.items()
+        _days(title, values, episodes) if _key(title) in ("day", "date") else _names(title, values)
+        for title, values in cells.items()
     ]
 
 
@@ -60,8 +60,7 @@ def group_names(episodes: Sequence[Episode], column: str) -> list[str]:
             f"No episode has a value under '{column}'. Give --by one of {titles}, or "
             "add that column to an episodes.csv beside the recordings."
         )
-    distinct = set(names)
-    if len(distinct) > COMPARISON.most_groups:
+    if len(distinct := set(names)) > COMPARISON.most_groups:
         raise HeadwayError(
             f"'{column}' has {len(distinct)} different values, and at most "
             f"{COMPARISON.most_groups} groups can be compared. Give --by another column, or choose "

@@ -1,6 +1,6 @@
 """Intervals and tests for success rates. SciPy's calls are slow, and their counts recur."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from math import hypot, sqrt
 from typing import NamedTuple
@@ -20,16 +20,6 @@ class Estimate(NamedTuple):
     high: float
 
 
-class Audit(NamedTuple):
-    """What a person found in a random sample of a group's episodes."""
-
-    judged: int
-    missed: int
-    """Successes that the monitor called failures."""
-    invented: int
-    """The monitor's successes that were none."""
-
-
 @lru_cache(maxsize=4096)
 def exact_estimate(hits: float, of: int) -> Estimate:
     """Clopper and Pearson's interval, which never covers less than it says."""
@@ -39,23 +29,21 @@ def exact_estimate(hits: float, of: int) -> Estimate:
     return Estimate(hits / of, float(low), float(high))
 
 
-def corrected_estimate(
-    called: Share, audit: Audit, sampled_from: int, possible: tuple[int, int]
-) -> Estimate:
+def corrected_estimate(counts: Mapping[str, int]) -> Estimate:
     """The monitor's rate, plus its misses and less its false successes in the audit.
 
-    The audit is a sample of `sampled_from` episodes. `possible` bounds the true successes, given
-    all that a person has judged. The interval joins the uncertainty of so few trials with that of
-    so small an audit, by recovering each variance from its own interval (MOVER).
+    It takes the sums of `Trial.counts`. The interval joins the uncertainty of so few trials with
+    that of so small an audit, by recovering each variance from its own interval (MOVER).
     """
-    missed, invented = (_wilson(count, audit.judged) for count in (audit.missed, audit.invented))
-    guess = called.hits + sampled_from * (missed.rate - invented.rate)
-    trials = exact_estimate(min(max(guess, possible[0]), possible[1]), called.of)
+    episodes, auditable, judged = counts["episodes"], counts["auditable"], counts["judged"]
+    missed, invented = _wilson(counts["missed"], judged), _wilson(counts["invented"], judged)
+    guess = counts["called"] + auditable * (missed.rate - invented.rate)
+    trials = exact_estimate(min(max(guess, counts["least"]), counts["most"]), episodes)
     # An audit of every episode leaves no doubt about the monitor's errors.
-    weight = sampled_from / called.of * sqrt(1 - audit.judged / sampled_from)
+    weight = auditable / episodes * sqrt(1 - judged / auditable)
     below = weight * hypot(missed.rate - missed.low, invented.high - invented.rate)
     above = weight * hypot(missed.high - missed.rate, invented.rate - invented.low)
-    least, most = (exact_estimate(count, called.of) for count in possible)
+    least, most = (exact_estimate(counts[bound], episodes) for bound in ("least", "most"))
     return Estimate(
         trials.rate,
         max(trials.rate - hypot(trials.rate - trials.low, below), least.low),

@@ -11,13 +11,16 @@ from statistics import fmean, median
 from typing import Any
 
 from headway.evaluation.comparison import statistics
-from headway.evaluation.comparison.statistics import Audit, Estimate
 from headway.evaluation.comparison.trial import Trial
 from headway.evaluation.config import COMPARISON
 from headway.evaluation.metrics import Share
 
 UNNAMED = "(none)"
 """The group of the episodes that have no value in the column."""
+_REPORTED = (
+    *("episodes", "successes", "failures", "unknown", "invalid_starts", "monitor_successes"),
+    *("by_person", "audited_but_trained_on"),
+)
 
 
 def compare(trials: Sequence[Trial], names: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
@@ -41,29 +44,19 @@ def natural_order(names: Iterable[str]) -> list[str]:
 
 def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
     """One group's figures. Every trial counts, so that no policy gains by those it spoils."""
-    outcomes = Counter(trial.outcome for trial in trials)
-    audit = _audit(trials)
-    corrected = audit.judged >= COMPARISON.fewest_audited
-    if corrected:
-        estimate = _corrected(trials, audit)
+    counts = Counter(name for trial in trials for name in trial.counts)
+    if corrected := counts["judged"] >= COMPARISON.fewest_audited:
+        rate, *interval = statistics.corrected_estimate(counts)
     else:
-        estimate = statistics.exact_estimate(outcomes["success"], len(trials))
+        rate, *interval = statistics.exact_estimate(counts["successes"], len(trials))
     progress = [trial.progress for trial in trials if trial.verdict != "unknown"]
     times = [trial.seconds for trial in trials if trial.outcome == "success"]
     faults = Counter((t.subgoal, t.cause) for t in trials if t.outcome == "failure")
-    wrong = audit.missed + audit.invented
-    return {
-        "episodes": len(trials),
-        "successes": outcomes["success"],
-        "failures": outcomes["failure"],
-        "unknown": outcomes["unknown"],
-        "invalid_starts": sum(not trial.valid_start for trial in trials),
-        "monitor_successes": sum(trial.verdict == "success" for trial in trials),
-        "by_person": sum(trial.label is not None for trial in trials),
-        "rate": estimate.rate,
-        "interval": [estimate.low, estimate.high],
-        "audit": {"judged": audit.judged, "wrong": wrong, "corrected": corrected},
-        "audited_but_trained_on": sum(trial.audited and trial.trained_on for trial in trials),
+    wrong = counts["missed"] + counts["invented"]
+    return {name: counts[name] for name in _REPORTED} | {
+        "rate": rate,
+        "interval": interval,
+        "audit": {"judged": counts["judged"], "wrong": wrong, "corrected": corrected},
         "mean_progress": round(fmean(progress), 4) if progress else None,
         "time_to_success": round(median(times), 3) if times else None,
         "failures_by": [
@@ -71,32 +64,6 @@ def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
             for (subgoal, cause), count in faults.most_common()
         ],
     }
-
-
-def _is_auditable(trial: Trial) -> bool:
-    """`refine` learns the audit's own labels, and would then seem to make no mistakes."""
-    return trial.verdict != "unknown" and not trial.trained_on
-
-
-def _audit(trials: Sequence[Trial]) -> Audit:
-    sample = [
-        (trial.verdict == "success", trial.label == "success")
-        for trial in trials
-        if trial.audited and trial.label and _is_auditable(trial)
-    ]
-    return Audit(
-        len(sample), missed=sample.count((False, True)), invented=sample.count((True, False))
-    )
-
-
-def _corrected(trials: Sequence[Trial], audit: Audit) -> Estimate:
-    """Labels outside the audit only bound the rate: people pick the episodes that look wrong."""
-    called = Share.true(
-        (trial.verdict if _is_auditable(trial) else trial.outcome) == "success" for trial in trials
-    )
-    sure = sum(trial.label == "success" for trial in trials)
-    possible = sure, sure + sum(not trial.label and trial.verdict != "unknown" for trial in trials)
-    return statistics.corrected_estimate(called, audit, sum(map(_is_auditable, trials)), possible)
 
 
 def _pairs(found: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

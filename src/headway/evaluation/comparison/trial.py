@@ -35,6 +35,33 @@ class Trial:
     def outcome(self) -> Outcome:
         return self.label or self.verdict
 
+    @property
+    def counts(self) -> list[str]:
+        """The counts of its group that it adds one to. The review page sums the same."""
+        said, sure = self.verdict == "success", self.label == "success"
+        # `refine` learns the audit's own labels, and would then seem to make no mistakes.
+        auditable = self.verdict != "unknown" and not self.trained_on
+        judged = auditable and self.audited and self.label
+        counts = {
+            "episodes": True,
+            "successes": self.outcome == "success",
+            "failures": self.outcome == "failure",
+            "unknown": self.outcome == "unknown",
+            "invalid_starts": not self.valid_start,
+            "monitor_successes": said,
+            "by_person": self.label,
+            "audited_but_trained_on": self.audited and self.trained_on,
+            "auditable": auditable,
+            "judged": judged,
+            "missed": judged and sure and not said,
+            "invented": judged and said and not sure,
+            # Labels outside the audit only bound the rate: people pick episodes that look wrong.
+            "called": said if auditable else self.outcome == "success",
+            "least": sure,
+            "most": sure or (not self.label and self.verdict != "unknown"),
+        }
+        return [name for name, counted in counts.items() if counted]
+
 
 def trial_of(episode: Episode, record: Record) -> Trial:
     t, progress, subgoals = (record.frames[key] for key in ("t", "progress", "subgoal"))

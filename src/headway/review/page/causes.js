@@ -28,7 +28,7 @@ function eventText({ kind, cause }) {
 function faultsOf(episode) {
   const alarms = trueAlarmsOf(episode);
   const silent = !alarms.length && episode.monitored && outcomeOf(episode) === "failure";
-  const faults = silent ? [{ cause: episode.trial.cause === "never_started" ? "never_started" : "no_alarm", progress: episode.progress }] : alarms;
+  const faults = silent ? [{ cause: episode.trial.cause === "never_started" ? "never_started" : "no_alarm", progress: episode.trial.progress }] : alarms;
   return faults.map(({ cause, progress }) => ({ cause, bin: Math.min(Math.floor(BINS * progress + 1e-6), BINS - 1) }));
 }
 
@@ -36,7 +36,7 @@ function faultsOf(episode) {
 function causesOf(episode) {
   if (!episode.monitored) return [];
   const blind = episode.events.filter(({ kind }) => kind === "blind");
-  const others = [!episode.validStart && "invalid_start", episode.verdict === "unknown" && !blind.length && "log_cut_off"];
+  const others = [!episode.trial.valid_start && "invalid_start", episode.verdict === "unknown" && !blind.length && "log_cut_off"];
   return [...[...faultsOf(episode), ...blind].map(({ cause }) => cause), ...others.filter(Boolean)];
 }
 
@@ -46,9 +46,9 @@ function reasonOf(episode) {
   if (episode.problem) return episode.problem.split(`${episode.name} `).at(-1);
   if (!episode.monitored) return markedSoFar(episode);
   if (episode.verdict === "unknown") return wordsFor(blind?.cause ?? "log_cut_off");
-  if (!episode.validStart) return wordsFor("invalid_start");
+  if (!episode.trial.valid_start) return wordsFor("invalid_start");
   if (alarm) return `${wordsFor(alarm.cause)} at ${seconds(alarm.t)}`;
-  return fault ? `${wordsFor(fault.cause)}, ended at ${percent(episode.progress)}` : seconds(episode.seconds);
+  return fault ? `${wordsFor(fault.cause)}, ended at ${percent(episode.trial.progress)}` : seconds(episode.seconds);
 }
 
 function markedSoFar(episode) {

@@ -39,16 +39,11 @@ function pairRow({ names, difference, p, significant, more_trials: more }, colum
   return tableRow("td", [names.map((name) => nameOf(column, name)).join(" against "), points, p.toPrecision(2), verdict]);
 }
 
-function whisker(rate, [low, high]) {
-  const [bar, dot] = [make("i", {}), make("b", {})];
-  Object.assign(bar.style, { left: `${100 * low}%`, width: `${100 * (high - low)}%` });
-  dot.style.left = `${100 * rate}%`;
-  return make("div", { className: "whisker" }, bar, dot);
-}
+const whisker = (rate, [low, high]) => make("div", { className: "whisker", style: `--low: ${100 * low}%; --high: ${100 * high}%; --rate: ${100 * rate}%` });
 
 // One line for each group, or one for all the episodes. Days whose order is not certain get no chart.
 function drawDays(covered, column) {
-  const day = review.columns.find(({ isDay, own }) => isDay && own) ?? review.columns.find(({ isDay }) => isDay);
+  const day = review.columns.find(({ is_day, own }) => is_day && own) ?? review.columns.find(({ is_day }) => is_day);
   const dated = day?.ordered ? covered.filter((episode) => cellOf(episode, day) !== UNNAMED) : [];
   byId("days-card").hidden = !dated.length;
   if (!dated.length) return;

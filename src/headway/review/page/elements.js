@@ -9,6 +9,7 @@ const SERIES = ["#2563c9", "#c98200", "#1a8754", "#8250b8", "#cf3a30", "#0e8f9e"
 
 const byId = (id) => document.getElementById(id);
 const percent = (share) => `${Math.round(100 * share)}%`;
+const range = ([low, high]) => `${percent(low)} to ${percent(high)}`;
 const seconds = (t) => `${t.toFixed(1)} s`;
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const joined = (...parts) => [...new Set(parts)].filter(Boolean).join(" · ");
@@ -19,11 +20,16 @@ function make(tag, properties, ...children) {
   return element;
 }
 
-// Replaces an element's children, and keeps the keyboard's focus on the same button.
+const link = (onclick, ...children) => make("button", { className: "link", onclick }, ...children);
+const smallButton = (title, onclick, key) => make("button", { className: "small", onclick }, title, key && make("kbd", {}, key));
+
+// Replaces an element's children, unless they are the same. The keyboard's focus stays on the same button.
 function refill(element, children) {
+  const next = children.filter(Boolean);
+  if (next.length === element.childNodes.length && next.every((child, n) => child === element.childNodes[n])) return;
   const buttons = () => [...element.querySelectorAll("button")];
   const focused = buttons().indexOf(document.activeElement);
-  element.replaceChildren(...children.filter(Boolean));
+  element.replaceChildren(...next);
   buttons()[focused]?.focus();
 }
 

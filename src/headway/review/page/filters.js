@@ -1,6 +1,6 @@
 // Which episodes are in view, and the controls that choose them.
 
-const blank = { events: [], labels: {}, cells: [], written: [], subgoals: [], done: {}, verdict: "unreadable", validStart: true, score: 0, seconds: 0 };
+const blank = { events: [], labels: {}, cells: [], written: [], subgoals: [], done: {}, verdict: "unreadable", trial: { valid_start: true }, score: 0, seconds: 0 };
 const everything = [...episodes, ...review.unreadable.map((each) => ({ ...blank, ...each }))].sort((a, b) => a.id - b.id);
 const having = (outcome) => (episode) => outcomeOf(episode) === outcome;
 // Each has its title and its test. One that is `rare` is offered only while it finds something.
@@ -10,7 +10,7 @@ const FILTERS = new Map([
   ["successes", { title: "Successes", test: having("success") }],
   ["unknown", { title: "Blind or unknown", test: having("unknown") }],
   ["alarmed", { title: "With an alarm", test: (episode) => trueAlarmsOf(episode).length }],
-  ["invalid", { title: "Invalid starts", test: (episode) => !episode.validStart }],
+  ["invalid", { title: "Invalid starts", test: (episode) => !episode.trial.valid_start }],
   ["disagree", { title: "Monitor and label disagree", test: disputed }],
   ["revised", { title: "Monitor changed its verdict", test: revised, rare: true }],
   ["unlabelled", { title: "Not judged by you", test: (episode) => !episode.problem && !personsOutcome(episode) }],
@@ -40,7 +40,7 @@ function nameOf(column, value) {
 
 function hasCause(episode) {
   if (view.reached) return faultsOf(episode).some(({ cause, bin }) => cause === view.cause && bin === Number(view.reached));
-  if (view.during) return episode.trial?.cause === view.cause && (episode.trial.subgoal ?? UNNAMED) === view.during;
+  if (view.during) return episode.trial.cause === view.cause && (episode.trial.subgoal ?? UNNAMED) === view.during;
   return !view.cause || causesOf(episode).includes(view.cause);
 }
 
@@ -48,7 +48,7 @@ function isFound(episode, words) {
   const cells = episode.cells.map((cell, n) => cell !== UNNAMED && nameOf(review.columns[n], cell));
   const causes = causesOf(episode).flatMap((cause) => [cause, wordsFor(cause)]);
   // Every episode of a task has the same subgoals, so a name finds those that got as far.
-  const reached = [...timesOf(episode).keys(), episode.trial?.subgoal];
+  const reached = [...timesOf(episode).keys(), episode.trial.subgoal];
   const text = plain(joined(episode.name, outcomeOf(episode), reasonOf(episode), ...causes, ...reached, ...cells, ...episode.written));
   return words.every((word) => (OUTCOME_WORDS.has(word) ? outcomeOf(episode) === OUTCOME_WORDS.get(word) : text.includes(word)));
 }
@@ -76,8 +76,7 @@ function drawControls() {
 function drawColumnFilters() {
   const columns = review.columns.filter((column) => column.own || column.values.length > 1 || view[keyOf(column)]);
   const menus = columns.map((column) => byId(keyOf(column)) ?? make("select", { id: keyOf(column), ariaLabel: column.title, title: column.title }));
-  const old = [...byId("columns").children];
-  if (old.length !== menus.length || menus.some((menu, n) => menu !== old[n])) byId("columns").replaceChildren(...menus);
+  refill(byId("columns"), menus);
   for (const [n, column] of columns.entries()) {
     const chosen = view[keyOf(column)] ?? "";
     const values = [...new Set(["", ...column.values, chosen])];
@@ -92,5 +91,5 @@ function drawNarrowing() {
   const keys = [...NARROWING, ...chosenColumns().map(keyOf)].filter((key) => view[key] !== DEFAULT_VIEW[key]);
   const clear = () => show(Object.fromEntries(keys.map((key) => [key, DEFAULT_VIEW[key] ?? ""])));
   const chip = (reached || during) && make("button", { className: "small chosen", onclick: () => showCause(view.cause) }, `${reached || during} ×`);
-  refill(byId("narrowed"), auditing() ? [] : [chip, keys.length && make("button", { className: "small", onclick: clear }, "Clear filters")]);
+  refill(byId("narrowed"), auditing() ? [] : [chip, keys.length && smallButton("Clear filters", clear)]);
 }

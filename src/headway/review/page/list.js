@@ -1,8 +1,5 @@
-// The list of episodes. Only the rows in view exist, however many there are.
+// The list of episodes, and its orders.
 
-// As in style.css: a row's least height, that of each line, its padding, and the width that its text leaves.
-const [ROW, LINE, PADDING, BESIDE] = [54, 17, 18, 110];
-const FONTS = ["500 13px system-ui, sans-serif", "12px system-ui, sans-serif", "12px system-ui, sans-serif"];
 // A row shows up to this many cells, of up to this many characters. A longer one is a note.
 const [MOST_CELLS, LONGEST_CELL] = [4, 48];
 const OUTCOMES = ["failure", "unknown", "unreadable", "success"];
@@ -23,15 +20,13 @@ const SORTS = new Map([
   ["longest", { title: "Longest first", order: (a, b) => b.seconds - a.seconds, shown: (episode) => episode.monitored && seconds(episode.seconds) }],
   ["alarms", { title: "Most alarms", order: (a, b) => trueAlarmsOf(b).length - trueAlarmsOf(a).length, shown: (episode) => plural(trueAlarmsOf(episode).length, "alarm") }],
 ]);
-const ruler = make("canvas", {}).getContext("2d");
-const widths = FONTS.map(() => new Map());
-
+// Rows are added by so many as the list is scrolled, so that thousands of episodes open at once.
+const MORE_ROWS = 50;
 let listed = [];
-let tops = [0];
+let rowCount = MORE_ROWS;
 
 function chooseRows() {
   listed = auditing() ? auditSample() : filtered().sort(SORTS.get(view.sort).order);
-  measureRows();
 }
 
 // The cells that tell the episode from others. A bare number needs its column's title.
@@ -41,69 +36,30 @@ function cellsShown(episode) {
   return telling.slice(0, MOST_CELLS).map(([{ title }, cell]) => (Number.isNaN(Number(cell)) ? cell : `${title} ${cell}`));
 }
 
-// A row's name, cells and details.
-function textsOf(episode) {
-  if (auditing()) return [episode.name, "", ""];
-  return [episode.name, joined(...cellsShown(episode)), joined(!episode.problem && SORTS.get(view.sort).shown(episode), reasonOf(episode))];
-}
-
-// A row is as high as its texts need, so that no part of them is cut.
-function measureRows() {
-  const room = Math.max(byId("list").clientWidth - BESIDE, 100);
-  tops = [0];
-  for (const episode of listed) {
-    const lines = textsOf(episode).reduce((sum, text, font) => sum + linesOf(text, font, room), 0);
-    tops.push(tops.at(-1) + Math.max(PADDING + LINE * lines, ROW));
-  }
-}
-
-// Each word is a box, so that no line breaks at a hyphen. One that is longer than a line has lines of its own.
-const inBoxes = (text) => text.split(/(\s+)/).map((part) => (part.trim() ? make("span", {}, part) : part));
-
-function linesOf(text, font, room) {
-  let [lines, used] = [0, Infinity];
-  for (const word of text.match(/\S+\s*/g) ?? []) {
-    if (!widths[font].has(word)) widths[font].set(word, Object.assign(ruler, { font: FONTS[font] }).measureText(word).width);
-    const width = widths[font].get(word);
-    if (used + width <= room) used += width;
-    else [lines, used] = [lines + Math.ceil(width / room), width];
-  }
-  return lines;
-}
-
-function spark(episode) {
-  const [svg, line] = ["svg", "polyline"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  svg.setAttribute("viewBox", "0 0 48 24");
-  line.setAttribute("points", episode.spark.map((progress, n) => `${1 + 2 * n},${23 - 22 * progress}`).join(" "));
-  svg.append(line);
-  return svg;
-}
-
-function rowOf(episode, place) {
+// An episode keeps its row, which is filled again only when its texts change.
+function rowOf(episode) {
+  const row = (episode.row ??= make("div", { role: "option", onclick: () => show({ episode: episode.address }) }));
   const told = !auditing() && (episode.monitored || episode.problem);
   const outcome = told ? outcomeOf(episode) : (personsOutcome(episode) ?? "unjudged");
-  const [name, cells, details] = textsOf(episode);
-  const row = make(
-    "div",
-    { className: `row ${outcome}`, role: "option", ariaSelected: episode === current, onclick: () => show({ episode: episode.address }) },
-    make("div", {}, make("b", {}, ...inBoxes(name)), make("small", { className: "cells" }, ...inBoxes(cells)), make("small", { className: "details" }, ...inBoxes(details))),
-    make("div", {}, make("span", { className: "badge" }, outcome, personsOutcome(episode) && " ✓"), told && episode.spark && spark(episode)),
+  const badge = personsOutcome(episode) ? `${outcome} ✓` : outcome;
+  const [cells, details] = auditing() ? [] : [joined(...cellsShown(episode)), joined(!episode.problem && SORTS.get(view.sort).shown(episode), reasonOf(episode))];
+  row.ariaSelected = episode === current;
+  if (row.texts === String([badge, cells, details])) return row;
+  const curve = told && episode.spark?.map((progress, n, all) => `${(100 * n) / (all.length - 1)}% ${95 - 95 * progress}%`);
+  row.replaceChildren(
+    make("div", {}, make("b", {}, episode.name), make("small", { className: "cells" }, cells), make("small", { className: "details" }, details)),
+    make("div", {}, make("span", { className: "badge" }, badge), curve && make("i", { style: `clip-path: polygon(0 100%, ${curve}, 100% 100%)` })),
   );
-  Object.assign(row.style, { top: `${tops[place]}px`, height: `${tops[place + 1] - tops[place]}px` });
-  return row;
+  return Object.assign(row, { className: `row ${outcome}`, texts: String([badge, cells, details]) });
 }
 
 function drawList() {
-  byId("rows").style.height = `${tops.at(-1)}px`;
-  const { scrollTop, clientHeight } = byId("list");
-  const first = Math.max(tops.findLastIndex((top) => top <= scrollTop) - 5, 0);
-  const shown = listed.slice(first, first + Math.ceil(clientHeight / ROW) + 10);
-  byId("rows").replaceChildren(...shown.map((episode, n) => rowOf(episode, first + n)));
+  refill(byId("list"), listed.slice(0, rowCount).map(rowOf));
   byId("count").textContent = `${listed.length} of ${everything.length}`;
 }
 
-function reveal(episode) {
-  const [list, place] = [byId("list"), listed.indexOf(episode)];
-  byId("rows").style.height = `${tops.at(-1)}px`;
-  if (place >= 0) list.scrollTop = Math.min(tops[place], Math.max(list.scrollTop, tops[place + 1] - list.clientHeight));
-}
+byId("list").onscroll = ({ target: { scrollTop, clientHeight, scrollHeight } }) => {
+  if (scrollTop + 2 * clientHeight < scrollHeight || rowCount >= listed.length) return;
+  rowCount += MORE_ROWS;
+  drawList();
+};

@@ -1,7 +1,8 @@
 // Wires the page together: the drawing, the keys and the controls.
 
 // `episode` needs an open episode. `telling` would show or change something of the monitor's, so an
-// audit ignores it. Only a key that `repeats` acts again while it is held.
+// audit ignores it. Only a key that `repeats` acts again while it is held. A button with a `data-key` does
+// as that key, and one that `edits` ignores the second click of a double click.
 const KEYS = [
   [["j", "ArrowDown"], "Open the next episode", (event) => step(1, event.repeat), "repeats"],
   [["k", "ArrowUp"], "Open the previous episode", (event) => step(-1, event.repeat), "repeats"],
@@ -11,21 +12,21 @@ const KEYS = [
   [[",", "."], "Go back or forward one frame", (event) => stepFrame(event.key === "," ? -1 : 1), "episode repeats"],
   [["n"], "Jump to the next alarm or, without a bundle, the next mark", jumpToNext, "episode telling"],
   [["r"], "Replay from one second earlier", replayMoment, "episode"],
-  [["h"], "Show or hide the heat map", toggleHeat, "episode telling"],
-  [["v"], "Show or hide the objects that the bundle sees", toggleObjects, "episode telling"],
-  [["s"], "Label this episode a success", () => judge("success"), "episode"],
-  [["f"], "Label this episode a failure", () => judge("failure"), "episode"],
-  [["u"], "Label its outcome unknown", () => judge("unknown"), "episode"],
+  [["h"], "Show or hide the heat map", () => toggleLayer("heat"), "episode telling"],
+  [["v"], "Show or hide the objects that the bundle sees", () => toggleLayer("outlines"), "episode telling"],
+  [["s"], "Label this episode a success", () => judge("success"), "episode edits"],
+  [["f"], "Label this episode a failure", () => judge("failure"), "episode edits"],
+  [["u"], "Label its outcome unknown", () => judge("unknown"), "episode edits"],
   [["b"], "Mark that the failure begins at this moment", markOnset, "episode telling"],
   [["x"], "Mark the nearest alarm as a false alarm", toggleNearestAlarm, "episode telling"],
   [[..."123456789"], "Mark that subgoal as done at this moment", (event) => markNumber(Number(event.key)), "episode telling"],
   [["m"], "Name a new subgoal that is done at this moment", addSubgoal, "episode telling"],
   [["c"], "Confirm the monitor's subgoal times, or the proposed ones and go on", confirmTimes, "episode telling"],
   [["p"], "Point at an object or the robot", togglePointing, "episode telling"],
-  [["z"], "Undo the last edit", (event) => (event.shiftKey ? redo() : undo()), ""],
-  [["y"], "Redo it", redo, ""],
+  [["z"], "Undo the last edit", (event) => (event.shiftKey ? redo() : undo()), "edits"],
+  [["y"], "Redo it", redo, "edits"],
   [["a"], "Audit a random sample", openAudit, ""],
-  [["o", "Escape"], "Show the overview", () => (pointing ? togglePointing() : showOverview()), ""],
+  [["o", "Escape"], "Show the overview", (event) => (event.key === "Escape" && pointing ? togglePointing() : show({ episode: "" })), ""],
   [["/"], "Search", () => byId("search").focus(), ""],
   [["?"], "Show this list of keys", () => byId("keys").showModal(), ""],
 ];
@@ -42,11 +43,8 @@ function redraw() {
   if (!current) {
     chooseRows();
     drawOverview();
-  } else if (current.problem) {
-    byId("unreadable").querySelector("h2").textContent = `${current.name} cannot be read`;
-    byId("unreadable").querySelector("p").textContent = current.problem;
-  } else drawEpisode();
-  measureRows();
+  } else if (current.problem) refill(byId("unreadable"), [make("h2", {}, `${current.name} cannot be read`), make("p", {}, current.problem)]);
+  else drawEpisode();
   drawList();
 }
 
@@ -75,10 +73,11 @@ function onKey(event) {
   if (!(event.repeat && !traits.includes("repeats")) && !(auditing() && traits.includes("telling"))) action(event);
 }
 
+const keyName = (key) => (key === " " ? "Space" : key.length > 1 ? key.replace("Arrow", "") : key.toUpperCase());
+
 function keyLine([keys, meaning]) {
-  const names = keys.length > 2 ? ["1 to 9"] : keys.map((key) => key.replace("Arrow", "").replace(" ", "Space"));
-  const shown = names.map((name) => make("kbd", {}, name.length > 1 ? name : name.toUpperCase()));
-  return make("tr", {}, make("td", {}, ...shown), make("td", {}, meaning));
+  const names = keys.length > 2 ? ["1 to 9"] : keys.map(keyName);
+  return tableRow("td", [make("span", {}, ...names.map((name) => make("kbd", {}, name))), meaning]);
 }
 
 const title = [...new Set(tasks.map(({ task }) => task))].filter(Boolean).join(", ");
@@ -97,21 +96,12 @@ document.addEventListener("change", ({ target }) => {
   else if (target.id === "cause") showCause(target.value);
   else show({ [target.id]: target.value });
 });
-for (const button of byId("outcomes").querySelectorAll("[data-outcome]")) {
-  button.onclick = ({ detail }) => detail > 1 || judge(button.dataset.outcome);
+for (const button of document.querySelectorAll("[data-key]")) {
+  const [, , action, traits] = KEYS.find(([keys]) => keys.includes(button.dataset.key));
+  button.append(make("kbd", {}, keyName(button.dataset.key)));
+  button.onclick = ({ detail }) => (detail > 1 && traits.includes("edits")) || action({});
 }
 byId("search").oninput = ({ target }) => show({ search: target.value }, { replace: Boolean(view.search) });
-byId("list").onscroll = drawList;
-byId("undo").onclick = ({ detail }) => detail > 1 || undo();
-byId("redo").onclick = ({ detail }) => detail > 1 || redo();
-byId("show-overview").onclick = showOverview;
-byId("show-keys").onclick = () => byId("keys").showModal();
-byId("start-marking").onclick = () => step(1);
-byId("start-audit").onclick = openAudit;
-window.onresize = () => {
-  measureRows();
-  drawList();
-};
 window.onpopstate = followAddress;
 history.scrollRestoration = "manual";
 // A button that was clicked would otherwise keep the space bar.

@@ -1,7 +1,5 @@
 // The overview's tiles and charts.
 
-const range = ([low, high]) => `${percent(low)} to ${percent(high)}`;
-
 // The rates follow the columns' filters alone, since a rate among episodes chosen by their outcome says nothing.
 function drawOverview() {
   const covered = episodes.filter(inChosenColumns);

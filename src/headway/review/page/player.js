@@ -1,31 +1,22 @@
-// The open episode's video, with its heat map and playhead.
+// The open episode's video, with its playhead.
 
-const LEAD_IN = 1;
-// The seconds for which a log's heat map shows. A log has one at each alarm only.
-const BRIEF = 1;
 const video = byId("video");
-let now = 0;
-let showHeat = true;
-let source = "";
 const stills = new Map();
+let now = 0;
+let download = new AbortController();
 
 // A browser cannot seek in a video from a server without range requests, but can in a copy of it.
-async function sourceOf(episode) {
-  const path = `episodes/${episode.id}.mp4`;
-  if (served || location.protocol === "file:") return path;
-  return fetch(path).then((response) => response.blob()).then(URL.createObjectURL, () => path);
-}
-
 async function loadVideo(episode) {
-  if (source.startsWith("blob:")) URL.revokeObjectURL(source);
-  [now, source] = [0, ""];
+  download.abort();
+  URL.revokeObjectURL(video.src);
+  [now, download] = [0, new AbortController()];
   stills.clear();
   video.removeAttribute("src");
   video.load();
   if (!episode?.video) return;
-  const found = await sourceOf(episode);
-  if (current === episode && !source) video.src = source = found;
-  else if (found.startsWith("blob:")) URL.revokeObjectURL(found);
+  const [path, { signal }] = [`episodes/${episode.id}.mp4`, download];
+  const source = location.protocol === "file:" ? path : await fetch(path, { signal }).then((response) => response.blob()).then(URL.createObjectURL, () => path);
+  if (!signal.aborted) video.src = source;
 }
 
 function seek(t) {
@@ -49,7 +40,7 @@ function stepFrame(by) {
 }
 
 function replayMoment() {
-  seek(now - LEAD_IN);
+  seek(now - 1);
   play();
 }
 
@@ -57,49 +48,10 @@ function replayMoment() {
 const play = () => video.play().catch(() => {});
 const togglePlay = () => (video.paused ? play() : video.pause());
 
-function toggleHeat() {
-  showHeat = !showHeat;
-  drawPlayhead();
-}
-
 function drawPlayhead() {
   byId("playhead").style.left = `${100 * Math.min(now / (current.seconds || 1), 1)}%`;
-  Object.assign(byId("position"), { max: current.seconds, value: now });
   byId("clock").textContent = current.video ? `${video.paused ? "Play" : "Pause"} · ${seconds(now)}` : "No video";
-  drawHeat();
-  drawOverlay();
-}
-
-// Draws each camera's map over the part of the video that the bundle looks at.
-function drawMaps(canvas, sample, pictureOf) {
-  const { width, height } = canvas;
-  for (const { name, span: [from, to] } of current.cameras.filter(({ name }) => Object.hasOwn(sample.cameras, name))) {
-    const [left, top, right, bottom] = sample.cameras[name].crop;
-    const across = (to - from) * width;
-    canvas.getContext("2d").drawImage(pictureOf(sample.cameras[name]), from * width + left * across, top * height, (right - left) * across, (bottom - top) * height);
-  }
-}
-
-// The canvas has the video's shape, so the two are fitted to the screen alike.
-function drawHeat() {
-  const maps = auditing() ? [] : (current.curves?.heatMaps ?? []);
-  byId("show-heat").hidden = !maps.length || !current.video;
-  byId("show-heat").ariaPressed = showHeat;
-  const [width, height] = [video.videoWidth, video.videoHeight];
-  const canvas = Object.assign(byId("heat"), { width, height });
-  const sample = maps.findLast(({ t }) => t <= now + 0.011);
-  if (showHeat && sample && !(sample.brief && now - sample.t > BRIEF)) drawMaps(canvas, sample, heatPicture);
-}
-
-// A pixel for each patch: clear where it is as expected, then yellow, and red at the alarm's limit.
-function heatPicture({ cells, columns }) {
-  const picture = make("canvas", { width: columns, height: cells.length / columns });
-  const pixels = [...cells].flatMap((digit) => {
-    const share = Math.min(parseInt(digit, 16) / 10, 1);
-    return [255, 230 * (1 - share * share), 0, 140 * Math.max(1.25 * share - 0.25, 0)];
-  });
-  picture.getContext("2d").putImageData(new ImageData(Uint8ClampedArray.from(pixels), columns), 0, 0);
-  return picture;
+  drawOverlays();
 }
 
 // A picture of the open episode at a time. It stays empty until the video has loaded.
@@ -108,7 +60,7 @@ function stillAt(t, label) {
   const still = stills.get(label);
   still.onloadedmetadata = () => (still.currentTime = t + 0.005);
   if (still.readyState) still.onloadedmetadata();
-  else if (source && !still.src) still.src = source;
+  else if (video.src && !still.src) still.src = video.src;
   return still;
 }
 
@@ -119,19 +71,17 @@ function followVideo() {
 }
 
 video.onclick = (event) => (pointing ? pointAt(event) : togglePlay());
-byId("play").onclick = togglePlay;
 video.ontimeupdate = video.onpause = followVideo;
 video.onplay = function eachFrame() {
   followVideo();
   if (!video.paused) requestAnimationFrame(eachFrame);
 };
 video.onloadedmetadata = () => {
+  byId("picture").style.setProperty("--aspect", video.videoWidth / video.videoHeight);
   seek(now);
-  for (const still of byId("subgoals").querySelectorAll("video:not([src])")) still.src = source;
+  for (const still of byId("subgoals").querySelectorAll("video:not([src])")) still.src = video.src;
 };
 video.onloadeddata = video.onerror = beginDwell;
-byId("show-heat").onclick = toggleHeat;
-byId("position").oninput = ({ target }) => seek(Number(target.value));
 byId("scrub").onpointerdown = byId("scrub").onpointermove = ({ buttons, clientX }) => {
   const { left, width } = byId("scrub").getBoundingClientRect();
   if (buttons === 1) seek(((clientX - left) / width) * current.seconds);

@@ -2,7 +2,6 @@
 
 // Plotly reads its labels as HTML, and %{...} in them as a template.
 const asLabel = (text) => text.replace(/[&<>%]/g, (mark) => `&#${mark.charCodeAt(0)};`);
-const link = (onclick, ...children) => make("button", { className: "link", onclick }, ...children);
 
 // A trace's `name` is plain text. It may have `onLegend`, and `onPoint`, which takes the clicked point.
 function plot(id, traces, layout, config = {}) {

@@ -50,14 +50,15 @@ function wilson(hits, of) {
 }
 
 // The monitor's rate, plus its misses and less its false successes in the audit.
-function correctedEstimate(called, of, audit, sampledFrom, possible) {
-  const [missed, invented] = [audit.missed, audit.invented].map((count) => wilson(count, audit.judged));
-  const guess = called + sampledFrom * (missed.rate - invented.rate);
-  const { rate, low, high } = exactEstimate(Math.min(Math.max(guess, possible[0]), possible[1]), of);
-  const weight = (sampledFrom / of) * Math.sqrt(1 - audit.judged / sampledFrom);
+function correctedEstimate(count) {
+  const [of, auditable, judged] = ["episodes", "auditable", "judged"].map(count);
+  const [missed, invented] = [wilson(count("missed"), judged), wilson(count("invented"), judged)];
+  const guess = count("called") + auditable * (missed.rate - invented.rate);
+  const { rate, low, high } = exactEstimate(Math.min(Math.max(guess, count("least")), count("most")), of);
+  const weight = (auditable / of) * Math.sqrt(1 - judged / auditable);
   const below = weight * Math.hypot(missed.rate - missed.low, invented.high - invented.rate);
   const above = weight * Math.hypot(missed.high - missed.rate, invented.rate - invented.low);
-  const [least, most] = possible.map((count) => exactEstimate(count, of));
+  const [least, most] = [exactEstimate(count("least"), of), exactEstimate(count("most"), of)];
   return { rate, low: Math.max(rate - Math.hypot(rate - low, below), least.low), high: Math.min(rate + Math.hypot(high - rate, above), most.high) };
 }
 

@@ -20,21 +20,19 @@ function subgoalCard(name, number) {
   const undone = !own && current.events.findLast(({ kind, cause }) => kind === "subgoal_undone" && cause === name);
   const keyframe = Object.hasOwn(current.keyframes, name) && make("img", { src: `episodes/${current.keyframes[name]}`, alt: `The keyframe of ${name}` });
   let status = `${seconds(t ?? 0)}, ${own ? "marked" : proposed ? "proposed" : "by the monitor"}${undone ? ", after it was undone" : ""}`;
-  if (!own && Object.hasOwn(current.evidence, name) && current.evidence[name]) status += `, ${current.evidence[name]}`;
+  if (!own && Object.hasOwn(current.details, name) && current.details[name]) status += `, ${current.details[name]}`;
   if (t === undefined) status = undone ? `undone at ${seconds(undone.t)}` : own ? "marked as not reached" : isNamedByUser(current) ? "not marked" : "not reached";
   const picture = t === undefined ? undone && keyframe : (!own && keyframe) || (current.video && stillAt(t, `The frame of ${name}`));
-  const renamable = served && current.ownSubgoals.includes(name);
-  const actions = {
-    Clear: own && (() => change({ [SUBGOAL + name]: "" })),
-    "Not reached": !own && t !== undefined && (() => change({ [SUBGOAL + name]: NOT_REACHED })),
-    Rename: renamable && (() => askName(`Rename '${name}' in every episode to`, (next) => rename(name, next), { value: name })),
-    Remove: renamable && (() => confirm(`Remove '${name}' from every episode? Z brings it back.`) && rename(name, "")),
-  };
-  const card = markCard({ name, status, picture, t: t ?? undone?.t, key: number < 9 && number + 1, set: () => mark(name), actions });
-  card.classList.add("subgoal");
-  card.classList.toggle("undone", t === undefined && Boolean(undone));
-  card.classList.toggle("proposed", proposed);
-  return card;
+  const renamable = served && current.renamable.includes(name);
+  const buttons = [
+    smallButton("Set to now", () => mark(name), number < 9 && number + 1),
+    own && smallButton("Clear", () => change({ [SUBGOAL + name]: "" })),
+    !own && t !== undefined && smallButton("Not reached", () => change({ [SUBGOAL + name]: NOT_REACHED })),
+    renamable && smallButton("Rename", () => askName(`Rename '${name}' in every episode to`, (next) => rename(name, next), { value: name })),
+    renamable && smallButton("Remove", () => confirm(`Remove '${name}' from every episode? Z brings it back.`) && rename(name, "")),
+  ];
+  const state = proposed ? "proposed" : t === undefined && undone ? "undone" : "";
+  return make("div", { className: `card mark subgoal ${state}` }, ...markParts(name, status, picture, t ?? undone?.t, buttons));
 }
 
 const isProposed = (name) => isNamedByUser(current) && !markOf(current, name) && shownTimes().has(name);
@@ -48,10 +46,9 @@ function drawTicks() {
 
 function marksNote() {
   const unconfirmed = [...shownTimes().keys()].some((name) => !markOf(current, name));
-  const button = (title, key, onclick) => make("button", { className: "small", onclick }, `${title} `, make("kbd", {}, key));
-  if (!isNamedByUser(current)) return unconfirmed ? ["Only your own marks are saved. ", button("Confirm the monitor's times", "C", confirmTimes)] : [];
+  if (!isNamedByUser(current)) return unconfirmed ? ["Only your own marks are saved. ", smallButton("Confirm the monitor's times", confirmTimes, "C")] : [];
   if (!served) return [];
-  const add = button("Add a subgoal at this moment", "M", addSubgoal);
-  if (unconfirmed) return [button("Confirm and go on", "C", confirmTimes), add, "Proposals are not saved. To move one, go to its moment and press its number."];
-  return [subgoalsOf(current).length && !lacksMarks(current) && button("Go on", "C", confirmTimes), add, "The last subgoal is the end of the task."];
+  const add = smallButton("Add a subgoal at this moment", addSubgoal, "M");
+  if (unconfirmed) return [smallButton("Confirm and go on", confirmTimes, "C"), add, "Proposals are not saved. To move one, go to its moment and press its number."];
+  return [subgoalsOf(current).length && !lacksMarks(current) && smallButton("Go on", confirmTimes, "C"), add, "The last subgoal is the end of the task."];
 }
