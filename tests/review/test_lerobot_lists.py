@@ -2,16 +2,19 @@
 
 import re
 import subprocess
+from math import nan
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
 from headway import Reading
+from headway.errors import HeadwayError
 from headway.evaluation.record import Record
 from headway.recordings.discovery import find_episodes
 from headway.review.tables import ScoreTables
 from tests.recordings.writers import write_lerobot
+from tests.scenes import write_toy
 
 MANUAL = (Path(__file__).parents[2] / "docs/review.md").read_text()
 LEROBOT = """
@@ -28,7 +31,7 @@ def score(root, outcomes, fps=None):
         for episode, outcome in zip(episodes, outcomes, strict=True):
             record = Record(outcome)
             for n, frame in enumerate(episode.frames(episode.source.cameras)):
-                record.add(frame.t, Reading(progress=n / 8))
+                record.add(frame.t, Reading(progress=n / 8, blind=n == 7))
             tables.add(episode, record)
 
 
@@ -46,4 +49,11 @@ def test_each_row_gets_its_own_frames_progress_under_lerobots_index(tmp_path, fp
     score(tmp_path, ["success"] * 3, fps)
     table = pq.read_table(tmp_path / "scores/sarm_progress.parquet").to_pydict()
     assert table["index"] == list(range(24))
-    assert table["progress_sparse"] == pytest.approx([n / 8 for n in range(8)] * 3, abs=1e-4)
+    seen = [*(n / 8 for n in range(7)), nan] * 3
+    assert table["progress_sparse"] == pytest.approx(seen, abs=1e-4, nan_ok=True)
+
+
+def test_episodes_that_the_lists_could_not_tell_apart_are_refused(tmp_path):
+    episodes = find_episodes([write_toy(tmp_path / name, [0]) for name in "ab"])
+    with pytest.raises(HeadwayError, match="the same name"):
+        ScoreTables(tmp_path / "scores", episodes)

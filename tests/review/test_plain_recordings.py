@@ -81,13 +81,12 @@ def test_a_subgoal_is_renamed_and_removed_in_every_sheet_and_no_mark_is_lost(ope
     assert "near" not in (runs / "episodes.csv").read_text()
 
 
-def test_a_renaming_that_one_sheet_could_not_take_goes_on_when_it_can(opened, tmp_path):
+@pytest.mark.parametrize("busy", ["demos", "runs"])
+def test_a_renaming_that_one_sheet_could_not_take_goes_on_when_it_can(opened, tmp_path, busy):
     live = opened("runs", episodes="episode,subgoal:lift\ntake0,1\n")
     edit(live, {"subgoal:lift": "1.10"}, 3)
-    sheet, renaming = (
-        tmp_path / "demos/episodes.csv",
-        Edit("e", {}, {}, "", Renaming(3, "lift", "up")),
-    )
+    sheet = tmp_path / busy / "episodes.csv"
+    renaming = Edit("again", {}, {}, renaming=Renaming(3, "lift", "up"))
     sheet.chmod(0o444)
     with pytest.raises(HeadwayError, match="read-only"):
         live.save(renaming)

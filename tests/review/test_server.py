@@ -13,7 +13,9 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from headway.files.caches import cache_folder
 from headway.logs.retention import is_kept
+from headway.review.config import REVIEW
 from headway.review.server import ReviewServer
 from tests.review.browsing import audit, correct, labelled, press, row
 
@@ -75,6 +77,10 @@ def test_only_its_own_page_is_answered(serve, logs):
     for cells in ({"outcome": "=1+1"}, {"note": "x"}, {"onset": "-1"}, {"outcome": 1}, []):
         assert edit(address, cells).status == 400
     assert edit(address, SUCCESS, number=9).status == 400
+    too_long = {"Content-Length": str(REVIEW.largest_request + 1)}
+    assert "too large" in edit(address, SUCCESS, **too_long).said
+    [kept] = cache_folder("reviews").iterdir()
+    assert (server.token in kept.read_text(), kept.stat().st_mode & 0o077) == (True, 0)
     assert not (logs / "episodes.csv").exists()
 
 

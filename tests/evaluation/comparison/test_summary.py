@@ -41,6 +41,11 @@ def test_only_a_random_sample_corrects_the_episodes_that_nobody_judged():
     assert summarise(audit(2, 2) + [SUCCESS] * 6)["rate"] == 0.8
 
 
+def test_an_audit_of_most_episodes_leaves_little_doubt_about_the_monitor():
+    low, high = summarise(audit(45, 45) + [SUCCESS] * 10)["interval"]
+    assert (low, high) == pytest.approx((0.393, 0.607), abs=0.002)  # 0.398 to 0.602 with no doubt.
+
+
 def test_episodes_that_the_bundle_learned_from_do_not_vouch_for_it():
     learned = [Trial("success", "success", audited=True, trained_on=True)] * 10
     found = summarise(learned + [SUCCESS] * 30)
