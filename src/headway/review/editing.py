@@ -44,8 +44,8 @@ class Edit(NamedTuple):
 class _Change(NamedTuple):
     """What an edit does to one sheet: its episodes' cells before and after, and a column."""
 
-    before: dict[int, Cells]
-    after: dict[int, Cells]
+    before: Mapping[int, Cells]
+    after: Mapping[int, Cells]
     column: Retitling | None
 
 
