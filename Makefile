@@ -72,13 +72,10 @@ benchmark: setup msgs
 	$(BIN)/python -m benchmarks.resume
 	$(BIN)/python -m benchmarks.rounds
 	$(BIN)/python -m benchmarks.soak
-	$(BIN)/python -m benchmarks.formats
 	$(BIN)/python -m benchmarks.policies
 	$(BIN)/python -m benchmarks.policies.vector
 	$(BIN)/python -m benchmarks.policies.coverage
 	$(BIN)/python -m benchmarks.policies.real bundles/cube $(DATA)/cube/runs
-	test -d bundles/review || $(BIN)/headway review bundles/cube $(DATA)/cube/runs --out bundles/review
-	$(BIN)/python -m benchmarks.review bundles/review --page --scale bundles/cube $(DATA)/cube/runs
 	$(BIN)/python -m benchmarks.proposals $(DATA)/dishwasher/demos $(DATA)/dishwasher/runs --simulated long
 
 $(VENV)/.msgs: $(wildcard ros2_ws/src/headway_msgs/*/*) | $(VENV)/.setup

@@ -1,10 +1,33 @@
 """What a user does in the page, and with its sheet."""
 
 import csv
+import json
+import re
+import shutil
+from itertools import cycle
 
 from playwright.sync_api import expect
 
 from headway.recordings.discovery import find_episodes
+
+_DATA = r'(?<=id="data">).*?(?=</script>)'
+
+
+def data_of(review):
+    return json.loads(re.findall(_DATA, (review / "index.html").read_text())[0])
+
+
+def inflate(review, out, count):
+    """A review that lists `count` episodes: those of another, over and over."""
+    data, old = data_of(review), (review / "index.html").read_text()
+    shutil.copytree(review / "page", out / "page")
+    entries = [
+        entry | {"id": n, "name": f"take{n}", "path": f"runs/take{n}", "key": str(n)}
+        for n, entry in zip(range(count), cycle(data["episodes"]))
+    ]
+    text = json.dumps(data | {"episodes": entries, "unreadable": []}).replace("<", "\\u003c")
+    (out / "index.html").write_text(re.sub(_DATA, lambda _: text, old))
+    return out
 
 
 def press(page, *keys):

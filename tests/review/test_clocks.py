@@ -5,9 +5,9 @@ import json
 import av
 import pytest
 
-from benchmarks.review import data_of
 from headway import Monitor, Session
 from headway.shipped import DEMO_BUNDLE
+from tests.review.browsing import data_of
 from tests.scenes import clip, log_clips, noisy, shifted
 
 WAIT = 10

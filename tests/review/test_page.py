@@ -7,12 +7,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.review import inflate
 from headway import Monitor
 from headway.cli.main import main
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 from tests.conftest import commands
-from tests.review.browsing import correct, labelled, names, press, row, saved
+from tests.review.browsing import correct, inflate, labelled, names, press, row, saved
 from tests.scenes import clip, log_clips
 
 pytestmark = pytest.mark.slow

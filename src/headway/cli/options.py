@@ -180,7 +180,9 @@ def add_parallel(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="how many episodes to work on at once (default: one a core, for long work)",
     )
-    parser.add_argument("--ray", metavar="ADDRESS", help="work on this Ray cluster instead")
+    parser.add_argument(
+        "--ray", metavar="ADDRESS", help="work on this Ray cluster instead, with the `ray` extra"
+    )
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from headway.core.estimation.subgoal_memory import completion_times
@@ -68,7 +68,7 @@ class Record:
         """The record whose `vars` were stored, in a cache that lasts for one version."""
         reset_at, attempts = stored["hindsight"]
         hindsight = Hindsight(reset_at, tuple(attempts))
-        return cls(**stored | {"moving": tuple(stored["moving"]), "hindsight": hindsight})
+        return replace(cls(**stored), moving=tuple(stored["moving"]), hindsight=hindsight)
 
     def revise(self, hindsight: Hindsight) -> None:
         """A take is judged up to its reset, and one of several attempts not at all."""
