@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from rclpy.node import Node
+from rclpy.publisher import PublisherEventCallbacks  # Its own module was renamed after Humble.
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from headway.errors import HeadwayError
@@ -143,8 +144,13 @@ def import_type(name: str, family: str) -> Any:
 
 
 def create_publisher(node: Node, name: str) -> Any:
-    endpoint = PUBLISHED[name]
-    return node.create_publisher(import_type(endpoint.type, "msg"), name, endpoint.qos)
+    """Leave out rclpy's warnings of mismatched subscribers, which their own side gives too.
+
+    The executor would poll two events for each publisher at every frame, which doubles its work.
+    """
+    kind = import_type(PUBLISHED[name].type, "msg")
+    events = PublisherEventCallbacks(use_default_callbacks=False)
+    return node.create_publisher(kind, name, PUBLISHED[name].qos, event_callbacks=events)
 
 
 def resolve_name(node: Node, topic: str, remedy: str, what: str = "a topic's name") -> str:
