@@ -3,12 +3,11 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from subprocess import Popen
-from typing import IO, Any
 
 import numpy as np
 import psutil
@@ -25,7 +24,7 @@ from headway.core.reading import Reading
 from headway.core.status import Status, StepInputs
 from headway.errors import HeadwayError
 from headway.ros.context import ros_context
-from headway.ros.image_messages import raw_message
+from headway.ros.image_messages import raw_message, with_stamp
 from headway.ros.interface import VALUE_QOS
 from headway.ros.middleware import use_large_shared_memory
 from headway.ros.publishers.topics import PlainTopics
@@ -46,8 +45,11 @@ class RosBench:
         self._cameras = [node.create_publisher(Image, topic, 5) for topic in self._topics]
         self._messages = [[raw_message(image) for image in images] for images in frames]
         self._indices = back_and_forth(frames)
-        self._reply_times: list[float] = []
-        node.create_subscription(Float32, "headway/progress", self._on_progress, VALUE_QOS)
+        self._replies: list[float] = []
+        """When each progress message arrived."""
+        node.create_subscription(
+            Float32, "headway/progress", lambda _: self._replies.append(time.monotonic()), VALUE_QOS
+        )
 
     def time_publishing(self, count: int) -> Timing:
         """Time publishing a reading with no subscriber. Delivery is part of the latency."""
@@ -59,34 +61,32 @@ class RosBench:
 
     def measure_floor(self) -> dict[str, object]:
         command = [sys.executable, "-m", "headway.bench.floor", self._namespace, *self._topics]
-        with self._running(lambda log: child_process(command, log)) as process:
-            return self._measure(process)
+        with child_log() as log, child_process(command, log) as child:
+            return self._measure(self._answering(child))
 
     def measure_monitor(self, bundle: Path, backend: str) -> dict[str, object]:
         options = {"bundle": bundle.absolute(), "cameras": self._topics, "backend": backend}
-        with self._running(lambda log: node_process(log, self._namespace, **options)) as process:
+        with child_log() as log, node_process(log, self._namespace, **options) as child:
+            process = self._answering(child)
             client = self._node.create_client(Trigger, "headway/start")
             client.wait_for_service(BENCH.startup_timeout)
             reply = client.call_async(Trigger.Request())
             self._executor.spin_until_future_complete(reply, BENCH.startup_timeout)
             return self._measure(process)
 
-    @contextmanager
-    def _running(
-        self, start: Callable[[IO[Any]], AbstractContextManager[Popen[bytes]]]
-    ) -> Iterator[psutil.Process]:
-        with child_log() as log, start(log) as child:
-            process, deadline = psutil.Process(child.pid), time.monotonic() + BENCH.startup_timeout
-            process.cpu_affinity(process.cpu_affinity()[-1:])
-            self._reply_times.clear()
-            while len(self._reply_times) < BENCH.rate:
-                if child.poll() is not None or time.monotonic() > deadline:
-                    raise HeadwayError(
-                        "The benchmark's node did not answer. Check that the loopback interface "
-                        "is up, or pass --no-ros."
-                    )
-                self._stream(1)
-            yield process
+    def _answering(self, child: Popen[bytes]) -> psutil.Process:
+        """Keep a new node on one core, and send it frames until it has answered a second's."""
+        process, deadline = psutil.Process(child.pid), time.monotonic() + BENCH.startup_timeout
+        process.cpu_affinity(process.cpu_affinity()[-1:])
+        self._replies.clear()
+        while len(self._replies) < BENCH.rate:
+            if child.poll() is not None or time.monotonic() > deadline:
+                raise HeadwayError(
+                    "The benchmark's node did not answer. Check that the loopback interface is "
+                    "up, or pass --no-ros."
+                )
+            self._stream(1)
+        return process
 
     def _measure(self, process: psutil.Process) -> dict[str, object]:
         """The node's latency and load at camera rate, and what a flood of frames does to it."""
@@ -103,7 +103,7 @@ class RosBench:
             last, flooded = self._send(), flooded + 1
             self._executor.spin_once(0)
         self._wait(time.monotonic() + BENCH.reply_timeout)
-        drain = max(self._reply_times, default=last) - last
+        drain = max(self._replies, default=last) - last
         return {
             "latency": summary(latencies),  # From a frame's stamp until its progress arrives.
             "sent": count,
@@ -117,12 +117,12 @@ class RosBench:
 
     def _round_trip(self) -> float | None:
         """Time one frame. Progress has no stamp, so only one frame may be on its way."""
-        self._reply_times.clear()
+        self._replies.clear()
         sent = self._send()
-        while not self._reply_times and time.monotonic() < sent + BENCH.reply_timeout:
+        while not self._replies and time.monotonic() < sent + BENCH.reply_timeout:
             self._executor.spin_once(0.1)
         self._wait(sent + 1 / BENCH.rate)
-        return self._reply_times[0] - sent if self._reply_times else None
+        return self._replies[0] - sent if self._replies else None
 
     def _stream(self, count: int) -> None:
         began = time.monotonic()
@@ -133,19 +133,15 @@ class RosBench:
     def _send(self) -> float:
         now, messages = time.monotonic(), self._messages[next(self._indices)]
         for camera, message in reversed(list(zip(self._cameras, messages, strict=True))):
-            message.header.stamp.sec, message.header.stamp.nanosec = divmod(int(now * 1e9), 10**9)
-            camera.publish(message)
+            camera.publish(with_stamp(message, now))
         return now
 
     def _settle(self) -> int:
         """Wait for late replies, and count all since the last call."""
         self._wait(time.monotonic() + BENCH.settle_time)
-        count = len(self._reply_times)
-        self._reply_times.clear()
+        count = len(self._replies)
+        self._replies.clear()
         return count
-
-    def _on_progress(self, _: Any) -> None:
-        self._reply_times.append(time.monotonic())
 
 
 @contextmanager

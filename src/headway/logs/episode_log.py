@@ -17,6 +17,7 @@ from headway.errors import HeadwayError
 from headway.files.outputs import require_writable
 from headway.logs import log_format
 from headway.logs.config import LOG
+from headway.logs.log_file import LogFile
 from headway.logs.log_folder import LogFolder
 from headway.logs.messages import about_fields, event_fields, heat_map_fields, state_fields
 from headway.logs.writer import LogWriter
@@ -46,6 +47,7 @@ class Log(SessionListener):
         self._monitor, self._rate = monitor, float(rate)
         self._folder = LogFolder(folder.absolute(), gigabytes)
         self._writer = LogWriter(self._folder)
+        self._add = partial(self._put, self._writer.add)
         self._queue: SimpleQueue[tuple[Callable[[], None], int] | None] = SimpleQueue()
         self._reserved: Future[datetime] = Future()
         self._queued = self._written = self._events = 0
@@ -91,7 +93,7 @@ class Log(SessionListener):
             self._put(self._writer.begin, self._reserved, time.time_ns(), about)
         self._events += 1
         fields = event_fields(event, self._events)
-        self._put(self._writer.add, log_format.EVENTS, "headway_msgs/msg/Event", t, fields)
+        self._add(LogFile.add, log_format.EVENTS, "headway_msgs/msg/Event", t, fields)
         if event.kind == "subgoal_done":
             for each in monitor.milestones:
                 if each.name == event.cause and each.keyframe is not None:
@@ -122,16 +124,16 @@ class Log(SessionListener):
             return
         for name, image in inputs.images.items():
             copy = image.copy()
-            self._put(self._writer.add_picture, topics[name], t, copy, name, size=copy.nbytes)
+            self._add(LogFile.add_picture, topics[name], t, copy, name, size=copy.nbytes)
         if inputs.joints:
             fields = {"name": list(inputs.joints), "position": list(inputs.joints.values())}
-            self._put(self._writer.add, log_format.JOINTS, "sensor_msgs/msg/JointState", t, fields)
+            self._add(LogFile.add, log_format.JOINTS, "sensor_msgs/msg/JointState", t, fields)
 
     def _alarm(self, event: SessionEvent, status: Status, monitor: Monitor) -> None:
-        t, writer, nearest = event.elapsed, self._writer, monitor.nearest_demonstration_later()
+        t, nearest = event.elapsed, monitor.nearest_demonstration_later()
         fields = heat_map_fields(event, monitor.heat_maps)
-        self._put(writer.add_json, log_format.HEAT_MAPS, t, fields)
-        self._put(lambda: writer.add_views(log_format.NEAREST, t, nearest()))
+        self._add(LogFile.add_json, log_format.HEAT_MAPS, t, fields)
+        self._add(lambda file: file.add_views(log_format.NEAREST, t, nearest()))
         for taken, views in monitor.alarm_clip:
             if taken > self._clipped:
                 self._clipped = taken
@@ -139,7 +141,7 @@ class Log(SessionListener):
 
     def _views(self, topic: str, t: float, views: Views, of: str = "") -> None:
         if self._has_room(LOG.waiting_frames):
-            self._put(self._writer.add_views, topic, t, views, of, size=views.nbytes)
+            self._add(LogFile.add_views, topic, t, views, of, size=views.nbytes)
 
     def _has_room(self, most: float) -> bool:
         if self._queued - self._written <= most:

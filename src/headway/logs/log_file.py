@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 import cv2
+import numpy as np
 from mcap.writer import CompressionType
 from mcap_ros2.writer import Writer
 
-from headway.core.arrays import Image
+from headway.core.arrays import Image, Views
 from headway.logs.crash_safe_mcap import CrashSafeMcap
 from headway.logs.log_format import ABOUT
 from headway.shipped import MESSAGES
@@ -67,6 +68,10 @@ class LogFile(Writer):
         bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
         data = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
         self.add(topic, _PICTURE, t, {"format": "jpeg", "data": data}, of)
+
+    def add_views(self, topic: str, t: float, views: Views | None, of: str = "") -> None:
+        if views is not None:
+            self.add_picture(topic, t, np.hstack(list(views)), of)
 
     def commit(self) -> None:
         self._writer.flush()  # type: ignore[no-untyped-call]

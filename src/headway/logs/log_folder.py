@@ -93,12 +93,9 @@ class LogFolder:
         train = f"`headway train {quote(str(self.path))} --out BUNDLE`"
         if (lacking := episodes_needed(0.05) - count) <= 0:
             return f"{count} episodes are recorded. If they succeeded, that is enough for {train}."
-        first = (
-            f"{CALIBRATION.fewest_demonstrations - count} more to begin"
-            if count < CALIBRATION.fewest_demonstrations
-            else ""
-        )
-        needs = " and ".join(filter(None, (first, f"{lacking} more for a false-alarm rate of 5%")))
+        needs = f"{lacking} more for a false-alarm rate of 5%"
+        if count < CALIBRATION.fewest_demonstrations:
+            needs = f"{CALIBRATION.fewest_demonstrations - count} more to begin and {needs}"
         return f"{count} episode(s) are recorded. {train} needs {needs}."
 
     def _delete(self, files: list[_File], spare: float, keeping: str = "") -> None:

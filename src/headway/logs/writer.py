@@ -7,9 +7,6 @@ from concurrent.futures import Future
 from datetime import datetime
 from typing import Any
 
-import numpy as np
-
-from headway.core.arrays import Image, Views
 from headway.logs import log_format
 from headway.logs.crash_safe_mcap import hidden
 from headway.logs.log_file import LogFile
@@ -77,25 +74,14 @@ class LogWriter:
         if self._file is not None and (self._deleted or self._file.size > self._folder.largest):
             self._close()
             self._open(self._part + 1, t)
-        self.add(log_format.STATE, "headway_msgs/msg/State", t, state)
+        self.add(LogFile.add, log_format.STATE, "headway_msgs/msg/State", t, state)
         if signals:
-            self.add_json(log_format.SIGNALS, t, {"elapsed": t, "signals": signals})
+            self.add(LogFile.add_json, log_format.SIGNALS, t, {"elapsed": t, "signals": signals})
 
-    def add(self, topic: str, kind: str, t: float, fields: Mapping[str, Any]) -> None:
+    def add(self, method: Callable[..., None], *arguments: object) -> None:
+        """Call a method of the present file, unless this episode's log has stopped."""
         if self._file is not None:
-            self._file.add(topic, kind, t, fields)
-
-    def add_json(self, topic: str, t: float, content: Mapping[str, Any]) -> None:
-        if self._file is not None:
-            self._file.add_json(topic, t, content)
-
-    def add_picture(self, topic: str, t: float, image: Image, of: str) -> None:
-        if self._file is not None:
-            self._file.add_picture(topic, t, image, of)
-
-    def add_views(self, topic: str, t: float, views: Views | None, of: str = "") -> None:
-        if views is not None:
-            self.add_picture(topic, t, np.hstack(list(views)), of)
+            method(self._file, *arguments)
 
     def commit(self) -> None:
         if self._file is not None:

@@ -15,8 +15,6 @@ class RecoveryConfig:
     """How long a joint must be that slow, so that the turn of a swing does not pass for rest."""
     most_steps: int = 200
     """In one file. Each may need a ROS client, and discovery slows with their number."""
-    max_depth: int = 12
-    """How deeply a step's message may nest. ROS's own messages need about half of it."""
 
 
 @dataclass(frozen=True)

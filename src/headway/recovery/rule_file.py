@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from difflib import get_close_matches
+from functools import partial
 from math import inf, nan
 from pathlib import Path
 from typing import Any, get_args
@@ -81,15 +82,13 @@ class RuleFile(YamlFile):
         chosen = self._choices(when.get("cause"), causes)
         if chosen == {"unexpected_state"} and not any(m.joints for m in monitors):
             problem = "`unexpected_state` can never match, as no bundle was trained on joints"
-            raise self.error(
-                when["cause"],
-                f"{problem}. Train on recordings with joints, or choose another cause",
-            )
+            remedy = "Train on recordings with joints, or choose another cause"
+            raise self.error(when["cause"], f"{problem}. {remedy}")
         options: dict[str, Any] = {"monitors": scope}
         if "false_alarm_rate" in keys:
             options["false_alarm_rate"] = self._rate(keys["false_alarm_rate"], kinds, monitors)
         if "cooldown" in keys:
-            options["cooldown"] = self._number(keys["cooldown"], "seconds, such as 1.5")
+            options["cooldown"] = self._number(keys["cooldown"])
         if "tries" in keys:
             tries = self._number(keys["tries"], "a whole number from 1", minimum=1, whole=True)
             options["tries"] = int(tries)
@@ -110,10 +109,8 @@ class RuleFile(YamlFile):
             if not (found := self._named(name := self.text(item))):
                 folders = [b.folder.name for m in self._monitors for b in m.bundles if b.folder]
                 names = dict.fromkeys([*(monitor.task for monitor in self._monitors), *folders])
-                tasks = [each for each in names if self._named(each)]
-                raise self.error(
-                    item, f"the task '{name}' is not loaded. {_suggestion(name, tasks)}"
-                )
+                remedy = _suggestion(name, [each for each in names if self._named(each)])
+                raise self.error(item, f"the task '{name}' is not loaded. {remedy}")
             scope += found
         return tuple(dict.fromkeys(scope))
 
@@ -141,33 +138,28 @@ class RuleFile(YamlFile):
         verb, options = verbs[0], _VERBS[verbs[0]]
         keys = self._checked_keys(node, (verb, *options), needed=("type",) * ("type" in options))
         if verb == "wait":
-            return Step(line, verb, seconds=self._number(keys[verb], "seconds, such as 1.5"))
-        timeout, speed = keys.get("timeout"), keys.get("speed")
-        awaited = self._flag(keys["await"]) if "await" in keys else True
-        if "expect" in keys and not awaited:
+            return Step(line, verb, seconds=self._number(keys[verb]))
+        readers: dict[str, tuple[str, Callable[[yaml.Node], Any]]] = {
+            verb: ("name", self.text),
+            "type": ("type", self.text),
+            "with": ("values", self._message_values),
+            "expect": ("expected", self._expected),
+            "timeout": ("seconds", partial(self._number, minimum=1e-3)),
+            "await": ("awaited", self._flag),
+            "optional": ("optional", self._flag),
+            "speed": ("speed", partial(self._number, what="a speed, such as 0.02", minimum=1e-9)),
+            "joints": ("joints", lambda each: tuple(map(self.text, self.items(each)))),
+        }
+        given = {field: read(keys[key]) for key, (field, read) in readers.items() if key in keys}
+        step = Step(line, verb, **given)
+        if step.expected and not step.awaited:
             raise self.error(node, "a goal that is not awaited has no result. Remove `expect`")
-        return Step(
-            line,
-            verb,
-            self.text(keys[verb]),
-            self.text(keys["type"]) if "type" in keys else "",
-            self._message_values(keys["with"], depth=0) if "with" in keys else {},
-            self._number(timeout, "seconds, such as 1.5", minimum=1e-3)
-            if timeout
-            else RECOVERY.timeout,
-            awaited=awaited,
-            expected=self._expected(keys["expect"]) if "expect" in keys else None,
-            speed=self._number(speed, "a speed, such as 0.02", 1e-9)
-            if speed
-            else RECOVERY.rest_speed,
-            joints=tuple(map(self.text, self.items(keys["joints"]))) if "joints" in keys else (),
-            optional="optional" in keys and self._flag(keys["optional"]),
-        )
+        return step
 
     def _expected(self, node: yaml.Node) -> Any:
         if not self.pairs(node):
             raise self.error(node, "`expect` is empty. Fill it in, or remove it")
-        return self._message_values(node, depth=0)
+        return self._message_values(node)
 
     def _rate(
         self, node: yaml.Node, kinds: Collection[str], monitors: Sequence[AnyMonitor]
@@ -211,7 +203,7 @@ class RuleFile(YamlFile):
     def _number(
         self,
         node: yaml.Node,
-        what: str,
+        what: str = "seconds, such as 1.5",
         minimum: float = 0,
         maximum: float = inf,
         whole: bool = False,
@@ -230,16 +222,11 @@ class RuleFile(YamlFile):
             raise self.error(node, "a switch is neither true nor false. Write one of them")
         return BOOLEANS[node.value.lower()]
 
-    def _message_values(self, node: yaml.Node, depth: int) -> Any:
-        if depth > RECOVERY.max_depth:
-            raise self.error(node, "the message contains itself. Write it out")
+    def _message_values(self, node: yaml.Node) -> Any:
         if isinstance(node, yaml.MappingNode):
-            return {
-                key: self._message_values(value, depth + 1)
-                for key, value in self.pairs(node).items()
-            }
+            return {key: self._message_values(value) for key, value in self.pairs(node).items()}
         if isinstance(node, yaml.SequenceNode):
-            return [self._message_values(item, depth + 1) for item in node.value]
+            return list(map(self._message_values, node.value))
         return node.value
 
 

@@ -23,7 +23,7 @@ class Step:
     type: str = ""
     values: Any = None
     """The message's fields, as text, lists and dictionaries."""
-    seconds: float = 0.0
+    seconds: float = RECOVERY.timeout
     """The step's time-out, or the length of a wait."""
     awaited: bool = True
     optional: bool = False
@@ -39,11 +39,8 @@ class Step:
         return self.verb in ("call", "cancel")
 
     def __str__(self) -> str:
-        return (
-            f"wait {self.seconds:g} s"
-            if self.verb == "wait"
-            else f"{self.verb} {self.name}".strip()
-        )
+        what = f"{self.seconds:g} s" if self.verb == "wait" else self.name
+        return f"{self.verb} {what}".strip()
 
 
 @dataclass(frozen=True)

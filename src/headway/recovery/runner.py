@@ -164,7 +164,8 @@ class RecoveryRunner(SessionListener):
                     report, run.report = run.report, None
                     self._report(run.firing.rule, report.result, report.detail)
                 elif run.report and not self._worker.clock.catching_up:
-                    self._finish(run, run.report)
+                    self._run = None
+                    self._end(run, run.report)
         except (Exception, SystemExit) as error:
             # Hung inference never gives up the lock, and the rule must still end.
             if self._run is run:
@@ -177,10 +178,6 @@ class RecoveryRunner(SessionListener):
                 return
             self._run, report = None, run.abandoned(reason)
         call_all(self._request_advance, partial(self._end, run, report))
-
-    def _finish(self, run: Run, report: Report) -> None:
-        self._run = None
-        self._end(run, report)
 
     def _end(self, run: Run, report: Report) -> None:
         rule, session = run.firing.rule, self._session

@@ -13,9 +13,9 @@ from headway.runtime.backends.registry import NAMES
 from headway.session.session import BUDGET, RATE
 
 
-def _parameter(
-    default: Any, accepts: type | tuple[type, ...], description: str, minimum: float = -inf
-) -> Any:
+def _parameter(default: Any, description: str, *, also: Any = (), minimum: float = -inf) -> Any:
+    """A parameter that accepts its default's type, and `also` some others."""
+    accepts = (float, int) if isinstance(default, float) else (type(default), *also)
     metadata = {"accepts": accepts, "description": description, "minimum": minimum}
     return field(default=default, metadata=metadata)
 
@@ -26,90 +26,79 @@ class Parameters:
 
     bundle: str = _parameter(
         "",
-        str,
         "The path of a bundle, a plan, or a folder of bundles and of plans named `*.plan.yaml`. "
         "If it is empty, the node only records episodes, to `log`.",
     )
     cameras: tuple[str, ...] = _parameter(
         (),
-        tuple,
         "A list of image topics, raw or compressed. Write each as `NAME=TOPIC`, or list them in "
         "the bundle's order. If it is empty, one camera uses `camera/image_raw`, and several use "
         "the topics that they were recorded from, or else `NAME/image_raw`.",
     )
     joints: str | tuple[str, ...] = _parameter(
         "joint_states",
-        (str, tuple),
         "The JointState topic, or a list of them, such as an arm's and its gripper's. Empty means "
         "none.",
+        also=(tuple,),
     )
-    task: str = _parameter("", str, "The task to begin with, when several bundles are loaded.")
+    task: str = _parameter("", "The task to begin with, when several bundles are loaded.")
     sentence_model: str = _parameter(
         "",
-        str,
         "The folder or Hugging Face Hub name of a sentence model, which lets the node accept "
         "rephrased tasks. Empty means exact names only.",
     )
-    backend: str = _parameter(
-        "auto", str, f"The back end that runs the network: {', '.join(NAMES)}."
-    )
+    backend: str = _parameter("auto", f"The back end that runs the network: {', '.join(NAMES)}.")
     frozen_after: float = _parameter(
         -1.0,
-        (int, float),
         "The seconds of identical pixels after which a camera counts as frozen. 0 means never, "
         "and a negative number means the bundle's own value.",
     )
     false_alarm_rate: float = _parameter(
         0.0,
-        (int, float),
         "The share of successful episodes that may raise an alarm, such as 0.05. Each bundle's "
         "stored scores must support it. 0 means the bundle's own rate.",
         minimum=0,
     )
-    automatic: bool = _parameter(False, bool, "If true, episodes start and end by themselves.")
+    automatic: bool = _parameter(False, "If true, episodes start and end by themselves.")
     tag: str = _parameter(
         "",
-        (str, int, float),
         "A text that is stored with the next episodes, such as the policy's name.",
+        also=(int, float),
     )
     time_limit: float = _parameter(
         0.0,
-        (int, float),
         "The seconds after which an episode ends, not counting pauses. 0 means no limit.",
         minimum=0,
     )
     pause_topic: str = _parameter(
         "",
-        str,
         "A topic of any type whose messages pause the monitor. No recovery rule acts during its "
         "pause, or while it cannot be read. Empty means none.",
     )
     pause_when: str = _parameter(
         "data",
-        str,
         "Which messages of `pause_topic` mean a pause: those whose `FIELD` is true, or those with "
         "`FIELD=A,B`, or those with `FIELD!=A,B`.",
     )
     recovery: str = _parameter(
-        "", str, "The path of a file of recovery rules. If it is empty, the node only reports."
+        "", "The path of a file of recovery rules. If it is empty, the node only reports."
     )
     dry_run: bool = _parameter(
-        False, bool, "If true, the node reports which rules would fire, and runs none."
+        False, "If true, the node reports which rules would fire, and runs none."
     )
     log: str = _parameter(
-        "", str, "The path of a folder that gets a log of each episode. Empty means no logs."
+        "", "The path of a folder that gets a log of each episode. Empty means no logs."
     )
     log_budget: float = _parameter(
         BUDGET,
-        (int, float),
         "The gigabytes that the log folder may hold. Past it, the oldest logs that a monitor "
         "judged and no person labelled are deleted. When none is left, logging stops.",
         minimum=1e-4,
     )
     log_rate: float = _parameter(
-        RATE, (int, float), "The frames a second in the log's video. 0 means no video.", minimum=0
+        RATE, "The frames a second in the log's video. 0 means no video.", minimum=0
     )
-    autostart: bool = _parameter(True, bool, "If true, the node configures and activates itself.")
+    autostart: bool = _parameter(True, "If true, the node configures and activates itself.")
 
 
 def declare(node: Node) -> None:
@@ -142,7 +131,7 @@ def validate(name: str, value: Any) -> Any:
     metadata, kind = declared.metadata, type(getattr(Parameters, name))
     if kind is tuple and isinstance(value, str):
         value = [value]
-    if isinstance(value, list) and isinstance((), metadata["accepts"]):
+    if isinstance(value, list) and tuple in metadata["accepts"]:
         return tuple(str(item) for item in value if item)
     if not isinstance(value, metadata["accepts"]) or (
         kind is float and not metadata["minimum"] <= value < inf

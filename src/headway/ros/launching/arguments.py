@@ -16,7 +16,7 @@ DESCRIPTIONS = {
     "use_sim_time": "If true, the node follows /clock.",
 }
 _ACCEPTS = {each.name: each.metadata["accepts"] for each in fields(Parameters)}
-_ACCEPTS["use_sim_time"] = bool
+_ACCEPTS["use_sim_time"] = (bool,)
 _INHERITED = ("params_file", "namespace")
 """What ROS's launch files take from those that include them, by custom."""
 _LAUNCHS_OWN = (
@@ -53,15 +53,15 @@ def parameters_of(arguments: Mapping[str, str]) -> dict[str, Any]:
 
 def _value(name: str, text: str) -> Any:
     accepts = _ACCEPTS[name]
-    if accepts is bool:
+    if bool in accepts:
         if (flag := _flag(text)) is None:
             raise HeadwayError(
                 f"The launch argument {name} cannot be '{text}'. Write true or false."
             )
         return flag
-    if isinstance((), accepts):  # ROS has no empty list, and the node skips an empty name.
+    if tuple in accepts:  # ROS has no empty list, and the node skips an empty name.
         return [each.strip(" '\"") for each in text.strip(" []").split(",")]
-    if isinstance("", accepts):
+    if str in accepts:
         return "" if text in ("''", '""') else text  # `ros2 launch` refuses an empty value.
     try:
         return validate(name, float(text))

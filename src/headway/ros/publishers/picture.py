@@ -20,7 +20,8 @@ _FLAG_COLOURS = {
     "failing": (235, 60, 50),
     "stalled": (240, 180, 30),
 }
-_CAUSE_COLOURS = {
+_CURVE_COLOURS = {
+    "success": _FLAG_COLOURS["succeeded"],
     "no_headway": _FLAG_COLOURS["stalled"],
     "unexpected_scene": _FLAG_COLOURS["failing"],
     "regressed": (90, 180, 235),
@@ -90,23 +91,19 @@ def _chart(samples: Sequence[Sample], width: int) -> Image:
     chart = np.full((ANNOTATION.chart_height, width, 3), _BACKGROUND, np.uint8)
     if not samples or not samples[-1].signals:
         return chart
-    begin = max(samples[-1].t - ANNOTATION.seconds, 0)
+    now = samples[-1].t
+    begin = max(now - ANNOTATION.seconds, 0)
     shown = [sample for sample in samples if sample.t >= begin]
     curves = {"success": [sample.success_probability for sample in shown]}
     curves |= {cause: [each.signals.get(cause, 0) for each in shown] for cause in shown[-1].signals}
-    right, span = (
-        width - _LEGEND_WIDTH - _MARGIN,
-        (begin, max(samples[-1].t, ANNOTATION.seconds / 3)),
-    )
+    right, span = width - _LEGEND_WIDTH - _MARGIN, (begin, max(now, ANNOTATION.seconds / 3))
     xs = np.interp([sample.t for sample in shown], span, (_MARGIN, right))
     scale = (0, ANNOTATION.highest_share), (len(chart) - _MARGIN, _MARGIN)
     limit = round(float(np.interp(1, *scale)))
     chart[limit, _MARGIN:right:3] = _GREY
     _write(chart, "limit", (_MARGIN, limit - 4), 0.33, _GREY)
     for number, (name, values) in enumerate(curves.items(), start=1):
-        colour = (
-            _FLAG_COLOURS["succeeded"] if name == "success" else _CAUSE_COLOURS.get(name, _GREY)
-        )
+        colour = _CURVE_COLOURS.get(name, _GREY)
         points = np.column_stack([xs, np.interp(values, *scale)]).round().astype(np.int32)
         cv2.polylines(chart, [points], False, colour, 1, cv2.LINE_AA)
         place = right + _MARGIN, number * (len(chart) - 2) // max(len(curves), 7)

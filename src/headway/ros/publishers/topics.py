@@ -14,6 +14,8 @@ from headway.core.status import SessionEvent, SessionListener, Status, StepInput
 from headway.logs.messages import event_fields, state_fields
 from headway.ros.interface import FLAGS, VALUES, create_publisher, import_type
 
+_WARNED_RESULTS = ("failed", "escalating", "abandoned", "skipped")
+
 
 class PlainTopics(SessionListener):
     """The topics of standard types, one for each value or flag. They need nothing built."""
@@ -37,12 +39,7 @@ class PlainTopics(SessionListener):
             self._publishers["outcome"].publish(String(data=event.detail))
         if event.kind == "recovery":
             self._publishers["recovery"].publish(String(data=text))
-        if event.kind == "recovery" and event.cause in (
-            "failed",
-            "escalating",
-            "abandoned",
-            "skipped",
-        ):
+        if event.kind == "recovery" and event.cause in _WARNED_RESULTS:
             self._log.warning(f"{event.kind}: {text}")
         else:
             self._log.info(f"{event.kind}: {text}")
