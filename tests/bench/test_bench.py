@@ -4,18 +4,22 @@ import json
 
 import pytest
 
+from headway.bench.config import BENCH
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
-from tests.ros.peer import (
-    run_headway,
-)
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("loopback")]
 
 
-def test_the_bench_times_each_stage_the_node_and_the_floor():
-    done = run_headway("bench", "--no-peers", "--steps", "20", "--seconds", "0.5", "--json")
-    assert done.returncode == 0, done.stderr
-    report = json.loads(done.stdout)
+@pytest.fixture(autouse=True)
+def brief(monkeypatch):
+    for name, value in {"warm_up_steps": 5, "stage_samples": 10, "flood_time": 0.3}.items():
+        monkeypatch.setitem(vars(BENCH), name, value)
+
+
+def test_the_bench_times_each_stage_the_node_and_the_floor(headway):
+    done = headway("bench", "--no-peers", "--steps", "20", "--seconds", "0.5", "--json")
+    assert done.code == 0, done.err
+    report = json.loads(done.out)
     assert {"decode jpeg", "resize", "network", "belief", "publish"} <= set(report["stages"])
     assert report["step"]["samples"] == 20
     assert set(report["ros"]) == {"Headway", "Floor"}

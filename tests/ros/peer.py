@@ -203,6 +203,11 @@ def start_frame(n):
     return image_message(_noisy_start(n % 47), n * FRAME_PERIOD)
 
 
+def hurried_start_frame(n):
+    """The same with stamps that run at 12 times real time, so that a stall comes soon."""
+    return start_frame(12 * n)
+
+
 @cache
 def _noisy_start(seed):
     return noisy(clip("success")[0][1], seed)
@@ -213,7 +218,7 @@ def connected_camera(peer, **options):
     camera = peer.publisher(**options)
     # These frames have noise of their own, as the monitor would skip a test's repeat of the last.
     frames = streaming(camera, lambda n: image_message(_noisy_start(1000 + n), n * FRAME_PERIOD))
-    peer.until(lambda: peer.received["progress"], frames)
+    peer.until(lambda: len(peer.received["progress"]) > 2, frames)  # One frame's silence is slow.
     peer.until_flag("blind", False, frames)
     peer.until_flag("blind", True)  # By now no answer to those frames is on its way.
     peer.received["progress"].clear()

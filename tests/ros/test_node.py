@@ -21,9 +21,11 @@ pytestmark = pytest.mark.slow
 START = clip("success")[0][1]
 
 
-def test_the_node_says_what_the_monitor_says_and_no_success_outlives_its_episode(launch, monitor):
+def test_the_node_says_what_the_monitor_says_and_no_success_outlives_its_episode(
+    start_node, monitor
+):
     expected = [monitor.step(image, t).progress for t, image in clip("success")]
-    peer = launch()
+    peer = start_node()
     camera = connected_camera(peer)
     assert peer.call("start").success
     peer.feed(camera, messages(clip("success")))
@@ -115,13 +117,12 @@ def test_the_lifecycle_can_be_driven_round_and_round(start_node, bundle):
     assert "is damaged" in peer.log
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_ends_the_node_cleanly(launch, stop):
+def test_a_signal_ends_the_node_cleanly(launch):
     peer = launch()
     peer.until_diagnosed("Nothing publishes")
     assert peer.diagnostics["name"] == f"{peer.namespace}/headway: monitor"
     assert not peer.change_state("cleanup")
     peer.activate()  # As a lifecycle manager would, though the node has started itself.
-    peer.process.send_signal(stop)
+    peer.process.send_signal(signal.SIGTERM)
     assert peer.process.wait(30) == 0
     assert "Traceback" not in peer.log

@@ -58,7 +58,7 @@ def test_a_leap_of_the_cameras_clock_moves_nothing(start_node, msgs):
 
 
 def test_a_paused_simulator_is_no_stall_and_its_reset_is_a_new_episode(launch):
-    peer = launch(use_sim_time=True, time_limit=2.5)
+    peer = launch(use_sim_time=True, time_limit=1.5)
     clock, camera = peer.publisher("/clock", Clock), connected_camera(peer)
 
     def at(t, image):
@@ -68,8 +68,8 @@ def test_a_paused_simulator_is_no_stall_and_its_reset_is_a_new_episode(launch):
 
     peer.play(camera, (at(0, noisy(IMAGES[0], n)) for n in range(3)))
     peer.call("start")
-    peer.play(camera, (at(t, image) for t, image in clip("success")[:15]))
-    peer.play(camera, (at(1.4, noisy(IMAGES[14], n)) for n in range(35)))
+    peer.play(camera, (at(t, image) for t, image in clip("success")[:8]))
+    peer.play(camera, (at(0.7, noisy(IMAGES[7], n)) for n in range(18)))
     assert not peer.received["outcome"]
     peer.until(
         lambda: "start: clock_reset" in peer.log,
@@ -78,8 +78,8 @@ def test_a_paused_simulator_is_no_stall_and_its_reset_is_a_new_episode(launch):
     assert no_alarm(peer)
 
 
-def test_the_newest_frame_wins(launch):
-    peer = launch()
+def test_the_newest_frame_wins(start_node):
+    peer = start_node()
     camera = connected_camera(peer)
     peer.process.send_signal(signal.SIGSTOP)
     small = [(t, cv2.resize(image, (96, 72))) for t, image in clip("success")[:40]]

@@ -1,6 +1,7 @@
 """What real cameras do. None of it may pass for a stall, a failure or a success."""
 
 import array
+from functools import partial
 from itertools import count
 from types import SimpleNamespace
 
@@ -10,7 +11,7 @@ import pytest
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-from benchmarks.camera_faults import DISTURBANCES, ENDS_BLIND, FAULTS, clean_stream
+from benchmarks.camera_faults import DISTURBANCES, ENDS_BLIND, FAULTS, TICK, clean_stream
 from headway.ros.image_messages import with_stamp
 from headway.ros.inputs.camera import CameraSubscriber, FrameLoss
 from headway.runtime.backends.registry import AUTO
@@ -38,7 +39,7 @@ def test_a_fault_ends_in_the_right_state(start_node, fault):
     peer.until_flag("blind", False, first)
     peer.call("start", meanwhile=first)
     peer.received["blind"].clear()
-    peer.play(camera, stream)
+    peer.play(camera, stream, tick=TICK / 2)
     if fault in ENDS_BLIND:
         peer.until_flag("blind", True)
         assert peer.call("stop").message == "unknown"
@@ -110,23 +111,15 @@ def test_a_best_effort_compressed_camera_is_matched_whatever_its_name(start_node
 @pytest.mark.slow
 def test_bad_messages_blind_the_node_but_do_not_end_it(start_node):
     peer = start_node()
-    camera = peer.publisher()
-    depth = np.zeros((8, 8), np.uint16)
-    peer.until_diagnosed(
-        "depth images (16UC1)", streaming(camera, lambda n: image_message(depth, n, "16UC1"))
-    )
-    peer.until_diagnosed(
-        "do not make", streaming(camera, lambda n: image_message(depth, n, "rgb8"))
-    )
+    camera, depth = peer.publisher(), np.zeros((8, 8), np.uint16)
+    for message, cause in (
+        (image_message(depth, 0, "16UC1"), "depth images (16UC1)"),
+        (image_message(depth, 0, "rgb8"), "do not make"),
+        (Image(height=20000, width=20000, encoding="rgb8"), "up to 8192 pixels"),
+    ):
+        peer.until_diagnosed(cause, partial(camera.publish, message))
+        assert peer.received["blind"][-1]
     peer.until_flag("blind", False, streaming(camera, start_frame))
-
-
-@pytest.mark.slow
-def test_an_outsized_image_is_refused_unread(start_node):
-    peer = start_node()
-    huge = Image(height=20000, width=20000, encoding="rgb8")
-    peer.until_diagnosed("up to 8192 pixels", streaming(peer.publisher(), lambda n: huge))
-    assert peer.received["blind"][-1]
 
 
 @pytest.mark.slow
@@ -153,7 +146,8 @@ def test_a_jpeg_in_an_image_or_in_rgb_order_gives_the_clips_readings(start_node,
 
     peer, frames = start_node(cameras=["eye"]), clip("success")[:30]
     camera = peer.publisher("eye", kind)
-    peer.until(lambda: peer.received["progress"], lambda: camera.publish(message(*frames[-1])))
+    last = message(*frames[-1])
+    peer.until(lambda: len(peer.received["progress"]) > 2, lambda: camera.publish(last))
     peer.until_flag("blind", True)
     peer.call("start")
     peer.feed(camera, [message(*each) for each in frames])

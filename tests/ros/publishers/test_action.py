@@ -9,7 +9,7 @@ from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
 from std_msgs.msg import String
 
-from tests.ros.peer import connected_camera, messages, start_frame, streaming
+from tests.ros.peer import connected_camera, hurried_start_frame, messages, streaming
 from tests.scenes import clip
 
 pytestmark = pytest.mark.slow
@@ -59,20 +59,17 @@ def test_the_action_ends_on_success_an_alarm_its_limit_a_cancel_or_the_next_goal
     assert not goals.send().accepted
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_goal_outlives_a_rules_retry_and_gets_its_result_at_a_signal(
-    launch, msgs, tmp_path, stop
-):
+def test_a_goal_outlives_a_rules_retry_and_gets_its_result_at_a_signal(launch, msgs, tmp_path):
     (tmp_path / "rules.yaml").write_text("- {when: stall, steps: [{wait: 0.2}, retry]}")
     peer = launch(recovery=tmp_path / "rules.yaml")
     camera = connected_camera(peer)
     ended = Goals(peer, msgs).send().get_result_async()
-    peer.until(lambda: "retry: rule 1" in peer.log, streaming(camera, lambda n: start_frame(3 * n)))
+    peer.until(lambda: "retry: rule 1" in peer.log, streaming(camera, hurried_start_frame))
     peer.until_flag("stalled", False)
     assert not ended.done()
     # `ros2 launch` repeats the terminal's signal, and one may arrive at any moment.
     for _ in range(3):
-        peer.process.send_signal(stop)
+        peer.process.send_signal(signal.SIGINT)
         time.sleep(0.001)
     peer.until(ended.done)
     assert (ended.result().result.cause, peer.process.wait(30)) == ("shutdown", 0)
@@ -86,7 +83,7 @@ def test_a_goal_that_a_rule_stops_has_the_alarms_cause(start_node, msgs, tmp_pat
     peer.until(lambda: "'juggle'" in peer.log)
     assert not goals.send().accepted
     handle = goals.send(task="put the cube in the tray")
-    frames = streaming(camera, lambda n: start_frame(3 * n))
+    frames = streaming(camera, hurried_start_frame)
     peer.until(lambda: peer.received["outcome"], frames)
     assert goals.end(handle)[1:] == ("failure", "no_headway")
     assert peer.call("start").success

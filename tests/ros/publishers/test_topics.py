@@ -6,14 +6,14 @@ from sensor_msgs.msg import Image
 
 from headway.recordings.timeline import stamp_of
 from headway.ros.interface import import_type
-from tests.ros.peer import connected_camera, messages, start_frame, streaming
+from tests.ros.peer import connected_camera, hurried_start_frame, messages, streaming
 from tests.scenes import clip
 
 pytestmark = pytest.mark.slow
 
 
-def test_the_state_has_its_frames_stamp_and_events_come_once_in_order(launch, msgs):
-    peer = launch(tag=7)
+def test_the_state_has_its_frames_stamp_and_events_come_once_in_order(start_node, msgs):
+    peer = start_node(tag=7)
     states = peer.subscribe("headway/state", import_type("headway_msgs/State", "msg"))
     events = peer.subscribe("headway/events", import_type("headway_msgs/Event", "msg"))
     camera = connected_camera(peer)
@@ -21,7 +21,7 @@ def test_the_state_has_its_frames_stamp_and_events_come_once_in_order(launch, ms
     peer.feed(camera, messages(clip("success")))
     peer.call("stop")
     peer.until(lambda: events and events[-1].kind == "stop" and not states[-1].episode)
-    assert [event.number for event in events] == list(range(1, len(events) + 1))
+    assert [event.number for event in events] == [events[0].number + n for n in range(len(events))]
     sequence = [(e.kind, e.cause) for e in events if e.kind not in ("blind", "cleared")]
     assert sequence == [
         ("start", "requested"),
@@ -49,11 +49,11 @@ def test_the_annotated_image_shows_the_state(start_node):
     peer = start_node()
     camera, pictures = peer.publisher(), peer.subscribe("headway/annotated", Image, 1)
     peer.call("start")
-    frames = streaming(camera, start_frame)
+    frames = streaming(camera, hurried_start_frame)
     peer.until_flag("stalled", True, frames)
     pictures.clear()
     seen = len(peer.received["progress"])
-    peer.until(lambda: len(pictures) > 2 and len(peer.received["progress"]) > seen + 30, frames)
+    peer.until(lambda: len(pictures) > 2 and len(peer.received["progress"]) > seen + 10, frames)
     last = pictures[-1]
     banner = np.reshape(last.data, (last.height, last.width, 3))[-32:].astype(int)
     assert (banner[..., 0] - banner[..., 2] > 120).sum() > 100

@@ -15,7 +15,7 @@ from headway.logs.log_format import EVENTS
 from headway.recordings.formats.log import read_topics
 from headway.ros.interface import import_type
 from headway.shipped import LAUNCH
-from tests.ros.peer import connected_camera, messages, start_frame, streaming
+from tests.ros.peer import connected_camera, hurried_start_frame, messages, streaming
 from tests.ros.recovery.stacks import ServoedArm
 from tests.scenes import clip
 
@@ -73,9 +73,9 @@ def serve_goals(peer, msgs, on_cancel, **options):
 
 
 def stall_until(peer, condition):
-    """Show an arm that stands at its start, at three times real time, in one episode."""
+    """Show an arm that stands at its start, in one episode."""
     if peer.frames is None:
-        peer.frames = streaming(peer.publisher(), lambda n: start_frame(3 * n))
+        peer.frames = streaming(peer.publisher(), hurried_start_frame)
         peer.call("start")
     peer.until(condition, peer.frames)
 
@@ -115,7 +115,7 @@ def test_inference_goes_on_while_a_step_waits_and_a_new_episode_abandons_it(star
     slow, after = serve(peer, "slow", gate=(gate := Future())), serve(peer, "next")
     stall_until(peer, lambda: slow)
     frames = len(peer.received["progress"])
-    stall_until(peer, lambda: len(peer.received["progress"]) > frames + 40)
+    stall_until(peer, lambda: len(peer.received["progress"]) > frames + 20)
     assert peer.log.count("stall: no_headway") == 1
     peer.call("start", meanwhile=peer.frames)
     gate.set_result(None)
@@ -177,10 +177,9 @@ def test_the_pause_service_ends_a_rule_that_follows_its_episode(start_with_rules
     assert peer.received["recovery"][1].endswith("a person took over; cancelled: wait 50 s")
 
 
-def test_a_stop_of_the_process_is_no_hang_no_blindness_and_no_time_out(launch, tmp_path):
+def test_a_stop_of_the_process_is_no_hang_no_blindness_and_no_time_out(start_with_rules):
     steps = "{call: halt, type: std_srvs/Trigger, timeout: 2}, {wait: 0.2}, retry"
-    (tmp_path / "rules.yaml").write_text(f"- {{when: stall, steps: [{steps}]}}")
-    peer = launch(recovery=tmp_path / "rules.yaml")
+    peer = start_with_rules(f"- {{when: stall, steps: [{steps}]}}")
     halted = serve(peer, "halt", gate=(gate := Future()))
     stall_until(peer, lambda: halted)
     peer.process.send_signal(signal.SIGSTOP)

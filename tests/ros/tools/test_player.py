@@ -30,7 +30,7 @@ def test_the_player_has_room_in_shared_memory_for_many_frames(loopback):
 
 def test_played_clips_get_their_true_outcomes(start_node):
     peer, data = start_node(), [DEMO_CLIPS, "--episodes", "success,dropped*"]
-    outcomes = outcomes_through_ros(peer, data, "--size", "640x480")
+    outcomes = outcomes_through_ros(peer, data, "--size", "640x480", "--speed", "2")
     assert outcomes == {"dropped_object.mp4": "failure", "success.mp4": "success"}
     assert any(peer.received["failing"])
     assert any(peer.received["succeeded"])
