@@ -21,12 +21,18 @@ def test_the_bench_times_each_stage_the_node_and_the_floor(headway):
     assert done.code == 0, done.err
     report = json.loads(done.out)
     assert {"decode jpeg", "resize", "network", "belief", "publish"} <= set(report["stages"])
-    assert report["step"]["samples"] == 20
+    assert (report["step"]["samples"], report["long_run"]["blind"]) == (20, 0)
     assert set(report["ros"]) == {"Headway", "Floor"}
     for node in report["ros"].values():
         assert 0 < node["processed"] <= node["sent"] == 15
         assert 0 < node["latency"]["p50_ms"] <= node["latency"]["p99_ms"]
         assert 0 < node["flood_processed"] <= node["flood_sent"]
+
+
+def test_a_bundle_without_a_start_view_is_timed_on_a_test_vector(headway, tmp_path):
+    assert headway("share", DEMO_BUNDLE, "--out", tmp_path / "copy").code == 0
+    done = headway("bench", tmp_path / "copy", "--no-peers", "--no-ros", "--steps", "20", "--json")
+    assert json.loads(done.out)["step"]["samples"] == 20
 
 
 def test_the_bench_takes_its_frames_from_a_recording(headway):

@@ -10,7 +10,9 @@ class BenchConfig:
     rate: int = 30
     """Frames a second, as a usual camera sends."""
     max_frames: int = 60
-    """The frames that are taken from a recording. All are kept in memory, in each encoding."""
+    """The frames that are played back and forth. All are kept in memory, in each encoding."""
+    noise: int = 4
+    """The grey levels of noise on a still view, without which it would pass for frozen."""
     warm_up_steps: int = 200
     """Untimed steps, which fill the monitor's frame buffer."""
     stage_samples: int = 500

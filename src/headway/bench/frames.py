@@ -3,15 +3,19 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import cycle, groupby, islice
+from pathlib import Path
 
 import cv2
+import numpy as np
 
 from headway.bench.config import BENCH
-from headway.core.arrays import Array, Image
+from headway.core.arrays import Image
 from headway.core.camera import Camera
-from headway.errors import RecordingError
+from headway.errors import BackendError, HeadwayError, RecordingError
 from headway.evaluation.replay import match_cameras
 from headway.recordings.episode import Episode
+from headway.runtime.backends.graphs import TEST_VECTORS, Graphs
+from headway.runtime.backends.reference_outputs import ReferenceOutputs
 from headway.runtime.bundle import Bundle
 from headway.runtime.images import cropped
 
@@ -33,9 +37,23 @@ def recorded_frames(episode: Episode, bundle: Bundle, chosen: Sequence[str], siz
     return frames
 
 
-def bundle_frames(views: Array, bundle: Bundle, size: Size) -> Frames:
-    """Return the views of a bundle's test vectors, put back where they were cropped from."""
-    return [list(map(partial(_uncropped, size), each, bundle.cameras)) for each in views]
+def bundle_frames(bundle: Bundle, folder: Path, size: Size) -> Frames:
+    """Return the bundle's start view with a sensor's noise, put back where it was cropped from.
+
+    A bundle without one gives its first test vector. Those are each shifted and tinted in their
+    own way, so in a row they would only time the camera check's search for a moved camera.
+    """
+    views = bundle.start_view
+    try:
+        if views is None:
+            packed = Graphs(folder, bundle.checksums).read(TEST_VECTORS)
+            views = ReferenceOutputs.unpack(packed).views[0]
+    except BackendError as error:
+        message = f"{folder} has no frames to time with. {error} Or give a recording."
+        raise HeadwayError(message) from error
+    images = list(map(partial(_uncropped, size), views, bundle.cameras))
+    noise = partial(np.random.default_rng(0).integers, 0, BENCH.noise, images[0].shape, np.uint8)
+    return [[cv2.add(image, noise()) for image in images] for _ in range(BENCH.max_frames)]
 
 
 def back_and_forth(frames: Frames) -> Iterator[int]:

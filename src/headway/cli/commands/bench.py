@@ -13,9 +13,7 @@ import cv2
 
 from headway.bench.config import BENCH
 from headway.cli import options
-from headway.errors import BackendError, HeadwayError
-from headway.runtime.backends.graphs import TEST_VECTORS, Graphs
-from headway.runtime.backends.reference_outputs import ReferenceOutputs
+from headway.errors import HeadwayError
 from headway.runtime.bundle import open_bundle
 from headway.runtime.monitor import Monitor
 from headway.shipped import DEMO_BUNDLE
@@ -25,7 +23,7 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_bundle(parser, " (default: the demo's)", default=DEMO_BUNDLE)
-    options.add_data(parser, "its first episode gives the frames (default: the bundle's own)")
+    options.add_data(parser, "its first episode gives the frames (default: the start view)")
     options.add_backend(parser)
     parser.add_argument(
         "--size", type=options.size, default=(640, 480), metavar="WxH", help="(default: 640x480)"
@@ -66,13 +64,7 @@ def run(arguments: argparse.Namespace) -> None:
             "--episodes and --camera choose from a recording. Give one after BUNDLE."
         )
     else:
-        try:
-            vectors = ReferenceOutputs.unpack(Graphs(folder, bundle.checksums).read(TEST_VECTORS))
-        except BackendError as error:
-            raise HeadwayError(
-                f"{folder} has no frames to time with. {error} Or give a recording."
-            ) from error
-        frames = bundle_frames(vectors.views, bundle, arguments.size)
+        frames = bundle_frames(bundle, folder, arguments.size)
 
     peers, nodes = {}, {}
     with Bars(stages=True) as bars:
