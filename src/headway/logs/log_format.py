@@ -8,6 +8,7 @@ from itertools import chain, count
 from headway.core.task_names import task_key
 
 FORMAT_VERSION = 2
+"""Format 1 has no signals, heat maps or bundles, and its cameras' topics lack /compressed."""
 OURS = "/headway/"
 ABOUT, STATE, SIGNALS, EVENTS, HEAT_MAPS = (
     f"{OURS}{name}" for name in ("about", "state", "signals", "events", "heat_maps")

@@ -40,6 +40,11 @@ def heat_map_fields(event: SessionEvent, heat_maps: Mapping[str, HeatMap]) -> di
 
 
 def about_fields(monitor: Monitor | RecordOnly, status: Status, rate: float) -> dict[str, Any]:
+    """What judged the episode. The writer adds the keys that describe each of its files.
+
+    An `identity` is a digest of files and settings, so a calibration changes it. A bundle's `model`
+    is the checksum of its network alone. `band` is the demonstrations' range of progress over time.
+    """
     return {
         **_picked(status, "episode", "task", "tag"),
         **_picked(monitor, "subgoals", "band", "cameras", "backend"),
