@@ -1,6 +1,7 @@
 """What real cameras do. None of it may pass for a stall, a failure or a success."""
 
 import array
+from contextlib import closing
 from functools import partial
 from itertools import count
 from types import SimpleNamespace
@@ -14,8 +15,10 @@ from sensor_msgs.msg import CompressedImage, Image
 from benchmarks.camera_faults import DISTURBANCES, ENDS_BLIND, FAULTS, TICK, clean_stream
 from headway.ros.image_messages import with_stamp
 from headway.ros.inputs.camera import CameraSubscriber, FrameLoss
+from headway.ros.interface import FLAG_QOS
 from headway.runtime.backends.registry import AUTO
 from tests.ros.peer import (
+    Peer,
     connected_camera,
     image_message,
     messages,
@@ -46,8 +49,11 @@ def test_a_fault_ends_in_the_right_state(start_node, fault):
         assert not any(peer.received["succeeded"])
     else:
         last = streaming(camera, lambda n: clean_stream([noisy(IMAGES[-1], n)], lambda _: 0)[0])
+        answers = len(peer.received["progress"])  # A busy node may still be in the fault.
+        peer.until(lambda: len(peer.received["progress"]) > answers + 5, last)
+        peer.until(lambda: peer.received["blind"][-1:] != [True], last)
         peer.until_flag("succeeded", True, last)
-        assert peer.call("stop", meanwhile=last).message == "success"
+        assert peer.call("stop", meanwhile=last).message == "success", peer.log
         assert any(peer.received["blind"]) or "back" not in fault.split()
     assert no_alarm(peer)
 
@@ -177,3 +183,17 @@ def test_losses_are_counted_by_numbers_or_else_by_stamps(numbered, kept, share):
     for n in (n + 500 * (n > 90) for n in range(120) if n % 4 in kept):
         loss.add(n / 30 + 0.002 * (n % 3), n if numbered else None)
     assert loss.share == pytest.approx(share, abs=0.03)
+
+
+@pytest.mark.slow
+def test_a_latched_frame_from_before_the_subscription_is_not_taken(ros):
+    with closing(Peer("/latched")) as peer:
+        publisher = peer.node.create_publisher(Image, "eye", FLAG_QOS)
+        publisher.publish(start_frame(0))
+        camera = CameraSubscriber(peer.node, "/latched/eye", lambda: None)
+        peer.until(camera.subscription.publishers)
+        camera.connect()
+        peer.until(publisher.get_subscription_count)
+        peer.play(None, [None] * 5)
+        assert not camera.received
+        peer.until(lambda: camera.received, streaming(publisher, start_frame))
