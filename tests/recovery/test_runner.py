@@ -164,6 +164,23 @@ def test_a_stop_of_the_process_spends_no_time_out_and_the_queues_are_read_before
     assert rig.reports[1].endswith("took over; cancelled: wait 0.1 s; not run: call b")
 
 
+def test_after_a_stop_of_the_process_a_step_that_is_due_waits_for_a_late_take_over(stalled):
+    rig = stalled("- {when: stall, steps: [{publish: a, T}, {publish: b, T}]}")
+    rig.advance()
+    rig.t += 2.5
+    rig.advance(3.5)
+    rig.topic(True)
+    rig.advance()
+    assert (rig.sent, rig.results) == (["a"], ["started", "abandoned"])
+
+
+def test_a_rule_goes_on_after_an_optional_step_fails_and_says_so(stalled):
+    rig = stalled("- {when: stall, steps: [{call: a, T, optional: yes}, {publish: b, T}]}")
+    rig.advance(6)
+    assert rig.sent == ["a", "b"]
+    assert rig.reports[1] == "done: rule 1: optional call a: waited 5 s for its reply"
+
+
 def test_a_reply_that_waited_behind_a_busy_executor_is_no_time_out(stalled):
     rig = stalled("- {when: stall, steps: [{call: a, T, timeout: 0.2}]}")
     rig.advance()
