@@ -52,8 +52,9 @@ def bundle_frames(bundle: Bundle, folder: Path, size: Size) -> Frames:
         message = f"{folder} has no frames to time with. {error} Or give a recording."
         raise HeadwayError(message) from error
     images = list(map(partial(_uncropped, size), views, bundle.cameras))
-    noise = partial(np.random.default_rng(0).integers, 0, BENCH.noise, images[0].shape, np.uint8)
-    return [[cv2.add(image, noise()) for image in images] for _ in range(BENCH.max_frames)]
+    shape = BENCH.max_frames, *images[0].shape
+    noises = np.random.default_rng(0).integers(0, BENCH.noise, shape, np.uint8)
+    return [[cv2.add(image, noise) for image in images] for noise in noises]
 
 
 def back_and_forth(frames: Frames) -> Iterator[int]:
