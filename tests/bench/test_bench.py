@@ -1,10 +1,13 @@
 """`headway bench`. No test here asserts a speed."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from headway.bench.config import BENCH
+from headway.bench.frames import bundle_frames
+from headway.runtime.bundle import read_bundle
 from headway.shipped import DEMO_BUNDLE, DEMO_CLIPS
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("loopback")]
@@ -29,10 +32,10 @@ def test_the_bench_times_each_stage_the_node_and_the_floor(headway):
         assert 0 < node["flood_processed"] <= node["flood_sent"]
 
 
-def test_a_bundle_without_a_start_view_is_timed_on_a_test_vector(headway, tmp_path):
-    assert headway("share", DEMO_BUNDLE, "--out", tmp_path / "copy").code == 0
-    done = headway("bench", tmp_path / "copy", "--no-peers", "--no-ros", "--steps", "20", "--json")
-    assert json.loads(done.out)["step"]["samples"] == 20
+def test_a_bundle_without_a_start_view_gives_one_scene_with_noise():
+    bundle = replace(read_bundle(DEMO_BUNDLE), start_view=None)
+    [first], [second], *_ = bundle_frames(bundle, DEMO_BUNDLE, (64, 48))
+    assert 0 < abs(first.astype(int) - second).max() < BENCH.noise
 
 
 def test_the_bench_takes_its_frames_from_a_recording(headway):
