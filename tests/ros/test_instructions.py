@@ -1,12 +1,9 @@
-"""Rephrased tasks. The model must be fetched before `loopback`, so this has its own module."""
-
 import json
 import shutil
 
 import pytest
 from std_msgs.msg import String
 
-from headway.runtime.instructions.sentence_model import NETWORK, RECOMMENDED, TOKENIZER, locate
 from headway.shipped import DEMO_BUNDLE
 
 pytestmark = pytest.mark.slow
@@ -14,19 +11,12 @@ pytestmark = pytest.mark.slow
 TASKS = {"a": "Put the cube in the box.", "b": "Put the cube on the box.", "c": "Close the fridge."}
 
 
-@pytest.fixture(scope="session")
-def sentence_model():
-    """Session fixtures run before `loopback` takes the network away."""
-    locate(RECOMMENDED, NETWORK)
-    return locate(RECOMMENDED, TOKENIZER).parent
-
-
-def test_the_node_takes_a_rephrased_task_and_never_guesses(sentence_model, start_node, tmp_path):
+def test_the_node_takes_a_rephrased_task_and_never_guesses(start_node, tmp_path):
     for name, task in TASKS.items():
         manifest = shutil.copytree(DEMO_BUNDLE, tmp_path / "all" / name) / "bundle.json"
         manifest.write_text(json.dumps({**json.loads(manifest.read_text()), "task": task}))
     peer = start_node(
-        bundle=tmp_path / "all", sentence_model=sentence_model, task="place the block onto the box"
+        bundle=tmp_path / "all", sentence_model="./minilm", task="place the block onto the box"
     )
     peer.until(lambda: peer.diagnostics.get("task") == TASKS["b"])
     publisher = peer.publisher("headway/task", String)
