@@ -3,63 +3,59 @@
 import argparse
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+
+from rich.progress import Progress
 
 from benchmarks.suite.bundle_cache import CachedBundle
-from benchmarks.teachers.arguments import parse_arguments, print_row
-from benchmarks.teachers.task_data import (
-    REAL_TASKS,
-    TaskData,
-    by_outcome,
-    known_folder,
-    real_episodes,
-)
-from benchmarks.teachers.trial import Trial, accuracy, train_bundle
-from benchmarks.teachers.tuning import tuned_teacher
+from benchmarks.teachers.sets import TASKS, TeacherSet, accuracy, by_outcome, print_table
 from headway.evaluation.metrics import basic_verdict, summarise
 from headway.evaluation.replay import follow
 from headway.recordings.episode import Episode
 from headway_export.ablation import compare
-from headway_export.config import TEACHERS, TrainingConfig
+from headway_export.config import TrainingConfig
+from headway_export.labelling.load_labels import audit_teachers
 from headway_export.labelling.pseudo_labels import PseudoLabels
-from headway_export.teachers.contract import Goal
+from headway_export.labelling.vote import combine_labels
+from headway_export.teachers import Goal
+from headway_export.teachers.registry import load_teacher
 
 KNOWN = 5
 """The outcomes of each kind that are known."""
 ADDED = {"cube": 12}
 """The demonstrations that join a pile. Cube's even runs have only three successes."""
 HEADER = (
-    *("Set", "Bundle", "Trained on", "Wrong labels"),
+    *("Bundle", "Trained on", "Wrong labels"),
     *("Accuracy", "Failures found", "False successes", "Successes alarmed"),
 )
 
 
-def rows(name: str, data: Sequence[Path], root: Path) -> Iterator[list[str]]:
-    demos, even, odd = real_episodes(name, data)
-    added = by_outcome(demos)[0][: ADDED.get(name, 0)]
+def rows(real: TeacherSet) -> Iterator[list[str]]:
+    demos, even, odd = real.split()
+    added = by_outcome(demos)[0][: ADDED.get(real.name, 0)]
     # A teacher gives no onsets, so no bundle gets any.
     truth = [replace(episode, onset=None) for episode in even + added]
     good, bad = (kind[:KNOWN] for kind in by_outcome(truth))
     pile = [each if each in good + bad else replace(each, outcome=None) for each in truth]
-    folder = known_folder(root, name, good, bad)
-    task_data = TaskData(name, REAL_TASKS[name], pile, odd, TEACHERS.frames, folder)
-    spec, _ = tuned_teacher(folder, task_data.task)
+    tuned = load_teacher(real.tuned(real.known(good, bad)))
+    audits = audit_teachers([tuned], pile, Goal(TASKS[real.name]), (), Progress(disable=True))
     labels = {
         "The 10 alone": PseudoLabels(good + bad),
-        "Taught": Trial(task_data, spec, Goal(task_data.task)).pseudo_labels,
+        "Taught": combine_labels(pile, audits),
         "All true outcomes": PseudoLabels(truth),
         "No teacher": PseudoLabels(pile),
     }
     bundles, failed = {}, {each.name for each in truth if each.outcome == "failure"}
+    name = f"{real.name}-student"
     for title, each in labels.items():
-        bundles[title] = train_bundle(root, task_data, each, TrainingConfig())
+        bundles[title] = CachedBundle.of(real.cache, name, each.episodes, TrainingConfig(), each)
+        bundles[title].train()
         failures = sum(e.outcome == "failure" for e in each.episodes)
         wrong = sum((e.outcome == "failure") != (e.name in failed) for e in each.episodes)
         counts = f"{len(each.episodes) - failures}, {failures}"
         yield [title, counts, str(wrong), *_figures(bundles[title], odd)]
     folders = bundles["Taught"].folder, bundles["No teacher"].folder
-    kept = "Taught" if compare(pile, labels["Taught"], folders).keeps_teachers else "No teacher"
-    yield [f"`train` keeps: {kept}", *[""] * 6]
+    taught, _ = compare(pile, labels["Taught"].episodes, folders).choose()
+    yield [f"`train` keeps: {'Taught' if taught else 'No teacher'}", *[""] * 6]
 
 
 def _figures(bundle: CachedBundle, episodes: Sequence[Episode]) -> list[str]:
@@ -76,15 +72,5 @@ def _figures(bundle: CachedBundle, episodes: Sequence[Episode]) -> list[str]:
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser("python -m benchmarks.teachers.pile", description=__doc__)
-    parser.add_argument("--sets", nargs="+", choices=REAL_TASKS, default=REAL_TASKS)
-    arguments = parse_arguments(parser)
-    print_row(*HEADER, header=True)
-    for name in arguments.sets:
-        for row in rows(name, arguments.data, arguments.cache):
-            print_row(name, *row)
-
-
 if __name__ == "__main__":
-    main()
+    print_table(argparse.ArgumentParser(description=__doc__), HEADER, rows)

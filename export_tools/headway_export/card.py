@@ -15,8 +15,6 @@ from headway.runtime.bundle import CARD, Bundle
 from headway_export.config import TrainingConfig
 from headway_export.data.demonstration import Demonstration
 from headway_export.graph_files import Fidelity
-from headway_export.labelling.audit import audit_table
-from headway_export.labelling.pseudo_labels import PseudoLabels, calls_in_words
 from headway_export.models.encoder import STAGES
 from headway_export.validation import ValidationReport
 from headway_export.verdict import verdict_on
@@ -33,7 +31,7 @@ def write_card(
     subgoals_from: str,
     last_sections: str,
     config: TrainingConfig,
-    pseudo_labels: PseudoLabels,
+    teachers_section: str,
 ) -> None:
     profile = bundle.profile
     figures = rows(report.judged, report.clock)
@@ -52,7 +50,7 @@ A Headway bundle, {made} {len(demos)} successful demonstrations that typically t
 {report.result_check}
 
 {card_section(bundle)}
-{_teachers(pseudo_labels)}## Cross-validated figures
+{teachers_section}## Cross-validated figures
 
 Each episode was judged by a head (the trained part of the network) and a memory bank (stored \
 patches of the demonstrations) that were made without that episode. The bundle holds the mean of \
@@ -144,14 +142,6 @@ is compared with the memory bank, and distances are the result. A GPU does not r
 not close enough.
 
 {markdown_table(["File", *OUTPUT_TITLES, "Close enough"], errors)}"""
-
-
-def _teachers(pseudo_labels: PseudoLabels) -> str:
-    if not pseudo_labels.audits:
-        return ""
-    audits = markdown_table(*audit_table(pseudo_labels.audits))
-    calls = "".join(f"{as_text(line)}\n\n" for line in calls_in_words(pseudo_labels.decided))
-    return f"## Teachers\n\n{audits}\n{pseudo_labels.summary}\n\n{calls}"
 
 
 def _outliers(reasons: dict[str, str]) -> str:

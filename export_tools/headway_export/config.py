@@ -513,17 +513,11 @@ class LabellingConfig:
 
     With no known outcomes, that is the only sign of wrong labels: they contradict one another.
     """
-    fewest_preferences: int = 8
-    """The comparisons that are needed to fit a ranker."""
-    preference_splits: int = 3
-    """How often the episodes are halved, to test whether preferences predict one another."""
-    draft_tokens: int = 700
-    """The longest reward program that a language model may write."""
 
 
 @dataclass(frozen=True)
 class TeacherConfig:
-    """The built-in teachers' numbers."""
+    """The defaults of the teachers' options. Each method keeps its own numbers in its file."""
 
     frames: int = 8
     """The frames of an episode that a teacher sees, unless --frames says otherwise."""
@@ -531,64 +525,12 @@ class TeacherConfig:
     """The longest side of those frames, in pixels."""
     timeout: float = 120.0
     """The seconds that a server has for a reply, unless the option timeout says otherwise."""
-    tries: int = 5
-    """How often a request is sent to a server that is busy or unreachable."""
-    retry_waits: tuple[float, float] = (1.0, 60.0)
-    """The first and the longest wait between tries, in seconds. Each doubles the last."""
-    written_probability: float = 0.95
-    """The probability of a word that was written, where a server gives no log-probabilities."""
-    image_cache_bytes: int = 512 << 20
-    """The memory for a local model's encodings of the frames that it has seen."""
-    program_seconds: int = 20
-    """A reward program's time for an episode, which stops an endless loop."""
-    program_megabytes: int = 2048
-    """A reward program's memory, which leaves room to import NumPy."""
-    question_frames: int = 2
-    """The last frames of a clip, which are what SuccessVQA's question is about."""
     adapter_size: int = 256
     """The side of a frame for `headway tune`'s adapter, in pixels. 512 costs five times as much."""
-    probe_views: int = 4
-    """The augmented copies of each episode's end that the adapter's probe learns from."""
-    probe_unfinished: float = 0.2
-    """The weight of early frames in its "no". With none, a scene left untouched can pass."""
-    probe_ridge: float = 2.0
-    """The penalty on its weights, as there are far more features than episodes."""
     adapter_steps: int = 60
-    """The steps in which the language model is brought to follow the probe."""
-    adapter_rate: float = 0.04
-    """The first learning rate of those steps, which falls to 0."""
-    adapter_frames: int = 10
-    """The frames that they show, so that the result does not depend on one picture."""
-    adapter_log_odds: float = 8.0
-    """The log-odds of "yes" for a plain success. Smaller ones drown in the wordings' own bias."""
+    """The steps in which the language model is brought to follow the adapter's probe."""
     tuning_steps: int = 200
     """The steps of `headway tune --layers`."""
-    tuning_rate: float = 1e-4
-    """Its peak learning rate."""
-    tuning_unfinished: float = 0.4
-    """The share of its "no" examples that are an episode's first half, not a failure's end."""
-    rival_clips: int = 64
-    """The episodes that RL-VLM-F holds in memory to compare others with."""
-    naming_clips: int = 3
-    """The episodes from which a model names the task's steps."""
-    most_steps: int = 6
-    """A longer list of steps is taken for a model's rambling."""
-    ranker_input: tuple[int, int] = (224, 3)
-    """The side of a ranker's images in pixels, and of the grid that features are pooled on."""
-    ranker_steps: int = 200
-    """The optimiser's steps for a ranker."""
-    ranker_decay: float = 0.01
-    """The penalty on a ranker's weights, which far outnumber the comparisons."""
-    expert_frames: int = 12
-    """The frames that Rank2Reward takes from each expert's episode."""
-    expert_pairs: int = 600
-    """The pairs of frames from which it learns to tell the experts from the rest."""
-    transport_frames: int = 4
-    """The frames by which PEARL describes an episode."""
-    transport_starts: int = 8
-    """The random starts of its transport problem, which has many local minima."""
-    least_matched: float = 0.2
-    """The share of a pair's transport that must land on compared source episodes."""
 
 
 DATA = DataConfig()

@@ -139,7 +139,7 @@ def train(
     save_heads(folder, [fold.weights for fold in model.folds], encoder.fingerprint)
     bundle.save_manifest(folder)
     sections = write_objects_section(folder, outlines, data) + network
-    write_card(folder, bundle, report, demos, source, sections, config, pseudo_labels)
+    write_card(folder, bundle, report, demos, source, sections, config, pseudo_labels.card_section)
     return bundle, report
 
 

@@ -6,8 +6,8 @@ import pytest
 from rich.progress import Progress
 
 from headway.recordings.discovery import find_episodes
-from headway_export.labelling.load_labels import load_labels, open_label_source
-from headway_export.labelling.pseudo_labels import combine_labels
+from headway_export.labelling.load_labels import audit_teachers, open_label_source
+from headway_export.labelling.vote import combine_labels
 from headway_export.teachers import Goal
 from headway_export.teachers.clips import take_clip
 from tests.export.toy_teachers import ENTRY_POINTS
@@ -49,29 +49,31 @@ def clips():
 
 
 @pytest.fixture
-def pseudo_label(unlabelled, clips, monkeypatch):
-    """Asks teachers and combines their labels, as `train` does, but decodes each video once."""
+def ask_teachers(unlabelled, clips, monkeypatch):
+    """Gives the teachers' audits, as `train` does, but decodes each video once."""
 
     def decoded_once(episode, cameras, frames):
         if (key := (episode.source.path, episode.name, frames)) not in clips:
             clips[key] = take_clip(episode, cameras, frames)
         return clips[key]
 
-    for module in ("labeller", "load_labels"):
-        monkeypatch.setattr(f"headway_export.labelling.{module}.take_clip", decoded_once)
+    for module in ("labelling.labeller", "teachers.clips"):
+        monkeypatch.setattr(f"headway_export.{module}.take_clip", decoded_once)
 
-    def run(*teachers, episodes=None, goal=None):
-        episodes, goal = episodes or find_episodes([unlabelled]), goal or Goal(TASK)
-        teacher_labels = load_labels(
-            list(map(open_label_source, teachers)), episodes, goal, [], Progress(disable=True)
-        )
-        return combine_labels(episodes, list(teacher_labels))
+    def run(*teachers, episodes=None):
+        episodes = episodes or find_episodes([unlabelled])
+        sources = list(map(open_label_source, teachers))
+        return audit_teachers(sources, episodes, Goal(TASK), [], Progress(disable=True))
 
     return run
 
 
-def outcomes(pseudo_labels):
-    return {episode.name: episode.outcome for episode in pseudo_labels.episodes}
+def combined(audits):
+    return combine_labels(list(audits[0].labels), audits)
+
+
+def outcomes(audits):
+    return {episode.name: episode.outcome for episode in combined(audits).episodes}
 
 
 @pytest.fixture

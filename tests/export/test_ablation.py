@@ -11,6 +11,7 @@ from headway_export.ablation import Ablation, Score
 from headway_export.pipeline import train
 from headway_export.training_set import read_training_set
 from tests.export.conftest import TASK, TRUTH
+from tests.recordings.writers import as_lerobot
 
 
 def scores(count, *hits):
@@ -34,9 +35,9 @@ NONE_KNOWN = scores(0, (0, 0), (0, 0))
     ],
 )
 def test_known_outcomes_decide_and_else_the_teachers_labels(known, labelled, kept, reason):
-    ablation = Ablation(known, labelled)
-    assert ablation.keeps_teachers == kept
-    assert reason in ablation.summary
+    taught, why = Ablation(known, labelled).choose()
+    assert taught == kept
+    assert reason in why
 
 
 def test_calling_everything_a_failure_gains_nothing_where_most_are(unlabelled):
@@ -49,7 +50,7 @@ def test_calling_everything_a_failure_gains_nothing_where_most_are(unlabelled):
 @pytest.mark.usefixtures("hastiest")
 def test_labels_that_the_bundle_does_not_learn_are_not_kept(headway, unlabelled, monkeypatch):
     def noisy(pseudo_labels, *arguments):
-        name = "taught" if pseudo_labels.decided else "other"
+        name = "taught" if pseudo_labels.curves else "other"
         logging.getLogger("headway_export.pipeline").warning("About the %s bundle.", name)
         return train(pseudo_labels, *arguments)
 
@@ -65,3 +66,23 @@ def test_labels_that_the_bundle_does_not_learn_are_not_kept(headway, unlabelled,
     stored = read_training_set(read_bundle(Path("out"))).episodes.values()
     assert not any(episode.demo.failed for episode in stored)
     assert [path.name for path in Path().iterdir()] == ["out"]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("hasty")
+def test_a_taught_bundle_that_learns_its_labels_is_kept(headway, unlabelled, tmp_path):
+    data = as_lerobot(tmp_path / "data", [unlabelled / name for name in list(TRUTH)[3:12]], TASK)
+    teachers = ["--teacher", "red:names=yes", "--teacher", "dice"]
+    result = headway("train", data, "--out", "out", *teachers)
+    assert "Dropping the teacher dice" in result.err
+    card = Path("out/card.md").read_text()
+    for text in (result.out, card):
+        assert "5 success(es) and 4 failure(s) are model-labelled" in text
+        assert "Kept the bundle with the teachers' labels" in text
+    assert "| Known or labelled failures | 4 of 4 |" in card
+    assert "| Weight in outcomes | 1.00 | 0.00 |" in card
+    assert "Called a failure (4): " in card
+    assert "learned from 4 failure(s). In cross-validation, 0 of" in card
+    lift, drop = read_bundle(Path("out")).profile.subgoals
+    assert (lift.name, drop.name) == ("lift", "drop")
+    assert lift.progress == pytest.approx(0.57, abs=0.1)

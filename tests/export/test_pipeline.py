@@ -15,19 +15,20 @@ pytestmark = pytest.mark.slow
 def test_each_task_gets_a_bundle_that_its_seed_or_its_cached_stages_give_again(
     headway, tmp_path, monkeypatch
 ):
-    data = write_toy(write_toy(tmp_path / "data", range(1, 6)), range(6, 12), flip=True)
-    write_toy(data, [0], misses=True)
+    data = write_toy(tmp_path / "data", range(1, 4), frames=15)
+    write_toy(data, range(4, 8), frames=15, flip=True)
+    write_toy(data, [0], frames=15, misses=True)
     rows = [
-        f"take{n},{'Put it down.' if n < 6 else 'Lift it'},{int(n > 0)},1.2,2.4" for n in range(12)
+        f"take{n},{'Put it down.' if n < 4 else 'Lift it'},{int(n > 0)},0.6,1.2" for n in range(8)
     ]
-    rows[-1] = "take11,Wave,1,,"
+    rows[-1] = "take7,Wave,1,,"
     header = "episode,task,outcome,subgoal:fetch,subgoal:place"
     (data / "episodes.csv").write_text("\n".join([header, *rows]))
     result = headway("train", data, "--out", tmp_path / "all")
     assert "Skipping 'Wave'" in result.err
     assert sorted(path.name for path in (tmp_path / "all").iterdir()) == ["lift-it", "put-it-down"]
     bundle, _ = open_bundle(tmp_path / "all/put-it-down")
-    assert len(bundle.trained_on) == 6
+    assert len(bundle.trained_on) == 4
     assert [(s.name, round(s.progress, 1)) for s in bundle.profile.subgoals] == [
         ("fetch", 0.5),
         ("place", 1),
@@ -47,7 +48,7 @@ def test_each_task_gets_a_bundle_that_its_seed_or_its_cached_stages_give_again(
         headway("train", data, "--out", out, "--task", "put it down")
         return open_bundle(out)[0]
 
-    monkeypatch.setattr("headway_export.ablation.train", partial(train, stage=recording))
+    monkeypatch.setattr("headway_export.pipeline.train", partial(train, stage=recording))
     # The encoder is exported afresh, since that too must give the same bytes.
     monkeypatch.setattr("headway_export.features.feature_cache.export_encoder", export_encoder)
     alone = train_one(tmp_path / "alone")

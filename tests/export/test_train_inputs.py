@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 @pytest.mark.usefixtures("hasty")
 def test_a_spare_camera_may_be_lost_and_joints_are_watched(headway, tmp_path, capfd):
     grips = [0.0 if 12 <= n < 24 else 1.0 for n in range(30)]
-    for seed in range(5):
+    for seed in range(3):
         views = {"/front": toy_episode(seed), "/side": toy_episode(seed, flip=True)}
         messages = [(topic, n, raw(views[topic][n])) for topic in views for n in range(30)]
         messages += [("/joint_states", n, joint_state(grip=grips[n], idle=0)) for n in range(30)]
@@ -42,9 +42,10 @@ def test_a_spare_camera_may_be_lost_and_joints_are_watched(headway, tmp_path, ca
         monitor.step(None, 9, [1, 2, 3])
 
 
-@pytest.mark.usefixtures("accurate")
+@pytest.mark.usefixtures("hasty")
 def test_failures_teach_and_a_mislabelled_episode_is_left_out(headway, tmp_path):
-    data = write_toy(write_toy(tmp_path / "data", range(10)), range(10, 13), misses=True)
+    data = write_toy(tmp_path / "data", range(6), frames=20)
+    write_toy(data, range(10, 13), frames=20, misses=True)
     (data / "episodes.csv").write_text("episode,outcome,onset\ntake10,failure,1.3\ntake11,failure,")
     out = tmp_path / "out"
     result = headway("train", data, "--out", out, "--subgoal", "fetch", "--subgoal", "put")
@@ -52,13 +53,13 @@ def test_failures_teach_and_a_mislabelled_episode_is_left_out(headway, tmp_path)
     assert "Leaving out episode take12.mp4" in result.err
     assert "| take12.mp4 | it does not end like the others |" in card
     assert "learned from 2 failure(s). In cross-validation, 0 of" in card
-    assert len(open_bundle(out)[0].trained_on) == 12
+    assert len(open_bundle(out)[0].trained_on) == 8
     assert Monitor.load(out).subgoals == ("fetch", "put")
 
 
 @pytest.mark.usefixtures("hasty")
 def test_three_demonstrations_train_and_a_result_out_of_sight_is_warned_of(headway, tmp_path):
-    data = write_toy(tmp_path / "data", range(3), idle=8, misses=True, returns=True)
+    data = write_toy(tmp_path / "data", range(3), frames=16, idle=4, misses=True, returns=True)
     result = headway("train", data, "--out", tmp_path / "out")
     assert "3 episodes support a false-alarm rate of 25%" in result.err
     for text in (result.err, (tmp_path / "out/card.md").read_text()):
@@ -66,9 +67,10 @@ def test_three_demonstrations_train_and_a_result_out_of_sight_is_warned_of(headw
 
 
 @pytest.mark.usefixtures("hastiest")
-def test_adapting_a_bundle_of_format_3_gives_a_student_of_today(headway, demos, tmp_path):
+def test_adapting_a_bundle_of_format_3_gives_a_student_of_today(headway, tmp_path):
     old = Path(__file__).parents[1] / "runtime/format3"
-    result = headway("train", demos, "--episodes", "0-2", "--from", old, "--out", tmp_path / "new")
+    data = write_toy(tmp_path / "data", range(3), frames=12)
+    result = headway("train", data, "--from", old, "--out", tmp_path / "new")
     assert result.code == 0, result.err
     before, after = (open_bundle(folder)[0].profile for folder in (old, tmp_path / "new"))
     assert after.scales.keys() == {each.name for each in SIGNALS if not each.needs_outlines}

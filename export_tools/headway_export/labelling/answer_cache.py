@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from headway.errors import HeadwayError
@@ -15,37 +17,34 @@ from headway_export.teachers.registry import TeacherSpec
 
 
 class AnswerCache:
-    """One teacher's stored opinions.
+    """One teacher's stored opinions. `studied` has the other episodes, if those depend on them."""
 
-    `studied` identifies the other episodes, if the teacher's opinions depend on them.
-    """
+    def __init__(self, spec: TeacherSpec, studied: Iterable[Clip]) -> None:
+        self._name = spec.name
+        self._options = sorted((k, _content(v)) for k, v in spec.options.items() if k != "timeout")
+        others = [(clip.episode, digest_of(clip.images), clip.states) for clip in studied]
+        self._studied = _digest(others) if others else None
 
-    def __init__(self, spec: TeacherSpec, studied: object = None) -> None:
-        options = {key: _content(value) for key, value in spec.options.items() if key != "timeout"}
-        key = _digest(spec.name, spec.teacher.version, sorted(options.items()), studied)
-        self._folder = cache_folder("answers") / key
-
-    def get(self, clip: Clip, goal: Goal) -> Opinion | None:
-        try:
-            stored = json.loads(self._path(clip, goal).read_bytes())
+    def answer(self, version: str, clip: Clip, goal: Goal, ask: Callable[[], Opinion]) -> Opinion:
+        """The stored opinion. If there is none, or it is damaged, `ask`'s is stored first."""
+        teacher = _digest(self._name, version, self._options, self._studied)
+        pixels = digest_of(clip.images), digest_of(goal.images)
+        question = _digest(pixels, clip.t, clip.states, goal.text)
+        path = cache_folder("answers") / teacher / f"{question}.json"
+        with suppress(AttributeError, KeyError, OSError, TypeError, ValueError):
+            stored = json.loads(path.read_bytes())
             opinion = opinion_from_json(stored["opinion"])
             # Preferences name episodes, so they do not survive a renaming.
-            return None if opinion.preferences and stored["episode"] != clip.episode else opinion
-        except (AttributeError, KeyError, OSError, TypeError, ValueError):
-            return None
-
-    def put(self, clip: Clip, goal: Goal, opinion: Opinion) -> None:
+            if not opinion.preferences or stored["episode"] == clip.episode:
+                return opinion
+        opinion = ask()
+        text = json.dumps({"episode": clip.episode, "opinion": opinion_to_json(opinion)})
         try:
-            with staged(self._path(clip, goal)) as path:
-                path.write_text(
-                    json.dumps({"episode": clip.episode, "opinion": opinion_to_json(opinion, dict)})
-                )
+            with staged(path) as file:
+                file.write_text(text)
         except HeadwayError as error:
             raise HeadwayError(f"{error} HEADWAY_CACHE sets where answers are kept.") from error
-
-    def _path(self, clip: Clip, goal: Goal) -> Path:
-        pixels = digest_of(clip.images), digest_of(goal.images)
-        return self._folder / f"{_digest(pixels, clip.t, clip.states, goal.text)}.json"
+        return opinion
 
 
 def _content(value: object) -> object:

@@ -7,9 +7,12 @@ import torch
 from torch import Tensor
 
 from headway.core.arrays import Array
-from headway_export.config import LABELLING
 from headway_export.teachers.contract import Clip, Moment, Opinion, Preference
 from headway_export.teachers.ranking import fit_ranker, frame_features
+
+FEWEST_PREFERENCES = 8
+SPLITS = 3
+"""How often the episodes are halved, to test whether preferences predict one another."""
 
 Features = Mapping[str, tuple[Array, Tensor]]
 """Each episode's times, and its frames' features."""
@@ -20,27 +23,21 @@ def rank_by_preferences(
 ) -> tuple[Callable[[Clip], Opinion], dict[str, Opinion]]:
     """Fit a ranker. Gives a function that judges any clip by it, and its opinions of `clips`."""
     features = {clip.episode: (np.array(clip.t), frame_features(clip.images)) for clip in clips}
-    usable = _among(preferences, set(features))
-    moments = {side for each in usable for side in (each.better, each.worse)}
-    problem = ""
-    if len(usable) < LABELLING.fewest_preferences:
-        problem = (
-            f"it gave {len(usable)} preference(s), and {LABELLING.fewest_preferences} are needed"
-        )
-    # Even random preferences give a ranker, whose scores look orderly.
-    elif (agreement := _agreement(usable, features)) < 1.65 / min(len(usable), len(moments)) ** 0.5:
-        problem = "its preferences do not predict one another"
-    if problem:
-        return lambda _: Opinion(abstention=problem), dict.fromkeys(
-            features, Opinion(abstention=problem)
-        )
-    weights = _fit([*usable, *_implied(usable, features)], features)
-
-    def opinion(frames: Tensor) -> Opinion:
-        return Opinion(progress=(frames @ weights).tolist(), confidence=agreement)
-
+    opinion = _ranker(_among(preferences, set(features)), features)
     opinions = {name: opinion(frames) for name, (_, frames) in features.items()}
     return lambda clip: opinion(frame_features(clip.images)), opinions
+
+
+def _ranker(preferences: Sequence[Preference], features: Features) -> Callable[[Tensor], Opinion]:
+    if (count := len(preferences)) < FEWEST_PREFERENCES:
+        too_few = f"it gave {count} preference(s), and {FEWEST_PREFERENCES} are needed"
+        return lambda _: Opinion(abstention=too_few)
+    # Even random preferences give a ranker, whose scores look orderly.
+    moments = {side for each in preferences for side in (each.better, each.worse)}
+    if (agreement := _agreement(preferences, features)) < 1.65 / min(count, len(moments)) ** 0.5:
+        return lambda _: Opinion(abstention="its preferences do not predict one another")
+    weights = _fit([*preferences, *_implied(preferences, features)], features)
+    return lambda frames: Opinion(progress=(frames @ weights).tolist(), confidence=agreement)
 
 
 def _implied(preferences: Sequence[Preference], features: Features) -> list[Preference]:
@@ -61,7 +58,7 @@ def _agreement(preferences: Sequence[Preference], features: Features) -> float:
     """How well half of the episodes' preferences predict the rest: 1 always, 0 by chance."""
     names = sorted({side.episode for each in preferences for side in (each.better, each.worse)})
     rng, right, stated = np.random.default_rng(0), 0.0, 1e-6
-    for _ in range(LABELLING.preference_splits):
+    for _ in range(SPLITS):
         shuffled = rng.permutation(names).tolist()
         halves = [_among(preferences, set(shuffled[half::2])) for half in (0, 1)]
         for trained, tested in (halves, halves[::-1]) if all(halves) else ():

@@ -12,7 +12,6 @@ import numpy as np
 
 from headway.errors import HeadwayError
 from headway.evaluation.metrics import order
-from headway_export.config import LABELLING
 from headway_export.labelling.scale import Scale, known_endings, separation
 from headway_export.teachers.contract import Clip, Opinion
 from headway_export.teachers.program import ProgramError, run_program
@@ -41,7 +40,7 @@ def draft_program(
     rounds: int,
     consent: Callable[[str], bool],
     show: Callable[[str], None],
-    most_tokens: int = LABELLING.draft_tokens,
+    most_tokens: int = 700,
 ) -> Draft:
     """The best draft. No code runs unless `consent` has been shown it and has agreed."""
     request, feedback = _request(task, clips), ""

@@ -2,23 +2,21 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
-from typing import TypeVar
-from uuid import uuid4
-from weakref import WeakValueDictionary
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 from rich.progress import Progress
 
 from headway.parallel.pool import Parallel
-from headway.recordings.episode import Episode, read_each, read_parallel
+from headway.recordings.episode import Episode, read_parallel
 from headway_export.config import LABELLING, TEACHERS
 from headway_export.labelling.answer_cache import AnswerCache
-from headway_export.labelling.labels import Label, Labels
-from headway_export.teachers.clips import digest_of, reordered, take_clip
+from headway_export.labelling.labels import Label
+from headway_export.teachers.clips import digest_of, read_clips, reordered, take_clip
 from headway_export.teachers.contract import Clip, Goal, NoAnswerError, Opinion, Teacher
 from headway_export.teachers.registry import TeacherSpec, load_teacher, reporting_errors
 
@@ -27,10 +25,11 @@ Result = TypeVar("Result")
 
 SERIAL = Parallel(jobs=1)
 WRONG_TASKS = ("fold the towel in half", "pour the water out of the kettle")
+_load_in_worker = lru_cache(maxsize=1)(load_teacher)
 
 
 class Labeller:
-    """Gets one teacher's labels for a list of episodes, from the cache where it can."""
+    """Gets one teacher's labels for episodes of unique names, from the cache where it can."""
 
     def __init__(
         self,
@@ -40,119 +39,102 @@ class Labeller:
         cameras: Sequence[str] = (),
         frames: int = TEACHERS.frames,
     ) -> None:
-        self._spec, self._goal = spec, goal
-        self._episodes, self._cameras, self._frames = with_unique_names(episodes), cameras, frames
-        self._run = uuid4().hex
-        _labellers[self._run] = self
+        self._name, self._words, self._loaded = spec.name, spec.words, spec.teacher
+        self._episodes, self._goal, self._cameras, self._frames = episodes, goal, cameras, frames
         self._studies = self._unstudied = type(spec.teacher).study is not Teacher.study
-        studied = ((c.episode, digest_of(c.images), c.states) for c in self._clips(self._episodes))
-        self._answers = AnswerCache(spec, list(studied) if self._studies else None)
+        self._answers = AnswerCache(spec, self._clips(episodes if self._studies else ()))
         self._ranked: Callable[[Clip], Opinion] | None = None
 
-    def label(self, bar: Progress, parallel: Parallel = SERIAL) -> Labels:
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker process is sent one episode at a time, and loads a teacher of its own."""
+        return vars(self) | {"_episodes": (), "_loaded": None}
+
+    @property
+    def _teacher(self) -> Teacher:
+        return self._loaded or _load_in_worker(self._words).teacher
+
+    def label(self, bar: Progress, parallel: Parallel = SERIAL) -> dict[Episode, Label]:
         if self._studies and (parallel.ray or (parallel.jobs or 1) > 1):
-            log.warning("%s learns from all episodes at once, so it works here.", self._spec.name)
+            log.warning("%s learns from all episodes at once, so it works here.", self._name)
 
         def for_each(
-            work: Callable[[Labeller, Episode], Result], episodes: Sequence[Episode], doing: str
-        ) -> Iterator[tuple[Episode, Result]]:
-            job = bar.add_task(f"{doing} {self._spec.name}", total=len(episodes))
-            arguments = self._goal, self._cameras, self._frames
-            task = partial(_work_on, work, self._run, self._spec.words, arguments)
-            results = (SERIAL if self._studies or self._ranked else parallel).map(task, episodes)
-            for pair in read_parallel(episodes, results):
-                yield pair
-                bar.advance(job)
+            work: Callable[[Episode], Result], episodes: Sequence[Episode], doing: str
+        ) -> Iterable[tuple[Episode, Result]]:
+            results = (SERIAL if self._studies or self._ranked else parallel).map(work, episodes)
+            pairs = read_parallel(episodes, results)
+            return bar.track(pairs, len(episodes), description=f"{doing} {self._name}")
 
-        labels = {e.name: label for e, label in for_each(Labeller._label, self._episodes, "Asking")}
-        read = [episode for episode in self._episodes if episode.name in labels]
-        opinions = [label.opinion for label in labels.values()]
-        if any(each.preferences for each in opinions) and not any(o.progress for o in opinions):
-            # Imported late, because only this needs torch.
-            from headway_export.labelling.comparisons import rank_by_preferences
-
-            preferences = [each for opinion in opinions for each in opinion.preferences]
-            clips = bar.track(self._clips(read), len(read), description="Ranking")
-            self._ranked, ranked = rank_by_preferences(preferences, clips)
-            for name, opinion in ranked.items():
-                own = labels[name].opinion
-                joined = replace(opinion, preferences=own.preferences, subgoals=own.subgoals)
-                labels[name] = replace(labels[name], opinion=joined)
-        answered = [episode for episode in read if not labels[episode.name].opinion.abstention]
+        labels = self._rank(dict(for_each(self._label, self._episodes, "Asking")), bar)
+        answered = [episode for episode, label in labels.items() if not label.opinion.abstention]
         audited = [answered[n] for n in np.random.default_rng(0).permutation(len(answered))]
-        audited.sort(key=lambda episode: labels[episode.name].tuned_on)
-        for episode, controls in for_each(
-            Labeller._controls, audited[: LABELLING.audited_episodes], "Testing"
-        ):
-            labels[episode.name] = replace(labels[episode.name], controls=controls)
-        return Labels(str(self._spec), self._goal.text, self._frames, list(labels.values()))
+        audited.sort(key=lambda episode: labels[episode].tuned_on)
+        del audited[LABELLING.audited_episodes :]
+        for episode, controls in for_each(self._controls, audited, "Testing"):
+            labels[episode] = replace(labels[episode], controls=controls)
+        return labels
 
-    def judge(self, clip: Clip, goal: Goal | None = None) -> Opinion:
+    def judge(self, clip: Clip, goal: Goal) -> Opinion:
         """The opinion of one clip. After `label`, a comparing teacher answers by its ranker."""
         if self._ranked:
             return self._ranked(clip)
-        goal = goal or self._goal
-        if known := self._answers.get(clip, goal):
-            return known
-        teacher = self._spec.teacher
         try:
-            with reporting_errors(self._spec.name, f"on episode {clip.episode}"):
-                if self._unstudied:
-                    teacher.study(self._clips(self._episodes), self._goal)
-                    self._unstudied = False
-                opinion = teacher.judge(deepcopy(clip), goal)  # It may draw on the frames.
-                lengths = 0, len(clip.t)
-                if not isinstance(opinion, Opinion) or len(opinion.progress) not in lengths:
-                    raise TypeError("judge must return an Opinion, with any progress a frame each")
+            version = self._teacher.version
+            return self._answers.answer(version, clip, goal, lambda: self._ask(clip, goal))
         except NoAnswerError as error:
             return Opinion(abstention=str(error) or "no answer")
-        self._answers.put(clip, goal, opinion)
+
+    def _ask(self, clip: Clip, goal: Goal) -> Opinion:
+        with reporting_errors(self._name, f"on episode {clip.episode}"):
+            if self._unstudied:
+                self._teacher.study(self._clips(self._episodes), self._goal)
+                self._unstudied = False
+            opinion = self._teacher.judge(deepcopy(clip), goal)  # It may draw on the frames.
+            if not isinstance(opinion, Opinion) or len(opinion.progress) not in (0, len(clip.t)):
+                raise TypeError("judge must return an Opinion, with any progress a frame each")
         return opinion
 
     def _label(self, episode: Episode) -> Label:
         clip = take_clip(episode, self._cameras, self._frames)
-        opinion = self.judge(clip)
-        with reporting_errors(self._spec.name, "in was_tuned_on(clip)"):
-            tuned_on = bool(self._spec.teacher.was_tuned_on(clip))
+        opinion = self.judge(clip, self._goal)
+        with reporting_errors(self._name, "in was_tuned_on(clip)"):
+            tuned_on = bool(self._teacher.was_tuned_on(clip))
         return Label(clip.episode, digest_of(clip.images), clip.t, opinion, tuned_on=tuned_on)
+
+    def _rank(self, labels: dict[Episode, Label], bar: Progress) -> dict[Episode, Label]:
+        """If the teacher gave only preferences, add the progress that they imply."""
+        preferences = [each for label in labels.values() for each in label.opinion.preferences]
+        if not preferences or any(label.opinion.progress for label in labels.values()):
+            return labels
+        from headway_export.labelling.comparisons import rank_by_preferences  # It needs torch.
+
+        clips = bar.track(self._clips(labels), len(labels), description="Ranking")
+        self._ranked, ranked = rank_by_preferences(preferences, clips)
+
+        def with_progress(label: Label) -> Label:
+            own, found = label.opinion, ranked[label.episode]
+            joined = replace(found, preferences=own.preferences, subgoals=own.subgoals)
+            return replace(label, opinion=joined)
+
+        return {episode: with_progress(label) for episode, label in labels.items()}
 
     def _controls(self, episode: Episode) -> dict[str, Opinion]:
         """The opinions of altered clips of the episode, none of which shows the task done."""
-        clip = take_clip(episode, self._cameras, self._frames)
+        clip, goal = take_clip(episode, self._cameras, self._frames), self._goal
         last = len(clip.t) - 1
         there_and_back = [min(2 * min(n, last - n), last) for n in range(last + 1)]
         controls = {
-            "frozen": self.judge(reordered(clip, [0] * (last + 1))),
-            "rewound": self.judge(reordered(clip, there_and_back)),
+            "frozen": self.judge(reordered(clip, [0] * (last + 1)), goal),
+            "rewound": self.judge(reordered(clip, there_and_back), goal),
         }
-        with reporting_errors(self._spec.name, "in heeds_text(goal)"):
-            heeds_text = self._goal.text and self._spec.teacher.heeds_text(self._goal)
+        with reporting_errors(self._name, "in heeds_text(goal)"):
+            heeds_text = goal.text and self._teacher.heeds_text(goal)
         if heeds_text and not self._ranked:
-            wrong = WRONG_TASKS[any(word in self._goal.text.lower() for word in ("fold", "towel"))]
+            wrong = WRONG_TASKS[any(word in goal.text.lower() for word in ("fold", "towel"))]
             controls["wrong_task"] = self.judge(clip, Goal(wrong))
         return controls
 
     def _clips(self, episodes: Iterable[Episode]) -> Iterator[Clip]:
-        return read_each(episodes, lambda each: take_clip(each, self._cameras, self._frames))
-
-
-def _work_on(
-    work: Callable[[Labeller, Episode], Result],
-    run: str,
-    words: str,
-    arguments: tuple[Goal, Sequence[str], int],
-    episode: Episode,
-) -> Result:
-    """Do `work` with the labeller of `run`. A worker process first loads a teacher of its own."""
-    if (labeller := _labellers.get(run)) is None:
-        _worker_labeller[:] = [labeller := Labeller(load_teacher(words), (), *arguments)]
-        _labellers[run] = labeller
-    return work(labeller, episode)
-
-
-_labellers: MutableMapping[str, Labeller] = WeakValueDictionary()
-_worker_labeller: list[Labeller] = []
-"""Keeps a worker's latest labeller alive, so that its model is loaded once."""
+        return (clip for _, clip in read_clips(episodes, self._cameras, self._frames))
 
 
 def with_unique_names(episodes: Sequence[Episode]) -> list[Episode]:

@@ -1,9 +1,9 @@
 """The label file: one teacher's opinions of some episodes, and of their controls."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -96,49 +96,20 @@ def existing_labels(path: Path, teacher: str, task: str) -> Labels | None:
     return None
 
 
-def opinion_to_json(opinion: Opinion, collect: Callable[..., Any] = list) -> dict[str, Any]:
-    """`collect` holds the subgoals. Their order matters, and tools may sort an object's keys."""
-    return {
-        "progress": opinion.progress,
-        "success": opinion.success,
-        "subgoals": collect(opinion.subgoals.items()),
-        "preferences": [
-            {
-                "better": {"episode": each.better.episode, "t": each.better.t},
-                "worse": {"episode": each.worse.episode, "t": each.worse.t},
-                "probability": each.probability,
-            }
-            for each in opinion.preferences
-        ],
-        "confidence": opinion.confidence,
-        "abstention": opinion.abstention,
-    }
+def opinion_to_json(opinion: Opinion) -> dict[str, Any]:
+    """The keys are the public fields. Subgoals are a list, as tools may sort an object's keys."""
+    return asdict(opinion) | {"subgoals": list(opinion.subgoals.items())}
 
 
 def opinion_from_json(stored: Mapping[str, Any]) -> Opinion:
-    fields = _with_defaults(stored, opinion_to_json(Opinion()))
-    return Opinion(
-        progress=fields["progress"],
-        success=fields["success"],
-        subgoals=fields["subgoals"],
-        preferences=[
-            Preference(_moment(each["better"]), _moment(each["worse"]), each["probability"])
-            for each in fields["preferences"]
-        ],
-        confidence=fields["confidence"],
-        abstention=fields["abstention"],
-    )
-
-
-def _moment(stored: Mapping[str, Any]) -> Moment:
-    return Moment(stored["episode"], _with_defaults(stored, {"episode": "", "t": None})["t"])
-
-
-def _with_defaults(stored: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
-    """Any other key is refused, or a misspelt one would silently give the default."""
-    if unknown := stored.keys() - defaults.keys():
+    # A misspelt key must not silently give the default.
+    if unknown := stored.keys() - Opinion.__annotations__.keys():
         raise ValueError(f"it has the unknown key {min(unknown)!r}")
-    return {**defaults, **stored}
+    preferences = [
+        Preference(Moment(**each["better"]), Moment(**each["worse"]), each["probability"])
+        for each in stored.get("preferences", ())
+    ]
+    return Opinion(**{**stored, "preferences": preferences})
 
 
 def _label_to_json(label: Label) -> dict[str, Any]:

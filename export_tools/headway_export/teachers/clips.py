@@ -1,7 +1,7 @@
 """The few frames of an episode that a teacher sees."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import cv2
@@ -9,7 +9,7 @@ import numpy as np
 
 from headway.core.arrays import Image
 from headway.errors import RecordingError
-from headway.recordings.episode import Episode, Frame
+from headway.recordings.episode import Episode, Frame, read_each
 from headway_export.config import TEACHERS
 from headway_export.teachers.contract import Clip
 
@@ -42,6 +42,13 @@ def take_clip(episode: Episode, cameras: Sequence[str] = (), frames: int = TEACH
         tuple(shrink(frame.whole[0], TEACHERS.image_size) for frame in chosen),
         tuple(dict(frame.joints or {}) for frame in chosen),
     )
+
+
+def read_clips(
+    episodes: Iterable[Episode], cameras: Sequence[str] = (), frames: int = TEACHERS.frames
+) -> Iterator[tuple[Episode, Clip]]:
+    """Each episode with its clip. Those that cannot be read are skipped, with a warning."""
+    return read_each(episodes, lambda each: (each, take_clip(each, cameras, frames)))
 
 
 def shrink(image: Image, longest: int) -> Image:

@@ -23,7 +23,9 @@ class Clip:
 
     episode: str
     t: Sequence[float]
+    """Seconds from the episode's start."""
     images: Sequence[Image] = field(repr=False)
+    """RGB, from the first camera."""
     states: Sequence[Mapping[str, float]] = field(repr=False)
     """The recorded state at each frame, by name; empty where there is none."""
 

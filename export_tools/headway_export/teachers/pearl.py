@@ -10,12 +10,17 @@ import ot
 from headway.core.arrays import Array
 from headway.errors import HeadwayError
 from headway.recordings.discovery import find_episodes
-from headway.recordings.episode import read_each
-from headway_export.config import TEACHERS
-from headway_export.teachers.clips import take_clip
+from headway_export.teachers.clips import read_clips
 from headway_export.teachers.contract import Clip, Goal, Moment, Preference
 from headway_export.teachers.preferences import Preferences, read_preferences
 from headway_export.teachers.ranking import frame_features
+
+FRAMES = 4
+"""The frames by which an episode is described."""
+STARTS = 8
+"""The random starts of the transport problem, which has many local minima."""
+LEAST_MATCHED = 0.2
+"""The share of a pair's transport that must land on compared source episodes."""
 
 
 class PEARL(Preferences):
@@ -26,11 +31,7 @@ class PEARL(Preferences):
         self._source, self._cameras = find_episodes([source]), [camera] if camera else []
 
     def study(self, clips: Iterable[Clip], goal: Goal) -> None:
-        sources = list(
-            read_each(
-                self._source, lambda e: take_clip(e, self._cameras, TEACHERS.transport_frames)
-            )
-        )
+        sources = [clip for _, clip in read_clips(self._source, self._cameras, FRAMES)]
         given = read_preferences(self._file, {clip.episode: clip.t[-1] for clip in sources})
         given = [each for each in given if each.better.t is None]
         if not given:
@@ -55,7 +56,7 @@ def transfer(sources: Array, wins: Array, targets: Array) -> Array:
     The tasks share no space, so Gromov-Wasserstein matches episodes by their distances to the
     rest of their own task. A pair then takes the preferences of the pairs that it was matched to.
     Distances alone can match the best to the worst, so matches must also be alike in how much
-    changes.
+    changes. The paper matches by the robot's states, and this by image features.
     """
     distances = [ot.dist(each, metric="euclidean") for each in (sources, targets)]
     distances = [each / max(each.mean(), 1e-9) for each in distances]
@@ -63,7 +64,7 @@ def transfer(sources: Array, wins: Array, targets: Array) -> Array:
     unlike = ot.dist(*((each - each.mean()) / max(each.std(), 1e-9) for each in sizes))
     weights = [ot.unif(len(each)) for each in distances]
     rng, plans = np.random.default_rng(0), []
-    for _ in range(TEACHERS.transport_starts):
+    for _ in range(STARTS):
         start = ot.emd(*weights, rng.random((len(sources), len(targets))))
         plans.append(
             ot.gromov.fused_gromov_wasserstein(unlike, *distances, *weights, G0=start, log=True)
@@ -71,11 +72,11 @@ def transfer(sources: Array, wins: Array, targets: Array) -> Array:
     plan = min(plans, key=lambda each: each[1]["fgw_dist"])[0] * len(targets)
     won = plan.T @ wins @ plan
     matched = won + won.T
-    return np.where(matched >= TEACHERS.least_matched, won / np.maximum(matched, 1e-9), np.nan)
+    return np.where(matched >= LEAST_MATCHED, won / np.maximum(matched, 1e-9), np.nan)
 
 
 def _course(clip: Clip) -> Array:
     """How the scene changes from the start, so that the layout counts for less than the work."""
-    frames = np.linspace(0, len(clip.images) - 1, TEACHERS.transport_frames).round().astype(int)
+    frames = np.linspace(0, len(clip.images) - 1, FRAMES).round().astype(int)
     features = frame_features([clip.images[n] for n in frames]).double().numpy()
     return np.asarray((features[1:] - features[0]).ravel())

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from headway.errors import HeadwayError
 from headway.files.text import read_text
-from headway_export.config import TEACHERS
 from headway_export.teachers.contract import Clip, Goal, Opinion, Teacher
 
+SECONDS, MEGABYTES = 20, 2048
+"""A program's limits for one episode. They stop an endless loop, and leave room for NumPy."""
 UNREVIEWED = "# Drafted by a model. Read it, then delete this line to let Headway run it."
 _CHILD = Path(__file__).with_name("program_child.py")
 
@@ -48,12 +49,7 @@ class Program(Teacher):
 
 def run_program(code: str, states: Sequence[Mapping[str, float]]) -> Opinion:
     """Run the program with limits. They are no sandbox: it can read whatever the user can."""
-    job = {
-        "code": code,
-        "states": states,
-        "seconds": TEACHERS.program_seconds,
-        "megabytes": TEACHERS.program_megabytes,
-    }
+    job = {"code": code, "states": states, "seconds": SECONDS, "megabytes": MEGABYTES}
     try:
         with tempfile.TemporaryDirectory() as folder:
             done = subprocess.run(
@@ -63,11 +59,11 @@ def run_program(code: str, states: Sequence[Mapping[str, float]]) -> Opinion:
                 stderr=subprocess.DEVNULL,
                 env={"OPENBLAS_NUM_THREADS": "1"},
                 cwd=folder,
-                timeout=TEACHERS.program_seconds,
+                timeout=SECONDS,
                 check=False,
             )
     except subprocess.TimeoutExpired as error:
-        raise ProgramError(f"it ran for over {TEACHERS.program_seconds} s") from error
+        raise ProgramError(f"it ran for over {SECONDS} s") from error
     if done.returncode or not done.stdout:
         raise ProgramError(f"it ended early, or went past its limits (code {done.returncode})")
     try:

@@ -9,11 +9,13 @@ from torch import Tensor
 
 from headway.errors import HeadwayError
 from headway.recordings.discovery import find_episodes
-from headway.recordings.episode import read_each
-from headway_export.config import TEACHERS
-from headway_export.teachers.clips import take_clip
+from headway_export.teachers.clips import read_clips
 from headway_export.teachers.contract import Clip, Goal, Opinion, Teacher, require_range
 from headway_export.teachers.ranking import fit_ranker, frame_features
+
+EXPERT_FRAMES = 12
+PAIRS = 600
+"""The pairs of frames from which it learns to tell the experts from the rest."""
 
 
 class Rank2Reward(Teacher):
@@ -33,10 +35,8 @@ class Rank2Reward(Teacher):
         return False
 
     def study(self, clips: Iterable[Clip], goal: Goal) -> None:
-        shown = read_each(
-            self._experts, lambda each: take_clip(each, self._cameras, TEACHERS.expert_frames)
-        )
-        experts = [frame_features(clip.images) for clip in shown]
+        shown = read_clips(self._experts, self._cameras, EXPERT_FRAMES)
+        experts = [frame_features(clip.images) for _, clip in shown]
         pairs = [(each, *torch.triu_indices(len(each), len(each), 1)) for each in experts]
         differences = torch.cat([each[later] - each[earlier] for each, earlier, later in pairs])
         self._utility = fit_ranker(differences, torch.ones(len(differences)))
@@ -60,10 +60,10 @@ class Rank2Reward(Teacher):
         """Weights for the log-odds that a frame is an expert's, and the score of even odds."""
         generator = torch.Generator().manual_seed(0)
         expert, other = (
-            each[torch.randint(len(each), (TEACHERS.expert_pairs,), generator=generator)]
+            each[torch.randint(len(each), (PAIRS,), generator=generator)]
             for each in (self._expert, others)
         )
-        discriminator = fit_ranker(expert - other, torch.ones(TEACHERS.expert_pairs))
+        discriminator = fit_ranker(expert - other, torch.ones(PAIRS))
         # Half of the others' frames are taken to be as good as an expert's.
         return discriminator, (others @ discriminator).median()
 

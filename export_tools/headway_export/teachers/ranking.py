@@ -10,21 +10,24 @@ import torch
 from torch import Tensor, nn
 
 from headway.core.arrays import Image
-from headway_export.config import TEACHERS, TrainingConfig
+from headway_export.config import TrainingConfig
 from headway_export.models.encoder import load_encoder
 
+SIDE, GRID = 224, 3
+STEPS = 200
+DECAY = 0.01
+"""The penalty on the weights, which far outnumber the comparisons."""
 LEAST_LOG_SPREAD = log(0.5)
 _encoder = cache(load_encoder)
 
 
 def frame_features(images: Sequence[Image]) -> Tensor:
     """A row of features a frame: maxima over a coarse grid, which keep small objects."""
-    side, grid = TEACHERS.ranker_input
-    views = [cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA) for image in images]
+    views = [cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for image in images]
     with torch.no_grad():
         encoder = _encoder(TrainingConfig.encoder, 3, None)
         features = encoder(torch.from_numpy(np.array(views)))[:, -encoder.widths[-1] :]
-    return nn.functional.adaptive_max_pool2d(features, grid).flatten(1)
+    return nn.functional.adaptive_max_pool2d(features, GRID).flatten(1)
 
 
 def bradley_terry(margins: Tensor, probabilities: Tensor) -> Tensor:
@@ -45,16 +48,14 @@ def fit_ranker(differences: Tensor, probabilities: Tensor) -> Tensor:
     sizes = inputs.abs() / differences.shape[1] ** 0.5
     mean, uncertainty = (torch.zeros(differences.shape[1], requires_grad=True) for _ in range(2))
     optimiser = torch.optim.Adam([mean, uncertainty], 0.03)
-    for _ in range(TEACHERS.ranker_steps):
+    for _ in range(STEPS):
         margins, log_spread = inputs @ mean, sizes @ uncertainty
         drawn = margins + log_spread.exp() * torch.randn(len(differences), generator=noise)
         loss = (
             bradley_terry(margins, probabilities)
             + 0.1 * bradley_terry(drawn, probabilities)
             + 0.1 * (LEAST_LOG_SPREAD - log_spread).relu().mean()
-            + TEACHERS.ranker_decay
-            * (mean.square().sum() + uncertainty.square().sum())
-            / len(differences) ** 0.5
+            + DECAY * (mean.square().sum() + uncertainty.square().sum()) / len(differences) ** 0.5
         )
         optimiser.zero_grad()
         torch.autograd.backward(loss)

@@ -19,11 +19,11 @@ _EXTRA = ("torch", "transformers", "PIL", "safetensors", "huggingface_hub", "url
 """The command line has a remedy for these, when they are missing."""
 # Not entry points themselves, because a colcon install has no pip metadata.
 _BUILT_IN = {
-    "successvqa": "vlm.prompted:SuccessVQA",
-    "topreward": "vlm.prompted:TOPReward",
-    "gvl": "vlm.prompted:GVL",
-    "rlvlmf": "vlm.prompted:RLVLMF",
-    "subgoals": "vlm.prompted:Subgoals",
+    "successvqa": "vlm.successvqa:SuccessVQA",
+    "topreward": "vlm.topreward:TOPReward",
+    "gvl": "vlm.gvl:GVL",
+    "rlvlmf": "vlm.rlvlmf:RLVLMF",
+    "subgoals": "vlm.subgoals:Subgoals",
     "similarity": "similarity:Similarity",
     "preferences": "preferences:Preferences",
     "pearl": "pearl:PEARL",
@@ -39,8 +39,8 @@ class TeacherSpec:
 
     name: str
     options: Mapping[str, Any]
-    teacher: Teacher
-    words: str = field(default="", repr=False)
+    teacher: Teacher = field(repr=False)
+    words: str = field(repr=False)
     """The text after --teacher, from which another process loads the same teacher."""
 
     def __str__(self) -> str:

@@ -24,7 +24,6 @@ class Similarity(Teacher):
 
     def __init__(self, model: str = "") -> None:
         self._name = model
-        self._targets: dict[Goal, list[Tensor]] = {}
 
     def heeds_text(self, goal: Goal) -> bool:
         return _embedder(self._name).reads_text if self._name else not goal.images
@@ -32,12 +31,10 @@ class Similarity(Teacher):
     def judge(self, clip: Clip, goal: Goal) -> Opinion:
         name = self._name or (FOR_IMAGES if goal.images else FOR_TEXT)
         embedder = _embedder(name)
-        if goal not in self._targets:
-            self._targets[goal] = [
-                *([embedder.images(goal.images)] if goal.images else []),
-                *([embedder.text(goal.text)] if goal.text and embedder.reads_text else []),
-            ]
-        if not (targets := self._targets[goal]):
+        targets = [embedder.images(goal.images)] if goal.images else []
+        if goal.text and embedder.reads_text:
+            targets.append(embedder.text(goal.text))
+        if not targets:
             remedy = "--task or --goal-image" if embedder.reads_text else "--goal-image"
             raise HeadwayError(f"The model {name} has no goal to compare with. Give {remedy}.")
         frames = embedder.images(clip.images)
@@ -50,6 +47,7 @@ class _Embedder:
 
     def __init__(self, name: str) -> None:
         self._seen: dict[str, Tensor] = {}
+        self.text = cache(self._text)
         with loading(name) as place:
             self._model = load_weights(transformers.AutoModel, place)
             self.reads_text = hasattr(self._model, "get_text_features")
@@ -61,7 +59,7 @@ class _Embedder:
     def images(self, images: Sequence[Image]) -> Tensor:
         keys = [digest_of([image]) for image in images]
         for key, image in zip(keys, images, strict=True):
-            if key not in self._seen:  # The controls show frames again.
+            if key not in self._seen:  # The goal and the controls show frames again.
                 # Square, because these models' own preparation would cut the sides off.
                 picture = PIL.Image.fromarray(image).resize((256, 256))
                 pixels = self._processor(images=[picture], return_tensors="pt")["pixel_values"]
@@ -69,7 +67,7 @@ class _Embedder:
                 self._seen[key] = _unit(embed(pixel_values=pixels.to(DEVICE, self._model.dtype)))
         return torch.cat([self._seen[key] for key in keys])
 
-    def text(self, text: str) -> Tensor:
+    def _text(self, text: str) -> Tensor:
         tokens = self._processor(
             text=[text.lower()], padding="max_length", truncation=True, return_tensors="pt"
         )

@@ -12,7 +12,7 @@ import pytest
 from headway.recordings.discovery import find_episodes
 from headway_export.labelling.labels import open_labels
 from headway_export.teachers import Teacher
-from tests.export.conftest import TASK, TRUTH, outcomes
+from tests.export.conftest import TASK, TRUTH, combined, outcomes
 from tests.scenes import write_toy
 
 
@@ -29,7 +29,7 @@ def asked(monkeypatch, tmp_path):
     return since
 
 
-def test_a_third_partys_teacher_writes_a_label_file_that_teaches(headway, unlabelled, pseudo_label):
+def test_a_third_partys_teacher_writes_a_label_file_that_teaches(headway, unlabelled, ask_teachers):
     result = headway("label", unlabelled, "--teacher", "red:names=yes", "--task", TASK)
     assert "Asking red" in result.err
     assert "14 model-labelled" in result.out
@@ -37,18 +37,27 @@ def test_a_third_partys_teacher_writes_a_label_file_that_teaches(headway, unlabe
     written = json.loads(Path("red.labels.json").read_text())
     assert written["format_version"] == 1
     Path("sorted.json").write_text(json.dumps(written, sort_keys=True))
-    pseudo_labels = pseudo_label("sorted.json")
-    assert (outcomes(pseudo_labels), pseudo_labels.subgoals) == (TRUTH, ("lift", "drop"))
+    audits = ask_teachers("sorted.json")
+    assert (outcomes(audits), combined(audits).subgoals) == (TRUTH, ("lift", "drop"))
 
 
 def test_the_episodes_that_a_teacher_was_tuned_on_do_not_test_it(
-    headway, unlabelled, pseudo_label, monkeypatch
+    headway, unlabelled, ask_teachers, monkeypatch
 ):
     monkeypatch.setattr(Teacher, "was_tuned_on", lambda _, clip: TRUTH[clip.episode] == "failure")
-    assert headway("label", unlabelled, "--teacher", "red", "--task", TASK, "--jobs", 1).code == 0
+    result = headway("label", unlabelled, "--teacher", "red", "--task", TASK, "--jobs", 1)
     known = [replace(each, outcome=TRUTH[each.name]) for each in find_episodes([unlabelled])]
-    [found] = pseudo_label("red.labels.json", episodes=known).audits
-    assert (found.known, found.tuned_on, found.separation, found.dropped) == (8, 6, None, False)
+    [found] = ask_teachers("red.labels.json", episodes=known)
+    assert (found.known, found.separation, found.dropped) == (8, None, False)
+    assert "beside the 6 that it was tuned on" in result.out
+
+
+def test_labels_for_another_task_are_warned_of(headway, unlabelled, ask_teachers, capfd):
+    headway("label", unlabelled, "--teacher", "red", "--task", "wave", "--episodes", "0-1")
+    ask_teachers("red.labels.json")
+    warnings = capfd.readouterr().err
+    assert f"red was asked about 'wave', not '{TASK}'" in warnings
+    assert "no label for 12 of the episodes" in warnings
 
 
 def test_a_label_file_of_format_1_opens():
@@ -92,6 +101,14 @@ def test_answers_are_cached_by_content(headway, tmp_path, asked):
     for other in (["red:names=yes"], ["red", "--task", "other"]):
         headway("label", data, "--teacher", *other, "--out", f"{len(other)}.json")
         assert set(asked()) == {"take0.mp4", "take1.mp4"}
+
+
+@pytest.mark.slow
+def test_worker_processes_give_the_same_labels(headway, unlabelled, monkeypatch):
+    for jobs in ("1", "2"):
+        monkeypatch.setenv("HEADWAY_CACHE", f"cache{jobs}")
+        headway("label", unlabelled, "--teacher", "red", "--jobs", jobs, "--out", f"{jobs}.json")
+    assert Path("1.json").read_text() == Path("2.json").read_text()
 
 
 @pytest.mark.slow

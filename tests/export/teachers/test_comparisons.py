@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -6,7 +5,6 @@ import numpy as np
 import pytest
 
 from headway import HeadwayError
-from headway_export.config import TEACHERS
 from headway_export.teachers import Moment, Preference
 from headway_export.teachers.pearl import transfer
 from headway_export.teachers.preferences import read_preferences
@@ -18,8 +16,7 @@ LENGTHS = {"a.mp4": 5.0, "b.mp4": 5.0}
 
 @pytest.fixture(autouse=True)
 def small_frames(monkeypatch):
-    small = replace(TEACHERS, ranker_input=(128, TEACHERS.ranker_input[1]))
-    monkeypatch.setattr("headway_export.teachers.ranking.TEACHERS", small)
+    monkeypatch.setattr("headway_export.teachers.ranking.SIDE", 128)
 
 
 def write_preferences(better, worse):
@@ -28,34 +25,32 @@ def write_preferences(better, worse):
 
 
 @pytest.mark.slow
-def test_preferences_among_a_few_episodes_sort_the_rest(pseudo_label):
+def test_preferences_among_a_few_episodes_sort_the_rest(ask_teachers):
     write_preferences(range(5), range(8, 12))
-    assert outcomes(pseudo_label("preferences:file=preferences.csv")) == TRUTH
+    assert outcomes(ask_teachers("preferences:file=preferences.csv")) == TRUTH
 
 
 @pytest.mark.slow
-def test_a_third_partys_preferences_become_progress_unless_they_are_random(pseudo_label):
-    pseudo_labels = pseudo_label("chooser", "chooser:seed=0")
-    assert outcomes(pseudo_labels) == TRUTH
-    assert "do not predict one another" in pseudo_labels.audits[1].problem
+def test_a_third_partys_preferences_become_progress_unless_they_are_random(ask_teachers):
+    audits = ask_teachers("chooser", "chooser:seed=0")
+    assert outcomes(audits) == TRUTH
+    assert "do not predict one another" in audits[1].problem
 
 
 @pytest.mark.slow
-def test_rank2reward_follows_the_experts_and_damps_what_they_never_do(pseudo_label, tmp_path):
-    pseudo_labels = pseudo_label(
-        f"rank2reward:experts={write_toy(tmp_path / 'experts', range(20, 25))}"
-    )
-    assert pseudo_labels.audits[0].progress_weight > 0.8
-    assert outcomes(pseudo_labels) == TRUTH
+def test_rank2reward_follows_the_experts_and_damps_what_they_never_do(ask_teachers, tmp_path):
+    audits = ask_teachers(f"rank2reward:experts={write_toy(tmp_path / 'experts', range(20, 25))}")
+    assert audits[0].progress_weight > 0.8
+    assert outcomes(audits) == TRUTH
 
 
 @pytest.mark.slow
-def test_pearl_carries_preferences_over_from_another_task(pseudo_label, tmp_path):
+def test_pearl_carries_preferences_over_from_another_task(ask_teachers, tmp_path):
     other = {"table": (40, 150, 60), "flip": True}
     source = write_toy(tmp_path / "source", range(20, 26), **other)
     write_toy(source, range(26, 29), misses=True, **other)
     write_preferences(range(20, 26), range(26, 29))
-    assert outcomes(pseudo_label(f"pearl:source={source},file=preferences.csv")) == TRUTH
+    assert outcomes(ask_teachers(f"pearl:source={source},file=preferences.csv")) == TRUTH
 
 
 def test_transport_needs_no_shared_space():

@@ -1,5 +1,6 @@
 """Real models, at small sizes. They are too weak to judge the toy task, but they do see."""
 
+import json
 import os
 import signal
 import socket
@@ -28,13 +29,40 @@ from tests.scenes import toy_episode, write_toy
 
 pytestmark = pytest.mark.slow
 
-SMALL = f"model={CPU_MODEL},size=256"
+SIZE = 256
+"""At half of this, the model no longer tells red from blue."""
+SMALL = f"model={CPU_MODEL},size={SIZE}"
 CLIP = Clip("a", (0, 1, 2), toy_episode(0, frames=3), [{"x": 0}, {"x": 1}, {"x": 2}])
 RED, BLUE = (
     cv2.circle(np.full((240, 320, 3), 255, np.uint8), (160, 120), 80, colour, -1)
     for colour in ((220, 20, 20), (20, 20, 220))
 )
 COLOUR = "What colour is the circle? Answer with one word."
+
+
+def copy_of_model(folder, side):
+    """SmolVLM, which sees a frame as one small tile and not as 17 large ones."""
+    from transformers import AutoProcessor  # Seconds, which collecting the tests is spared.
+
+    edge = {"longest_edge": side}
+    tile = {"size": edge, "max_image_size": edge, "image_seq_len": (side // 64) ** 2}
+    processor = AutoProcessor.from_pretrained(CPU_MODEL, do_image_splitting=False, **tile)
+    processor.save_pretrained(folder)
+    for name in ("config.json", "generation_config.json", "model.safetensors"):
+        (folder / name).symlink_to(hf_hub_download(CPU_MODEL, name))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def shallow(tmp_path_factory):
+    """SmolVLM's own weights, but only the first layers. It cannot speak, and learns quickly."""
+    path = copy_of_model(tmp_path_factory.mktemp("shallow"), SIZE) / "config.json"
+    config = json.loads(path.read_text())
+    config["text_config"]["num_hidden_layers"] = 2
+    config["vision_config"]["num_hidden_layers"] = 4
+    path.unlink()  # It is a link into the download cache.
+    path.write_text(json.dumps(config))
+    return str(path.parent.resolve())
 
 
 def judge(words, clip=CLIP, goal=None):
@@ -44,11 +72,12 @@ def judge(words, clip=CLIP, goal=None):
 
 
 def test_logits_tell_what_is_seen_whether_or_not_it_is_remembered():
-    chat = open_chat(CPU_MODEL, size=256)
+    chat = open_chat(CPU_MODEL, size=SIZE)
     red, blue, again = (chat.score_words([i, COLOUR], ("Red", "Blue")) for i in (RED, BLUE, RED))
     assert red[0] > red[1]
     assert blue[0] < blue[1]
     assert again == red
+    assert chat.write([BLUE, COLOUR], 2).strip(".") == "Blue"
 
 
 def test_successvqa_and_topreward_answer_from_the_frames():
@@ -64,18 +93,16 @@ def test_successvqa_and_topreward_answer_from_the_frames():
     ("teacher", "answer"),
     [("gvl", "progress"), ("rlvlmf", "preferences"), ("subgoals", "subgoals")],
 )
-def test_a_teacher_that_reads_prose_answers_or_says_why_not(teacher, answer):
-    opinion = judge(f"{teacher}:{SMALL}{',pairs=1' * (teacher == 'rlvlmf')}")
+def test_a_teacher_that_reads_prose_answers_or_says_why_not(teacher, answer, shallow):
+    opinion = judge(f"{teacher}:model={shallow},size=64{',pairs=1' * (teacher == 'rlvlmf')}")
     assert bool(getattr(opinion, answer)) != bool(opinion.abstention)
 
 
-def test_a_real_model_drafts_and_is_told_what_came_of_it():
+def test_a_reply_without_a_program_is_not_offered_to_be_run(shallow):
     shown, reports = [], []
-    chat = open_chat(CPU_MODEL, size=256)
+    chat = open_chat(shallow, size=64)
     draft = draft_program(chat, "raise x", [CLIP], [None], 1, shown.append, reports.append, 24)
-    assert draft.code.strip()
-    assert not draft.works
-    assert shown == [draft.code] or reports == ["Draft 1: It defines no reward(state)."]
+    assert (draft.works, shown, reports) == (False, [], ["Draft 1: It defines no reward(state)."])
 
 
 def test_similarity_rises_towards_a_text_or_an_image():
@@ -88,24 +115,24 @@ def test_similarity_rises_towards_a_text_or_an_image():
         judge("similarity:model=facebook/dinov2-small")
 
 
-def test_tuning_changes_the_vision_layers_alone_and_learns(headway, unlabelled):
+def test_tuning_changes_the_vision_layers_alone_and_learns(headway, unlabelled, shallow):
     data = Path("data")
     data.mkdir()
     (data / "a.mp4").symlink_to(unlabelled / "take0.mp4")
-    options = [data, "--task", TASK, "--out", "tuned.safetensors", "--model", CPU_MODEL]
+    options = [data, "--task", TASK, "--out", "tuned.safetensors", "--model", shallow]
     assert "marked as a success" in headway("tune", *options).refusal()
     (data / "episodes.csv").write_text("episode,outcome\na,success")
     result = headway("tune", *options, "--size", 64, "--layers", 1, "--steps", 14)
     assert (result.code, "No episode is marked as a failure" in result.err) == (0, True)
     for command in ("label", "train"):
-        mistaken = headway(command, data, "--teacher", "./tuned.safetensors", "--out", "out")
+        mistaken = headway(command, unlabelled, "--teacher", "./tuned.safetensors", "--out", "out")
         assert "Write successvqa:tuned=./tuned.safetensors" in mistaken.refusal()
     names = list(load_file("tuned.safetensors"))
     assert {name.split(".")[1] for name in names} == {"vision_model", "connector"}
-    assert not any("layers.10." in name for name in names)
+    assert {name.split(".")[4] for name in names if ".layers." in name} == {"3"}
     with safe_open("tuned.safetensors", "pt") as file:  # So that earlier releases open it too.
         end = digest_of(take_clip(*find_episodes([data])).images[-1:])
-        released = {"format_version": "1", "model": CPU_MODEL, "size": "64"}
+        released = {"format_version": "1", "model": shallow, "size": "64"}
         assert file.metadata() == released | {"ends": end}
 
     def margin(teacher):
@@ -116,12 +143,12 @@ def test_tuning_changes_the_vision_layers_alone_and_learns(headway, unlabelled):
     assert margin(load_teacher("successvqa:tuned=tuned.safetensors").teacher) > 0.2
 
 
-def test_the_default_tuning_tells_unseen_successes_from_failures(headway, tmp_path):
+def test_an_adapter_tells_unseen_successes_from_failures(headway, tmp_path, shallow):
     data = write_toy(write_toy(tmp_path / "data", [0, 1]), [8, 9], misses=True)
     rows = (f"{name},{TRUTH[name]}\n" for name in sorted(path.name for path in data.iterdir()))
     (data / "episodes.csv").write_text("".join(["episode,outcome\n", *rows]))
     options = ["--task", TASK, "--out", "tuned.safetensors", "--size", 128, "--steps", 10]
-    assert headway("tune", data, *options).code == 0
+    assert headway("tune", data, *options, "--model", shallow).code == 0
     assert set(load_file("tuned.safetensors")) == {
         "probe.weight",
         "probe.bias",
@@ -151,7 +178,8 @@ def real_server(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [Path(sys.executable).with_name("transformers"), "serve", "--host", "127.0.0.1"]
-    with subprocess.Popen([*command, "--port", str(port)], start_new_session=True) as process:
+    options = ["--port", str(port), "--dtype", "float32"]  # Most CPUs are slow at 16 bits.
+    with subprocess.Popen([*command, *options], start_new_session=True) as process:
         try:
             while process.poll() is None and not listens(port):
                 time.sleep(0.2)
@@ -166,14 +194,6 @@ def listens(port):
 
 
 def test_a_real_server_sees_our_images(real_server):
-    from transformers import AutoProcessor  # Seconds, which collecting the tests is spared.
-
-    # A copy of the model that looks at one small tile, and not at 17 large ones.
-    small, edge = Path("small").resolve(), {"longest_edge": 256}
-    tile = {"size": edge, "max_image_size": edge, "do_image_splitting": False, "image_seq_len": 16}
-    AutoProcessor.from_pretrained(CPU_MODEL, **tile).save_pretrained(small)
-    for name in ("config.json", "generation_config.json", "model.safetensors"):
-        (small / name).symlink_to(hf_hub_download(CPU_MODEL, name))
-    chat = open_chat(str(small), real_server)
-    assert [chat.write([i, COLOUR], 4).strip(".") for i in (RED, BLUE)] == ["Red", "Blue"]
+    chat = open_chat(str(copy_of_model(Path("small").resolve(), SIZE)), real_server)
+    assert [chat.write([i, COLOUR], 2).strip(".") for i in (RED, BLUE)] == ["Red", "Blue"]
     assert max(chat.score_words([RED, COLOUR], ("Red", "Blue"))) > -1

@@ -1,11 +1,9 @@
 import io
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from headway.recordings.discovery import find_episodes
-from headway_export.config import TEACHERS
 from headway_export.teachers.program import ProgramError, run_program
 from tests.export.conftest import TASK, outcomes, says
 from tests.export.toy_teachers import travel
@@ -42,13 +40,13 @@ def draft(headway, bags, server):
 
 
 @pytest.mark.slow
-def test_a_program_labels_from_state_and_an_edit_is_noticed(pseudo_label, bags):
+def test_a_program_labels_from_state_and_an_edit_is_noticed(ask_teachers, bags):
     Path("reward.py").write_text(GOOD + "print('noise')\nimport numpy", "utf-8-sig", newline="\r\n")
-    pseudo_labels = pseudo_label("program:file=reward.py", episodes=find_episodes([bags]))
-    assert list(outcomes(pseudo_labels).values()) == ["success"] * 5 + ["failure"]
+    audits = ask_teachers("program:file=reward.py", episodes=find_episodes([bags]))
+    assert list(outcomes(audits).values()) == ["success"] * 5 + ["failure"]
     Path("reward.py").write_text(BACKWARDS)
-    assert pseudo_label("program:file=reward.py", episodes=find_episodes([bags])).audits[0].dropped
-    assert "no recorded state" in pseudo_label("program:file=reward.py").audits[0].problem
+    assert ask_teachers("program:file=reward.py", episodes=find_episodes([bags]))[0].dropped
+    assert "no recorded state" in ask_teachers("program:file=reward.py")[0].problem
 
 
 @pytest.mark.parametrize(
@@ -71,9 +69,7 @@ def test_a_faulty_program_is_stopped_and_told_why(code, cause, monkeypatch):
 
 
 def test_an_endless_program_is_stopped(monkeypatch):
-    monkeypatch.setattr(
-        "headway_export.teachers.program.TEACHERS", replace(TEACHERS, program_seconds=1)
-    )
+    monkeypatch.setattr("headway_export.teachers.program.SECONDS", 1)
     with pytest.raises(ProgramError, match="ran for over"):
         run_program("while True: pass", [{}])
 

@@ -1,6 +1,7 @@
 """A language model that may see images, here or on a server, and teachers that ask one."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
@@ -10,6 +11,7 @@ from headway_export.teachers.clips import Prompt
 from headway_export.teachers.contract import NoAnswerError, Opinion, Teacher, require_range
 
 GPU_MODEL = "Qwen/Qwen3-VL-8B-Instruct"
+"""It is openly licensed, gives its logits, and takes many images in one prompt."""
 CPU_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 
@@ -46,32 +48,26 @@ def open_chat(
     return load_local_chat(model, size)
 
 
+@dataclass
 class ChatTeacher(Teacher):
-    """A teacher that asks a chat model, which it loads on first use."""
+    """A teacher that asks a chat model, which it loads on first use. Its fields are its options."""
 
-    def __init__(
-        self,
-        model: str = "",
-        url: str = "",
-        size: int = TEACHERS.image_size,
-        timeout: float = TEACHERS.timeout,
-    ) -> None:
-        require_range(size, 64, TEACHERS.image_size, "size")
-        require_range(timeout, 0.01, 86400, "timeout")
-        self._model, self._url, self._size, self._timeout = (
-            choose_model(model, url),
-            url,
-            size,
-            timeout,
-        )
-        self.version = f"1 {self._model}"
+    model: str = ""
+    url: str = ""
+    size: int = TEACHERS.image_size
+    timeout: float = TEACHERS.timeout
+
+    def __post_init__(self) -> None:
+        require_range(self.size, 64, TEACHERS.image_size, "size")
+        self.model = choose_model(self.model, self.url)
+        self.version = f"1 {self.model}"
 
     def abstain(self, reason: str) -> Opinion:
         """Give no answer. Only a local model's abstention is cached: a server's may not last."""
-        if self._url:
+        if self.url:
             raise NoAnswerError(reason)
         return Opinion(abstention=reason)
 
     @cached_property
     def chat(self) -> Chat:
-        return open_chat(self._model, self._url, self._size, self._timeout)
+        return open_chat(self.model, self.url, self.size, self.timeout)

@@ -9,11 +9,14 @@ from torch import nn
 
 from headway.core.arrays import Image
 from headway_export.augmentation import relight
-from headway_export.config import TEACHERS
 from headway_export.teachers.contract import Clip
 from headway_export.teachers.hub import DEVICE
 from headway_export.teachers.vlm.local_chat import LocalChat
-from headway_export.teachers.vlm.prompted import ANSWERS, QUESTIONS, question
+from headway_export.teachers.vlm.prompted import ANSWERS, QUESTION_FRAMES, QUESTIONS, question
+
+PEAK_RATE = 1e-4
+UNFINISHED = 0.4
+"""The share of the "no" examples that are an episode's first half, not a failure's end."""
 
 
 def vision_weights(model: nn.Module, layers: int) -> dict[str, nn.Parameter]:
@@ -47,20 +50,18 @@ def tune_layers(
     for weight in weights.values():  # Steps this small vanish in 16 bits.
         weight.data = weight.data.float()
         weight.requires_grad_()
-    optimiser = torch.optim.AdamW(weights.values(), TEACHERS.tuning_rate, fused=True)
+    optimiser = torch.optim.AdamW(weights.values(), PEAK_RATE, fused=True)
 
     def example(succeeded: bool) -> Sequence[Image]:
-        early = not succeeded and (not failures or rng.random() < TEACHERS.tuning_unfinished)
+        early = not succeeded and (not failures or rng.random() < UNFINISHED)
         clips = successes if succeeded or early else failures
         images = clips[int(rng.integers(len(clips)))].images
         if early:  # Also the first frame alone: a robot that never set off.
             images = [images[0], *images[: int(rng.integers(len(images) // 2)) + 1]]
-        return [relight(_reframe(image, rng), rng) for image in images[-TEACHERS.question_frames :]]
+        return [relight(_reframe(image, rng), rng) for image in images[-QUESTION_FRAMES:]]
 
     for step in bar.track(range(steps), description="Tuning"):
-        optimiser.param_groups[0]["lr"] = TEACHERS.tuning_rate * min(
-            (step + 1) / 5, 1 - step / steps
-        )
+        optimiser.param_groups[0]["lr"] = PEAK_RATE * min((step + 1) / 5, 1 - step / steps)
         optimiser.zero_grad()
         for answer in range(len(ANSWERS)):
             prompt = question(example(answer == 0), QUESTIONS[step % len(QUESTIONS)], task)
@@ -74,7 +75,6 @@ def tune_layers(
 
 def _reframe(image: Image, rng: np.random.Generator) -> Image:
     height, width = image.shape[:2]
-    top, bottom, left, right = (rng.uniform(0, 0.06, 4) * [height, height, width, width]).astype(
-        int
-    )
+    margins = rng.uniform(0, 0.06, 4) * [height, height, width, width]
+    top, bottom, left, right = margins.astype(int)
     return image[top : height - bottom, left : width - right]

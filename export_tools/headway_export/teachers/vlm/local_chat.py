@@ -11,12 +11,12 @@ import transformers
 from torch import Tensor
 
 from headway.errors import HeadwayError
-from headway_export.config import TEACHERS
 from headway_export.teachers.clips import Prompt, shrink
 from headway_export.teachers.hub import load_weights, loading
 
 TILED = ("idefics3", "smolvlm")
 """Models that would cut each image into tiles, at 17 times the cost."""
+IMAGE_CACHE_BYTES = 512 << 20
 
 
 class LocalChat:
@@ -74,7 +74,7 @@ class LocalChat:
                 if key not in seen:
                     seen[key] = forward(pixels[None], mask[None], **options).last_hidden_state
                 states.append(seen[key])
-                if len(seen) * states[-1].nbytes > TEACHERS.image_cache_bytes:
+                if len(seen) * states[-1].nbytes > IMAGE_CACHE_BYTES:
                     del seen[next(iter(seen))]
             return transformers.modeling_outputs.BaseModelOutput(torch.cat(states))
 

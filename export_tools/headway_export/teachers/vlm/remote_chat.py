@@ -10,11 +10,12 @@ from typing import Any
 import cv2
 
 from headway.core.arrays import Image
-from headway_export.config import TEACHERS
 from headway_export.teachers.clips import Prompt, shrink
 from headway_export.teachers.contract import NoAnswerError
 from headway_export.teachers.vlm.server import RejectedError, Server
 
+WRITTEN = 0.95
+"""The probability of a word that was written, where a server gives no log-probabilities."""
 UNLISTED = 1e-6
 """Stands for a probability of 0, which has no logarithm."""
 _SPELLINGS = {
@@ -42,11 +43,9 @@ class RemoteChat:
         """Score the words as a reply, since a server cannot continue the prompt itself."""
         prompt = [*prompt, f"\nReply with one word: {' or '.join(words)}."]
         text, tokens = self._ask(prompt, max_tokens=4, logprobs=True, top_logprobs=20)
-        if not tokens:
-            first, sure = re.findall(r"[^\W_]+", text)[:1], TEACHERS.written_probability
-            tokens = [(word, 1 - sure) for word in words] + [(w, 2 * sure - 1) for w in first]
-            if not first or first[0].lower() not in map(str.lower, words):
-                tokens = []
+        first = re.findall(r"[^\W_]+", text)[:1]
+        if not tokens and first and first[0].lower() in map(str.lower, words):
+            tokens = [(w, WRITTEN if w.lower() == first[0].lower() else 1 - WRITTEN) for w in words]
         found = [sum(p for token, p in tokens if token.strip().lower() == w.lower()) for w in words]
         if not any(found):
             raise NoAnswerError(f"the model answered {text[:60]!r}, not {' or '.join(words)}")

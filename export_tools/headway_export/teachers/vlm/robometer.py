@@ -1,4 +1,4 @@
-"""Progress and success from a Robometer server."""
+"""Progress and success from a Robometer server, in the protocol of its evaluation server."""
 
 import io
 import json
@@ -7,15 +7,8 @@ import numpy as np
 import urllib3
 
 from headway_export.config import TEACHERS
-from headway_export.teachers.contract import (
-    Clip,
-    Goal,
-    NoAnswerError,
-    Opinion,
-    Teacher,
-    instruction,
-    require_range,
-)
+from headway_export.teachers import Clip, Goal, NoAnswerError, Opinion, Teacher
+from headway_export.teachers.contract import instruction
 from headway_export.teachers.vlm.server import Server
 
 _FILE = "sample_0_trajectory_frames"
@@ -25,7 +18,6 @@ class Robometer(Teacher):
     """The teacher that sends a clip to a Robometer server."""
 
     def __init__(self, url: str, timeout: float = TEACHERS.timeout) -> None:
-        require_range(timeout, 0.01, 86400, "timeout")
         self._server = Server(url, "/evaluate_batch_npy", timeout)
 
     def judge(self, clip: Clip, goal: Goal) -> Opinion:

@@ -10,13 +10,15 @@ from typing import Any
 import urllib3
 
 from headway.errors import HeadwayError
-from headway_export.config import TEACHERS
-from headway_export.teachers.contract import NoAnswerError
+from headway_export.teachers.contract import NoAnswerError, require_range
 
 log = logging.getLogger(__name__)
 
 KEY = "HEADWAY_API_KEY"
 """The key's variable. A provider's own is not read, or its key would go to any named server."""
+TRIES = 5
+LONGEST_WAIT = 60
+"""The most seconds between tries, whatever the server asks for."""
 _TRANSIENT = (408, 409, 425, 429, 500, 502, 503, 504, 529)
 _LONGEST_REPLY = 16 << 20
 
@@ -36,6 +38,7 @@ class Server:
     """One HTTP endpoint, with retries, and a key that is never shown."""
 
     def __init__(self, url: str, path: str, timeout: float) -> None:
+        require_range(timeout, 0.01, 86400, "timeout")
         try:
             parts = urllib3.util.parse_url(url)
         except urllib3.exceptions.LocationParseError:
@@ -56,9 +59,8 @@ class Server:
         headers = {"Content-Type": content_type}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
-        first_wait, longest_wait = TEACHERS.retry_waits
-        for attempt in range(TEACHERS.tries):
-            wait = first_wait * 2**attempt
+        for attempt in range(TRIES):
+            wait = 2**attempt
             try:
                 with self._pool.request(
                     "POST", self._url, body=body, headers=headers, preload_content=False
@@ -74,11 +76,11 @@ class Server:
                 cause = f"it answered {reply.status}"
                 asked = reply.headers.get("Retry-After", "")
                 wait = max(wait, int(asked)) if asked.isdecimal() else wait
-            if attempt + 1 < TEACHERS.tries:
+            if attempt + 1 < TRIES:
                 log.warning("%s failed (%s). Trying again.", self._url, cause)
-                sleep(min(wait, longest_wait))
+                sleep(min(wait, LONGEST_WAIT))
         raise HeadwayError(
-            f"{self._url} failed {TEACHERS.tries} times ({cause}). Check the server, and run "
+            f"{self._url} failed {TRIES} times ({cause}). Check the server, and run "
             "the command again: the answers so far are kept."
         )
 

@@ -11,11 +11,11 @@ from torch import Tensor
 from headway.errors import HeadwayError
 from headway.files.bounded import check_safetensors
 from headway.files.config import LIMITS
-from headway_export.config import TEACHERS
 from headway_export.teachers.clips import digest_of
 from headway_export.teachers.contract import Clip
 from headway_export.teachers.vlm.adapter import Adapter
 from headway_export.teachers.vlm.local_chat import LocalChat
+from headway_export.teachers.vlm.prompted import QUESTION_FRAMES
 
 LAYERS_FORMAT = 1
 """The version of a file that holds weights of the model itself."""
@@ -74,5 +74,5 @@ def open_tuned(path: Path) -> Tuned:
             f"{path} is damaged, or does not fit its model. Give a file that `headway tune` wrote."
         ) from error
     chat.cache_images()
-    frames = 1 if version == ADAPTER_FORMAT else TEACHERS.question_frames
+    frames = 1 if version == ADAPTER_FORMAT else QUESTION_FRAMES
     return Tuned(chat, frames, frozenset(metadata.get("ends", "").split()))

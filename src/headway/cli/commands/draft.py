@@ -35,11 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars
-    from headway.recordings.episode import read_each
     from headway.recordings.tasks import one_task
     from headway.recordings.truth import true_outcome
     from headway_export.labelling.drafting import draft_program
-    from headway_export.teachers.clips import take_clip
+    from headway_export.teachers.clips import read_clips
     from headway_export.teachers.contract import Goal, instruction
     from headway_export.teachers.program import UNREVIEWED
     from headway_export.teachers.vlm.chat import choose_model, open_chat
@@ -55,9 +54,8 @@ def run(arguments: argparse.Namespace) -> None:
     task, episodes = one_task(options.episodes(arguments), arguments.task)
     task, some = instruction(Goal(task)), episodes[:: 1 + (len(episodes) - 1) // MOST_EPISODES]
     with Bars() as bars:
-        tracked = bars.track(some, description="Reading")
-        read = list(read_each(tracked, lambda e: (take_clip(e, arguments.camera), true_outcome(e))))
-    if not (stated := [(clip, outcome) for clip, outcome in read if all(clip.states)]):
+        read = list(read_clips(bars.track(some, description="Reading"), arguments.camera))
+    if not (stated := [(clip, true_outcome(each)) for each, clip in read if all(clip.states)]):
         raise HeadwayError(
             f"{arguments.data[0]} has no recorded state. Give a LeRobot dataset with "
             "observation.state, or bags with a JointState topic."

@@ -27,15 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars, print_table
-    from headway.core.reading import Outcome
     from headway.files.pictures import read_picture
     from headway.parallel.pool import Parallel
     from headway.recordings.tasks import one_task
-    from headway.recordings.truth import true_outcome
     from headway_export.labelling.audit import audit, audit_table
     from headway_export.labelling.labeller import Labeller, with_unique_names
-    from headway_export.labelling.labels import existing_labels
-    from headway_export.labelling.pseudo_labels import calls_in_words, voted_outcome
+    from headway_export.labelling.labels import Labels, existing_labels
+    from headway_export.labelling.vote import calls_in_words, teachers_calls
     from headway_export.teachers.contract import Goal
     from headway_export.teachers.registry import load_teacher
 
@@ -50,21 +48,18 @@ def run(arguments: argparse.Namespace) -> None:
     require_writable(out)
     with Bars(stages=True) as bars:
         labeller = Labeller(spec, episodes, goal, arguments.camera, arguments.frames)
-        labels = labeller.label(bars, Parallel(arguments.jobs, arguments.ray))
+        found = labeller.label(bars, Parallel(arguments.jobs, arguments.ray))
+    labels = Labels(str(spec), task, arguments.frames, list(found.values()))
     if old and not labels.include(old):
         raise HeadwayError(
             f"{out} exists, and holds labels that this run would lose. Give another --out: "
             "the answers are cached, so that takes no time."
         )
     labels.save(out)
-    known = {episode.name: true_outcome(episode) for episode in episodes}
-    found = audit(labels.teacher, labels.episodes, [known[e.episode] for e in labels.episodes])
-    print(f"\nWrote {out}: {found.answered.hits} model-labelled episode(s).\n")
-    print_table(*audit_table([found]))
-    decided: dict[Outcome, list[str]] = {}
-    for label in labels.episodes:
-        if found.success_weight and known[label.episode] is None:
-            decided.setdefault(voted_outcome([(found, label)]), []).append(label.episode)
-    if decided:
-        print("", *calls_in_words(decided), sep="\n")
+    answered = sum(not label.opinion.abstention for label in labels.episodes)
+    print(f"\nWrote {out}: {answered} model-labelled episode(s).\n")
+    audits = [audit(labels.teacher, found)]
+    print_table(*audit_table(audits))
+    if calls := teachers_calls(list(found), audits):
+        print("", *calls_in_words(calls), sep="\n")
         print("\nWatch those called a success, and mark any that is wrong in episodes.csv.")

@@ -3,6 +3,7 @@
 import argparse
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from headway.cli import options
 from headway.errors import HeadwayError
@@ -10,6 +11,12 @@ from headway.files.outputs import refuse_existing, staged
 from headway.files.pictures import read_picture
 from headway.runtime.bundle import read_bundle
 from headway_export.config import DATA, TrainingConfig
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from headway_export.labelling.audit import Audit
+    from headway_export.tasks import Task
 
 MOST_SUBGOALS = DATA.subgoal_bins
 """Each subgoal needs a step of progress of its own."""
@@ -68,76 +75,43 @@ def run(arguments: argparse.Namespace) -> None:
     from headway.evaluation.calibration.false_alarm_rate import limits_in_words, rate_in_words
     from headway.evaluation.report import rows
     from headway.recordings.clicks import read_clicks
-    from headway_export.jobs import Job, plan_bundles
-    from headway_export.labelling.audit import audit_table
-    from headway_export.labelling.labeller import with_unique_names
-    from headway_export.labelling.load_labels import load_labels, open_label_source
-    from headway_export.labelling.pseudo_labels import PseudoLabels, combine_labels
-    from headway_export.teachers.contract import Goal
+    from headway.recordings.tasks import chosen_tasks
+    from headway.recordings.truth import learnable, without_retried
+    from headway_export.tasks import trainable_tasks
 
     refuse_existing(arguments.out)
-    config = TrainingConfig(
-        cameras=tuple(arguments.camera),
-        spare_cameras=tuple(arguments.spare_camera),
-        joints=not arguments.no_joints,
-        subgoals=_subgoals(arguments.subgoal),
-        base=arguments.base,
-        false_alarm_rate=arguments.false_alarm_rate or TrainingConfig.false_alarm_rate,
-        encoder=arguments.encoder,
-        segmenter=arguments.segmenter,
-        seed=arguments.seed % 2**32,
-        frozen_after=arguments.frozen_after,
-    )
-    episodes = options.episodes(arguments)
-    if config.base:
-        old = read_bundle(config.base)
-        cameras = config.cameras or (old.camera_names if len(old.cameras) > 1 else ())
-        rate = arguments.false_alarm_rate or old.calibration.requested_rate
-        config = replace(config, cameras=cameras, false_alarm_rate=rate)
-        arguments.task = arguments.task or old.task
-    teachers = [open_label_source(words) for words in dict.fromkeys(arguments.teacher)]
-    pictures = [read_picture(path) for path in arguments.goal_image]
-    jobs = plan_bundles(
-        episodes, arguments.data, arguments.task, config, has_teachers=bool(teachers)
-    )
-    clicks = [read_clicks(job.episodes, arguments.fps) for job in jobs]
-    if pictures and (len(jobs) > 1 or not teachers):
+    config, chosen = _config(arguments)
+    # Where teachers will give outcomes, an episode without one is not yet taken for a success.
+    usable = without_retried if arguments.teacher else learnable
+    groups = chosen_tasks(options.episodes(arguments), chosen)
+    where = " and ".join(map(str, arguments.data))
+    tasks = trainable_tasks({name: usable(each) for name, each in groups.items()}, where, config)
+    configs = [replace(config, clicks=read_clicks(each.episodes, arguments.fps)) for each in tasks]
+    if arguments.goal_image and (len(tasks) > 1 or not arguments.teacher):
         raise HeadwayError("A --goal-image is for a --teacher of one task. Give both, and --task.")
-    if teachers:  # The two bundles that are compared know their episodes by name.
-        jobs = [job._replace(episodes=with_unique_names(job.episodes)) for job in jobs]
-    from headway_export.ablation import HEADER, train_and_compare
-    from headway_export.verdict import verdict_on
-
-    def label(job: Job) -> PseudoLabels:
-        if not teachers:
-            return PseudoLabels(job.episodes)
-        goal = Goal(job.task if job.has_instruction else "", pictures)
-        teacher_labels = load_labels(
-            teachers, job.episodes, goal, config.cameras, bars, arguments.frames
-        )
-        return combine_labels(job.episodes, list(teacher_labels))
-
     with staged(arguments.out) as out, Bars(stages=True) as bars:
-        all_labels = [label(job) for job in jobs]
-        results = [
-            train_and_compare(
-                job.episodes, labels, job.task, out / job.folder, replace(config, clicks=own), bars
-            )
-            for job, labels, own in zip(jobs, all_labels, clicks, strict=True)
-        ]
-    for job, pseudo_labels, (bundle, report, ablation) in zip(
-        jobs, all_labels, results, strict=True
-    ):
-        written = arguments.out / job.folder
+        # Teachers come first, so that none fails after another task has been trained.
+        audits = [_ask_teachers(t, arguments, config, bars) for t in tasks if arguments.teacher]
+        from headway_export.labelling.pseudo_labels import PseudoLabels
+        from headway_export.pipeline import train
+        from headway_export.verdict import verdict_on
+
+        results = []
+        for n, task in enumerate(tasks):
+            name = task.instruction or arguments.data[0].resolve().stem
+            settings = name, out / task.folder, configs[n], bars
+            if arguments.teacher:
+                from headway_export.ablation import train_and_compare
+
+                results.append(train_and_compare(task.episodes, audits[n], *settings))
+            else:
+                results.append((*train(PseudoLabels(task.episodes), *settings), []))
+    for task, (bundle, report, tables) in zip(tasks, results, strict=True):
+        written = arguments.out / task.folder
         print(f"\nWrote {written}, for the task '{bundle.task}'. Its card.md has the rest.\n")
-        if pseudo_labels.audits:
-            print_table(*audit_table(pseudo_labels.audits))
-            print()
-            if not ablation or ablation.keeps_teachers:
-                print(f"{pseudo_labels.summary}\n")
-        if ablation:
-            print_table(HEADER, ablation.rows)
-            print(f"\n{ablation.summary}\n")
+        for table in tables:
+            print_table(table.header, table.rows)
+            print(f"\n{table.note}\n")
         figures = rows(report.judged, report.clock)
         if figures:
             print_table(["Cross-validated", "Headway", "Clock"], figures)
@@ -146,6 +120,39 @@ def run(arguments: argparse.Namespace) -> None:
         if report.sees_the_result:
             print(report.result_check)
         print(f"\n{verdict_on(bundle.calibration, report)}")
+
+
+def _ask_teachers(
+    task: "Task", arguments: argparse.Namespace, config: TrainingConfig, bar: "Progress"
+) -> "list[Audit]":
+    from headway_export.labelling.labeller import with_unique_names
+    from headway_export.labelling.load_labels import audit_teachers, open_label_source
+    from headway_export.teachers import Goal
+
+    sources = [open_label_source(words) for words in dict.fromkeys(arguments.teacher)]
+    goal = Goal(task.instruction, [read_picture(path) for path in arguments.goal_image])
+    episodes = with_unique_names(task.episodes)
+    return audit_teachers(sources, episodes, goal, config.cameras, bar, arguments.frames)
+
+
+def _config(arguments: argparse.Namespace) -> tuple[TrainingConfig, str | None]:
+    """The settings, and any task that was chosen. The bundle of --from gives the defaults."""
+    old = read_bundle(arguments.base) if arguments.base else None
+    rate = old.calibration.requested_rate if old else TrainingConfig.false_alarm_rate
+    cameras = old.camera_names if old and len(old.cameras) > 1 else ()
+    config = TrainingConfig(
+        cameras=tuple(arguments.camera or cameras),
+        spare_cameras=tuple(arguments.spare_camera),
+        joints=not arguments.no_joints,
+        subgoals=_subgoals(arguments.subgoal),
+        base=arguments.base,
+        false_alarm_rate=arguments.false_alarm_rate or rate,
+        encoder=arguments.encoder,
+        segmenter=arguments.segmenter,
+        seed=arguments.seed % 2**32,
+        frozen_after=arguments.frozen_after,
+    )
+    return config, arguments.task or (old.task if old else None)
 
 
 def _subgoals(words: list[str]) -> dict[str, list[Path]]:

@@ -31,7 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--layers",
         type=options.whole(0, 1000),
         metavar="N",
-        help="tune the top N vision layers, or all with 0, in place of a small adapter",
+        help="tune the top N vision layers, or all with 0, as SuccessVQA's paper does, in place of "
+        "a small adapter, which fits only a SmolVLM; this takes hours on a CPU",
     )
     parser.add_argument(
         "--steps",
@@ -42,10 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from headway.cli.terminal import Bars
-    from headway.recordings.episode import read_each
     from headway.recordings.tasks import one_task
     from headway.recordings.truth import true_outcome
-    from headway_export.teachers.clips import take_clip
+    from headway_export.teachers.clips import read_clips
     from headway_export.teachers.contract import Goal, instruction
     from headway_export.teachers.vlm.chat import CPU_MODEL, choose_model
 
@@ -54,9 +54,8 @@ def run(arguments: argparse.Namespace) -> None:
     task = instruction(Goal(task))
     known = [episode for episode in episodes if true_outcome(episode) in ("success", "failure")]
     with Bars() as bars:
-        tracked = bars.track(known, description="Reading")
-        clips = list(read_each(tracked, lambda e: (e.outcome, take_clip(e, arguments.camera))))
-    good, bad = ([clip for o, clip in clips if o == kind] for kind in ("success", "failure"))
+        clips = list(read_clips(bars.track(known, description="Reading"), arguments.camera))
+    good, bad = ([c for e, c in clips if e.outcome == kind] for kind in ("success", "failure"))
     if not good:
         raise HeadwayError(
             f"No episode in {arguments.data[0]} is marked as a success. "
