@@ -42,11 +42,13 @@ def generate_launch_description():
 
 @pytest.fixture
 def command(tmp_path, monkeypatch):
-    """Makes this checkout's scripts a ROS package, and gives the words of `ros2 launch`."""
+    """Makes this checkout a ROS package, and gives the words of `ros2 launch`."""
     (index := tmp_path / "share/ament_index/resource_index/packages").mkdir(parents=True)
     (index / "headway").touch()
-    (tmp_path / "lib").mkdir()
-    (tmp_path / "lib/headway").symlink_to(LAUNCH.parent / "scripts")
+    (programs := tmp_path / "lib/headway").mkdir(parents=True)
+    for name, module in (("monitor", "headway node"), ("arm", "headway.demo.arm")):
+        (programs / name).write_text(f'#!/bin/sh\nexec python -m {module} "$@"\n')
+        (programs / name).chmod(0o755)
     monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path), prepend=os.pathsep)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("ROS_LOG_DIR", str(tmp_path))
