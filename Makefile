@@ -60,10 +60,9 @@ benchmark: setup msgs
 	$(BIN)/python -m benchmarks.real.subgoal_times $(DATA)
 	$(BIN)/python -m benchmarks.suite $(DATA)
 	$(BIN)/python -m benchmarks.lab --ablate
-	$(BIN)/python -m benchmarks.teachers $(DATA)
+	$(BIN)/python -m benchmarks.teachers $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.teachers.successvqa $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.teachers.pile $(ROLLOUTS)
-	$(BIN)/python -m benchmarks.teachers.comparisons $(DATA) $(ROLLOUTS)
 	test -d bundles/cube || $(BIN)/headway train $(DATA)/cube/demos --out bundles/cube
 	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs
 	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs --steps 100000 --no-ros --no-peers
@@ -72,6 +71,7 @@ benchmark: setup msgs
 	$(BIN)/python -m benchmarks.resume
 	$(BIN)/python -m benchmarks.rounds
 	$(BIN)/python -m benchmarks.soak
+	$(BIN)/python -m benchmarks.instructions test
 	$(BIN)/python -m benchmarks.policies
 	$(BIN)/python -m benchmarks.policies.vector
 	$(BIN)/python -m benchmarks.policies.coverage
@@ -91,7 +91,7 @@ $(VENV)/.demo: pyproject.toml | $(BIN)/pip
 
 # mypy checks our calls against TensorRT's signatures, whose stubs have two errors of syntax.
 $(VENV)/.setup: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile '$(TORCH)' --editable '.[ros,train,teach,instructions,sim,ray,hdf5,zarr,dev]'
+	$(BIN)/pip install --quiet --no-compile '$(TORCH)' --editable '.[ros,train,teach,sim,ray,hdf5,zarr,dev]'
 	$(BIN)/pip install --quiet --no-deps --upgrade --target $(VENV)/stubs tensorrt-stubs==10.13.0.35.1
 	sed -i 's/ in: list/ in_: list/; s/None, channel_axis: int)/None, channel_axis: int = ...)/' \
 		$(VENV)/stubs/tensorrt_bindings/tensorrt.pyi

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from headway.runtime.instructions.matcher import Instructions
+from headway.runtime.instructions import Instructions
 
 REFUSALS = ("opposite", "unknown", "ambiguous")
 

@@ -49,7 +49,7 @@ LONGEST_FIRST = (
     "export/objects/test_teacher.py",
     "export/test_pipeline.py",
     "review/test_page.py",
-    "export/labelling/test_audit.py",
+    "export/test_ablation.py",
     "export/teachers/test_comparisons.py",
     "review/test_edits.py",
     "parallel/test_ray_cluster.py",

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.instructions import count
-from headway.runtime.instructions.matcher import Instructions
+from headway.runtime.instructions import Instructions
 
 TASKS = (
     "Close the drawer.",

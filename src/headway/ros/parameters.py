@@ -44,8 +44,8 @@ class Parameters:
     task: str = _parameter("", "The task to begin with, when several bundles are loaded.")
     sentence_model: str = _parameter(
         "",
-        "The folder or Hugging Face Hub name of a sentence model, which lets the node accept "
-        "rephrased tasks. Empty means exact names only.",
+        "Any value, such as `rules`, lets the node accept rephrased tasks. No model is loaded. "
+        "Empty means exact names only.",
     )
     backend: str = _parameter("auto", f"The back end that runs the network: {', '.join(NAMES)}.")
     frozen_after: float = _parameter(

@@ -14,7 +14,7 @@ from headway.ros.interface import resolve_name
 from headway.ros.parameters import Parameters
 from headway.ros.recovery.clients import StepClients
 from headway.runtime.bundle import MANIFEST
-from headway.runtime.instructions.matcher import Instructions
+from headway.runtime.instructions import Instructions
 from headway.runtime.monitor import Monitor
 from headway.runtime.plans.plan_file import SUFFIXES
 from headway.runtime.record_only import RecordOnly
@@ -42,10 +42,8 @@ class Tasks:
             monitor: max((each.calibration.false_alarm_rate for each in monitor.bundles), default=0)
             for monitor in monitors
         }
-        self._instructions = None
-        if parameters.sentence_model:
-            tasks = [monitor.task for monitor in monitors]
-            self._instructions = Instructions.load(tasks, parameters.sentence_model)
+        tasks = [monitor.task for monitor in monitors]
+        self._instructions = Instructions(tasks) if parameters.sentence_model else None
         self.current = self.find(parameters.task) if parameters.task else monitors[0]
         self.unknown: str | None = None
         """The last name that was asked for, if it chose no task."""

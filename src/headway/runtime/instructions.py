@@ -71,11 +71,6 @@ class Instructions:
     def __init__(self, tasks: Iterable[str]) -> None:
         self._tasks = {task: _plain_words(task) for task in tasks}
 
-    @classmethod
-    def load(cls, tasks: Iterable[str], sentence_model: str) -> "Instructions":
-        """For the node's parameter `sentence_model`. No model is read, whatever it names."""
-        return cls(tasks)
-
     def meanings(self, instruction: str) -> list[str]:
         """The tasks that it may mean. Anything but exactly one is a reason to refuse."""
         if len(instruction) > MAX_CHARACTERS or not (said := _plain_words(instruction)):

@@ -1,1 +1,0 @@
-"""Matching an instruction in English to a loaded task."""
