@@ -10,7 +10,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
+MANUAL = [ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", *MANUAL, *sorted(ROOT.glob("benchmarks/**/README.md"))]
 
 
 @cache
@@ -44,14 +45,14 @@ def broken_links(page):
             yield link
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_resolves(page):
     assert list(broken_links(page)) == []
 
 
 def test_the_readme_links_to_every_page():
-    readme, *pages = PAGES
-    assert set(pages) <= {ROOT / urlsplit(link).path for link in links(readme)}
+
+    assert set(MANUAL) <= {ROOT / urlsplit(link).path for link in links(ROOT / "README.md")}
 
 
 def test_a_missing_file_or_heading_is_found(tmp_path):

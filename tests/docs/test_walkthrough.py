@@ -72,8 +72,7 @@ def running(command, until):
 @pytest.fixture
 def checkout(loopback, tmp_path, monkeypatch):
     """A working folder and an environment like those after the page's "Before you start"."""
-    for folder in ("models", "scripts"):
-        (tmp_path / folder).symlink_to(ROOT / folder)
+    (tmp_path / "models").symlink_to(ROOT / "models")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     # The page uses no ROS namespace, so a domain keeps it apart from any other node here.
