@@ -22,12 +22,14 @@ def states_of(fault=None, *, retry=False):
     return [world.state for world in simulate(take)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("retry", [False, True])
 def test_the_expert_succeeds_at_the_first_try_or_the_second(retry):
     truth = lab_truth(states_of(retry=retry))
     assert (truth.succeeded, truth.onset, truth.misses) == (True, None, retry)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", get_args(LabFault))
 def test_the_states_alone_tell_each_fault(fault):
     truth = lab_truth(states_of(fault))
@@ -41,6 +43,7 @@ def test_a_first_miss_is_no_onset(fault):
     assert 0.5 < lab_truth(states_of(fault)).onset - missed < PATIENCE + 0.2
 
 
+@pytest.mark.slow
 def test_a_bottle_that_rocks_and_stays_up_is_no_knock():
     states = [
         replace(state, tilts={**state.tilts, "bottle": 0.4}) if 3 < state.t < 3.5 else state

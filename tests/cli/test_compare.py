@@ -25,6 +25,7 @@ def counts(result):
     return {name: [group[key] for key in keys] for name, group in groups(result).items()}
 
 
+@pytest.mark.slow
 def test_recordings_are_compared_by_a_column_of_their_sheet(headway, tmp_path):
     (data := tmp_path / "data").mkdir()
     for name in ("success", "dropped_object"):

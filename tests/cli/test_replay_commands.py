@@ -13,6 +13,7 @@ from tests.recordings.writers import raw, write_bag
 from tests.scenes import clip, write_hesitant, write_toy
 
 
+@pytest.mark.slow
 def test_score_prints_what_the_monitor_says(headway, monitor):
     code, out, err = headway("score", DEMO_BUNDLE, DEMO_CLIPS, "--json")
     runs = {run["episode"]: run for run in map(json.loads, out.splitlines())}
@@ -45,6 +46,7 @@ def test_score_prints_what_the_monitor_says(headway, monitor):
     assert np.max(list(runs["success.mp4"]["signals"].values())) < 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["score", "eval"])
 def test_a_higher_false_alarm_rate_alarms_sooner_and_leaves_the_bundle(headway, bundle, command):
     text = (bundle / "bundle.json").read_text()
@@ -68,6 +70,7 @@ def test_a_bad_episode_is_skipped_and_names_stay_text(headway, tmp_path):
     assert "warning: Skipping episode a.mp4" in err
 
 
+@pytest.mark.slow
 def test_eval_reports_figures_controls_and_the_clock(headway):
     report = json.loads(headway("eval", DEMO_BUNDLE, DEMO_CLIPS, "--json").out)
     assert (report["episodes"], report["trained_on"], report["balanced_accuracy"]) == (3, 0, 1)
@@ -90,6 +93,7 @@ def test_evals_json_keeps_its_released_keys_and_says_what_the_failures_completed
     assert said in headway("eval", DEMO_BUNDLE, DEMO_CLIPS).out
 
 
+@pytest.mark.slow
 def test_eval_gives_each_subgoals_error_against_its_marks(headway, tmp_path):
     shutil.copy(DEMO_CLIPS / "success.mp4", tmp_path)
     (tmp_path / "episodes.csv").write_text(
@@ -101,6 +105,7 @@ def test_eval_gives_each_subgoals_error_against_its_marks(headway, tmp_path):
     assert re.search(r"grasp +0 of 1 within .* late", headway("eval", DEMO_BUNDLE, tmp_path).out)
 
 
+@pytest.mark.slow
 def test_eval_names_and_reviews_only_what_it_got_wrong(headway, tmp_path):
     (data := tmp_path / "data").mkdir()
     for name, shows in (("mislabelled", "success"), ("rightly", "stall")):
@@ -157,6 +162,7 @@ def test_the_node_shows_how_to_pass_parameters(headway):
     assert "--ros-args -p bundle:=PATH" in headway("node", "--bundle", DEMO_BUNDLE).refusal()
 
 
+@pytest.mark.slow
 def test_eval_says_when_the_bundle_is_blind(headway, tmp_path):
     assert "goes blind in 1 episode" in headway("eval", DEMO_BUNDLE, write_toy(tmp_path, [0])).err
 

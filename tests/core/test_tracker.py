@@ -180,6 +180,7 @@ observations = st.one_of(
 )
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(observations, st.floats(1e-4, 3), st.integers(1, 12)), min_size=1))
 def test_readings_are_consistent_whatever_is_seen(spells):
     steps = [(seen, dt) for seen, dt, count in spells for _ in range(count)]

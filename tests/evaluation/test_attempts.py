@@ -17,6 +17,7 @@ def record(monitor, images, **options):
     return record_of(monitor, (Frame(n / 10, (i,), {}) for n, i in enumerate(images)), **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("images", "outcome", "attempts"),
     [
@@ -39,6 +40,7 @@ def test_a_retried_episode_is_one(monitor):
     assert record(monitor, STALL + SUCCESS, whole=True).outcome == "success"
 
 
+@pytest.mark.slow
 def test_score_keeps_the_take_and_trims_its_reset_and_eval_agrees(headway, tmp_path):
     write_quickly(take := tmp_path / "take.mp4", SUCCESS + RESET)
     scored = headway("score", DEMO_BUNDLE, take, "--out", tmp_path / "out", "--jobs", 1)
@@ -53,6 +55,7 @@ def test_score_keeps_the_take_and_trims_its_reset_and_eval_agrees(headway, tmp_p
     assert ("undone" in scored.out, "reset" in scored.err) == (True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("folder", "outcomes"),
     [

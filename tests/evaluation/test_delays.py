@@ -62,6 +62,7 @@ def test_a_miss_is_an_infinite_delay():
     assert [each["delay"] for each in report["verdicts"]] == [None, 0.5]
 
 
+@pytest.mark.slow
 def test_eval_takes_onsets_from_the_sheet_and_warns_of_one_past_the_end(headway, tmp_path):
     for name in ("a.mp4", "b.mp4"):
         shutil.copy(DEMO_CLIPS / "stall.mp4", tmp_path / name)

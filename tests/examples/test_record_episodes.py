@@ -54,6 +54,7 @@ def load_example(scene):
     return SimpleNamespace(**example)
 
 
+@pytest.mark.slow
 def test_a_robots_keys_reach_the_bundles_camera(lerobot_bundle, scene, monkeypatch):
     for name in ("", ".configs", ".datasets", ".scripts", ".utils.feature_utils"):
         monkeypatch.setitem(sys.modules, f"lerobot{name}", MagicMock())

@@ -7,6 +7,7 @@ from headway.shipped import DEMO_BUNDLE
 from tests.gym.replay import Replay
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("env", "end"),
     [

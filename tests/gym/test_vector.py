@@ -49,6 +49,7 @@ def results(envs, mode, steps=18):
     envs.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("vector", "mode", "options"),
     [

@@ -202,6 +202,7 @@ def test_the_frames_of_a_pause_are_not_replayed_and_a_reused_buffer_does_no_harm
         assert shown == [n for n in range(10) if not since < n <= until]
 
 
+@pytest.mark.slow
 def test_it_rotates_within_its_budget_and_deletes_only_its_own(monitor, tmp_path):
     (tmp_path / "mine.mcap").write_bytes(b"x" * 10)
     noise = np.random.default_rng(0).integers(0, 255, (120, 160, 3), np.uint8)

@@ -81,6 +81,7 @@ def test_processes_that_share_a_folder_keep_every_episode(tmp_path):
     assert sorted(Log(path).about["tag"] for path in tmp_path.iterdir()) == sorted("ab" * 40)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("copied", [False, True])
 def test_the_budget_deletes_what_was_written_first_whatever_the_clock(
     monitor, tmp_path, set_clock, copied
@@ -97,6 +98,7 @@ def test_the_budget_deletes_what_was_written_first_whatever_the_clock(
     assert 4 < len(stems(folder)) < 10
 
 
+@pytest.mark.slow
 def test_many_writers_keep_the_budget_together(tmp_path):
     sessions = [
         Session(Monitor.load(DEMO_BUNDLE), log=tmp_path, log_budget=SMALL) for _ in range(12)

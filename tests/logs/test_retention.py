@@ -23,6 +23,7 @@ def fill(monitor, folder):
     return session.log_error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cells", "kept"),
     [
@@ -48,6 +49,7 @@ def test_a_log_stays_if_its_row_holds_anything_of_a_persons(monitor, tmp_path, c
     assert (name in stems(tmp_path)) == kept
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("restarted", [False, True])
 def test_a_labelled_log_stays_after_its_sheet_is_moved_away(monitor, tmp_path, restarted):
     with Session(monitor, log=tmp_path, log_budget=SMALL) as session:
@@ -63,6 +65,7 @@ def test_a_labelled_log_stays_after_its_sheet_is_moved_away(monitor, tmp_path, r
     assert name in stems(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_log_stays_if_it_holds_a_persons_word_or_may(monitor, tmp_path):
     with Session(log=tmp_path, log_rate=0) as session:
         episode(session)
@@ -102,6 +105,7 @@ def test_logging_stops_when_only_demonstrations_are_left_and_goes_on_once_there_
     assert (session.log_error, stems(tmp_path)) == (None, {name})
 
 
+@pytest.mark.slow
 def test_nothing_is_deleted_while_the_sheet_cannot_be_read(monitor, tmp_path):
     with Session(monitor, log=tmp_path) as session:
         name = episode(session)

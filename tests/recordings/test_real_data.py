@@ -7,6 +7,7 @@ from headway.recordings.discovery import find_episodes
 from headway.recordings.episode import read_each
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("folder", "episodes"),
     [
@@ -29,6 +30,7 @@ def test_every_camera_of_every_real_episode_opens(real_data, folder, episodes):
     assert {(image.dtype.name, image.shape[2]) for each in read for image in each} == {("uint8", 3)}
 
 
+@pytest.mark.slow
 def test_real_outcomes_and_times_are_read(real_data):
     outcomes = [episode.outcome for episode in find_episodes([real_data / "cube/runs"])]
     assert (outcomes.count("success"), outcomes.count("failure")) == (41, 45)

@@ -63,12 +63,14 @@ def alarm(logged):
     return find_episodes([logged / "stall.mcap"])[0].source.alarms()[0].t
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["eval", "calibrate"])
 def test_the_monitors_own_outcomes_test_nothing(headway, bundle, logged, command):
     assert "are a monitor's own" in headway(command, bundle, logged).refusal()
     assert read_bundle(bundle).calibration == read_bundle(DEMO_BUNDLE).calibration
 
 
+@pytest.mark.slow
 def test_eval_counts_only_what_a_person_said(headway, label):
     result = headway("eval", DEMO_BUNDLE, label("good0,failure", "stall,success"), "--json")
     figures = json.loads(result.out)

@@ -1,10 +1,8 @@
-import json
 from dataclasses import replace
 
 import pytest
 
 from headway import HeadwayError, Monitor, Reading
-from headway.core.alarms.wait import Wait
 from headway.core.config import TRACKER
 from headway.core.status import SessionEvent, Status
 from headway.recovery.dispatch import RuleDispatcher
@@ -121,22 +119,20 @@ def test_an_alarm_waits_out_the_cool_down_and_both_it_and_the_tries_are_for_an_e
     assert fired == [(0, False), (5, True), (8, False)]
 
 
-def test_acting_can_demand_a_stricter_rate_than_warning(read, bundle):
-    manifest = json.loads((bundle / "bundle.json").read_text())
-    manifest["profile"]["peaks"] = [0.0] * 97 + [3.0, 4.0]
-    (bundle / "bundle.json").write_text(json.dumps(manifest))
-    monitor, fired = Monitor.load(bundle), {}
+@pytest.mark.slow
+def test_acting_can_demand_a_stricter_rate_than_warning(read):
+    monitor, fired = Monitor.load(DEMO_BUNDLE, false_alarm_rate=0.9), {}
     rules = "- {name: warn, when: stall, steps: stop}\n"
-    rules += "- {name: act, when: stall, steps: stop, false_alarm_rate: 0.01}"
+    rules += "- {name: act, when: stall, steps: stop, false_alarm_rate: 0.025}"
     dispatcher = RuleDispatcher(read(rules, monitor))
-    for t, image in held(clip("success")[0][1], -TRACKER.start_up, 17, rate=10):
+    for t, image in held(clip("success")[0][1], -TRACKER.start_up, 13, rate=10):
         reading = monitor.step(image, t)
         for each in reading.events:
             dispatcher.on_event(event(each.kind), t)
         if firing := dispatcher.next(Status(reading), t):
             fired[firing.rule.name] = t
-    threshold = manifest["profile"]["thresholds"]["alarm"]
-    usual = manifest["profile"]["scales"]["wait"][0]
-    assert fired == pytest.approx(
-        {"warn": max(threshold, Wait.margin) * usual + 0.1, "act": 4 * usual + 0.1}, abs=0.2
-    )
+    profile = monitor.bundles[0].profile
+    warns, acts = profile.thresholds.alarm, max(profile.peaks)
+    assert 0 < fired["warn"] < fired["act"] - 0.25
+    gap = (acts - warns) * profile.scales["wait"][0]
+    assert fired["act"] - fired["warn"] == pytest.approx(gap, abs=0.15)

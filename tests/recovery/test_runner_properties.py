@@ -5,6 +5,8 @@ from collections import Counter
 from contextlib import contextmanager, suppress
 from random import Random
 
+import pytest
+
 from headway import HeadwayError
 from headway.core.status import SessionListener
 from headway.recovery.run import StepError
@@ -176,6 +178,7 @@ class Chaos(Rig):
             self.require(self.rule or not paused, "the pause outlasted its rule")
 
 
+@pytest.mark.slow
 def test_no_step_starts_when_it_may_not_and_every_rule_ends_once(tmp_path):
     rules, counts = read_rules(tmp_path, RULES), Counter()
     for seed in range(400):

@@ -34,6 +34,7 @@ def late_log(request, tmp_path_factory):
     return log_late(tmp_path_factory.mktemp("logs"), paused=paused, frames=frames)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bundle", [[], [DEMO_BUNDLE]])
 def test_times_count_from_each_rows_start(headway, tmp_path, bundle, late_log, no_charts):
     log, succeeded = late_log
@@ -52,6 +53,7 @@ def test_times_count_from_each_rows_start(headway, tmp_path, bundle, late_log, n
         assert (first, last) == pytest.approx((0, end - start), abs=0.15)
 
 
+@pytest.mark.slow
 def test_a_row_within_a_pause_has_no_verdict(headway, tmp_path):
     log, _ = log_late(tmp_path, paused=True, frames=True)
     rows = f"{log.name},2,8,ok\n{log.name},5,16,ok\n"

@@ -116,6 +116,7 @@ def test_an_edit_joins_whatever_the_sheet_has_become(address, logs):
         assert sheet.read_text() == text
 
 
+@pytest.mark.slow
 def test_two_servers_keep_every_edit_that_they_answered_as_saved(address, logs):
     def mark(served, times):
         return [t for t in times if not edit(served, {f"false_alarm:{t}.00": "yes"}).said]

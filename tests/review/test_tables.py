@@ -43,6 +43,7 @@ def contents(folder):
     return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*.*")}
 
 
+@pytest.mark.slow
 def test_a_lerobot_set_gets_its_progress_and_its_lists_and_stays_as_it_was(headway, tmp_path):
     for name in ("success", "stall"):
         frames = held(clip(name)[0][1], 0, 1, 10) + clip(name) + held(clip(name)[-1][1], 0, 2, 10)
@@ -78,6 +79,7 @@ def test_a_persons_outcome_decides_what_is_kept_and_names_stay_text(headway, tmp
     assert rows == [("'#2.mp4", "failure"), ("'=cmd.mp4", "success")]
 
 
+@pytest.mark.slow
 def test_a_label_that_the_monitor_disputes_is_never_kept_in_silence(headway, tmp_path):
     data = sparse_clips(tmp_path / "data")
     write_video(data / "dark.mp4", [np.zeros((32, 32, 3), np.uint8)] * 9, 10, quality=17)

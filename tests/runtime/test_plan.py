@@ -125,6 +125,7 @@ def test_score_takes_a_plan_and_eval_says_that_it_does_not(headway, tmp_path):
     assert "A plan" in headway("eval", file, video).refusal()
 
 
+@pytest.mark.slow
 def test_an_alarm_clip_shows_the_view_of_the_step_that_failed(tmp_path, bundle):
     manifest = json.loads((bundle / "bundle.json").read_text())
     manifest["cameras"][0]["crop"][0] += 0.01

@@ -58,6 +58,7 @@ def test_a_retry_from_the_start_undoes_what_was_lost_without_an_alarm(as_plan, t
     assert readings[-1].succeeded
 
 
+@pytest.mark.slow
 def test_a_retry_does_not_turn_a_failure_into_a_success(monitor):
     run = Run(monitor)
     run.session.start()
@@ -146,6 +147,7 @@ def reach_in(run):
     run.hold(START, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "end", ["shutdown", "clock_reset", "task_changed", take_over_and_move, reach_in]
 )
@@ -194,6 +196,7 @@ def test_a_still_scene_that_had_a_requested_episode_is_no_second_trial(monitor):
     assert stops(run) == [("time_limit", "failure")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("requested", [False, True])
 def test_a_policy_that_starts_late_is_one_ordinary_episode(monitor, requested):
     run = Run(monitor, automatic=True)

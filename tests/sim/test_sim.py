@@ -14,6 +14,7 @@ def truth_of(take):
     return ground_truth(TASKS[take.task], [world.state for world in simulate(take)], take.fault)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", TASKS)
 def test_the_expert_does_each_task_from_no_progress_to_all(task):
     truth = truth_of(Take(task, 0))

@@ -37,6 +37,7 @@ def test_a_hesitation_is_a_plateau(tmp_path):
     assert demo.progress[34] - demo.progress[16] < 0.1 < demo.progress[44] - demo.progress[36]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gain", [0.7, 1.0, 1.3])
 def test_an_exposure_that_settles_is_no_movement_and_is_not_learned_from(tmp_path, gain):
     images = toy_episode(0, idle=22)

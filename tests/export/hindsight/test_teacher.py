@@ -80,6 +80,7 @@ def labels_of(*runs):
     return label_runs(runs, known, PROFILE)
 
 
+@pytest.mark.slow
 def test_a_failure_gets_its_onset_and_what_became_of_the_object():
     good, dropped = labels_of(run_of("success"), run_of("dropped_object"))
     assert (good.outcome, good.onset, good.episode.labelled_by) == ("success", None, "model")
@@ -113,6 +114,7 @@ def test_a_success_that_was_stopped_early_is_no_failure():
     assert (short.outcome, short.abstention) == ("unknown", CUT_SHORT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reaction", ["stop", "pause", "retry", "shutdown", None])
 def test_a_logged_run_proves_nothing_if_its_alarm_was_acted_on(tmp_path, reaction):
     acted = False

@@ -61,6 +61,7 @@ def test_a_flawless_teacher_of_a_few_episodes_is_not_blamed_for_that(episodes, s
     assert not audit_of(labels * 5).dropped
 
 
+@pytest.mark.slow
 def test_a_random_teacher_changes_nothing_that_is_taught(ask_teachers):
     alone, both = ask_teachers("red"), ask_teachers("dice", "red")
     assert outcomes(alone) == outcomes(both) == TRUTH

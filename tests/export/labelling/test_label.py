@@ -87,6 +87,7 @@ def test_an_output_that_cannot_be_written_is_refused_before_any_question(
     assert not asked()
 
 
+@pytest.mark.slow
 def test_answers_are_cached_by_content(headway, tmp_path, asked):
     data = write_toy(tmp_path / "data", range(2))
     assert headway("label", data, "--teacher", "red").code == 0
@@ -132,6 +133,7 @@ def test_labels_that_would_be_lost_are_not_replaced(headway, unlabelled):
     assert headway("label", unlabelled, "--teacher", "red", "--episodes", "0-3").code == 0
 
 
+@pytest.mark.slow
 def test_another_days_episodes_of_the_same_names_are_not_taken_for_these(headway, tmp_path):
     one, other = (
         write_toy(tmp_path / "a", range(5)),

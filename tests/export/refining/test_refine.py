@@ -194,6 +194,7 @@ def test_blind_logs_from_another_table_teach_a_setup_and_leave_the_first_as_it_w
     assert "taken back" not in again.err
 
 
+@pytest.mark.slow
 def test_another_teacher_votes_only_if_it_passes_its_audit(unlabelled):
     episodes, bar = find_episodes([unlabelled]), Progress(disable=True)
     for name, expected in (("red", TRUTH), ("dice", dict.fromkeys(TRUTH))):
@@ -208,6 +209,7 @@ def test_a_bundle_without_its_training_set_is_refused(headway, old, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_what_a_camera_did_not_see_is_not_learned_as_a_success(tmp_path, caplog):
     images = [image for _, image in clip("success")[::4]]
     dark = [np.zeros_like(images[0])] * 3
@@ -308,6 +310,7 @@ def test_a_bundle_stores_every_persons_label_and_only_so_many_of_the_models():
     assert within_budget(episodes) == {0, 5, 7, 8, 9}
 
 
+@pytest.mark.slow
 def test_a_marked_subgoal_holds_a_successs_progress_even_if_no_other_is_marked():
     bundle, [episode] = read_bundle(DEMO_BUNDLE), find_episodes([DEMO_CLIPS], "success*")
     first = bundle.profile.subgoals[0]

@@ -60,6 +60,7 @@ def inflate(path, options, key=CAMERA):
         path.write_bytes(path.read_bytes().replace(old, new))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("tight")
 @pytest.mark.parametrize("options", FILTERS.values(), ids=FILTERS)
 def test_a_chunk_that_unpacks_past_the_limit_is_refused(tmp_path, options):

@@ -64,6 +64,7 @@ def test_a_cut_off_video_says_so(tmp_path, name, options, kept):
         frames_of(path)
 
 
+@pytest.mark.slow
 def test_the_same_frames_are_always_written_as_the_same_file(tmp_path):
     frames = toy_episode(0, idle=4)
     for number in range(8):

@@ -149,11 +149,13 @@ def readings(folder, frames):
         return [repr(monitor.step(image, t)) for t, image in frames]
 
 
+@pytest.mark.slow
 def test_the_copy_gives_the_same_readings(original, copy):
     for name in ("success", "dropped_object"):
         assert readings(copy, clip(name)) == readings(original, clip(name))
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("no_search")
 @pytest.mark.parametrize("make", [format1, format2, format3, format4])
 def test_an_older_format_is_shared_too(headway, tmp_path, make):
@@ -165,6 +167,7 @@ def test_an_older_format_is_shared_too(headway, tmp_path, make):
     assert read_bundle(new).checksums.keys() == read_bundle(old).checksums.keys() - {"start.png"}
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("gpu")
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_the_copy_runs_on_every_back_end(copy, backend, monkeypatch):
@@ -175,6 +178,7 @@ def test_the_copy_runs_on_every_back_end(copy, backend, monkeypatch):
         assert not monitor.step(clip("success")[0][1], 0.0).blind
 
 
+@pytest.mark.slow
 def test_its_test_vectors_catch_a_wrong_engine(copy):
     vectors = ReferenceOutputs.unpack((copy / TEST_VECTORS).read_bytes())
     graph = (copy / FP16).read_bytes() + (copy / MEMORY_BANK).read_bytes()
@@ -197,6 +201,7 @@ def test_its_test_vectors_catch_a_wrong_engine(copy):
             vectors.verify(wrong)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("gpu", "no_search")
 def test_a_graph_that_fails_on_real_frames_is_not_passed_on(headway, bundle, tmp_path):
     put(bundle, INT8, scaled((bundle / INT8).read_bytes(), 1.25))

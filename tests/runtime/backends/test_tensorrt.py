@@ -256,6 +256,7 @@ def test_the_command_builds_ahead_of_time(headway, options, backend):
     assert len(trt.builds) == 1
 
 
+@pytest.mark.slow
 def test_the_doctor_runs_the_self_test(headway, monkeypatch):
     monkeypatch.setattr("headway.doctor.installation.check_ros", list)
 

@@ -70,6 +70,7 @@ def test_what_can_be_undone_raises_no_alarm_and_hides_no_failure(monitor, name):
     assert (dropped[-1].outcome, alarmed(dropped)) == ("failure", True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BLINDING)
 def test_the_rest_is_blindness_with_its_cause_until_the_view_is_right_again(monitor, name):
     readings = readings_of(monitor, spoilt_until_the_last_second(BLINDING[name]))
@@ -78,6 +79,7 @@ def test_the_rest_is_blindness_with_its_cause_until_the_view_is_right_again(moni
     assert not readings[-1].blind
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PARTIAL)
 def test_a_fault_in_a_part_of_the_view_is_no_verdict_and_ends_with_the_fault(monitor, name):
     readings = readings_of(monitor, spoilt_until_the_last_second(PARTIAL[name]))
@@ -185,6 +187,7 @@ def test_a_moving_camera_is_blind_for_as_long_as_its_colours_are_swapped(monitor
         assert fault == ("wrong_colours" if swapped else None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("buffers", [1, 2, 3])
 def test_a_freeze_is_seen_through_a_lossy_codec(monitor, tmp_path, buffers):
     images = [image for _, image in clip("success")]
@@ -232,6 +235,7 @@ def test_a_colour_correction_outlasts_a_change_of_the_scene_and_ends_with_the_ca
     assert reference.tone_curve(changed, whole, 0.025, held) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("right", [-90, -50, 50, 110])
 def test_a_camera_that_was_knocked_before_raises_no_alarm(monitor, right):
     frames = (Frame(t, (nudged(i, right, 0, 0),), {}) for t, i in clip("success"))
@@ -277,6 +281,7 @@ def test_a_slip_is_undone(monitor, nudge):
     assert np.abs(difference).mean() < 1.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("nudge", NUDGES)
 def test_a_camera_that_was_nudged_before_raises_no_alarm_and_hides_no_failure(monitor, nudge):
     success, dropped = (
