@@ -86,6 +86,12 @@ def choose_subgoals(
     if config.base or bundle.profile.checkpoints or len(found) == 1:
         source = "those of the adapted bundle" if config.base else "marked in the data"
     if not found or len(wanted) not in (0, len(found)):
+        if bundle.profile.checkpoints:
+            log.warning(
+                "The %d --subgoal name(s) replace the %d marked subgoals with stages of progress, "
+                "which an empty hand completes. To keep the marks, give a name for each.",
+                *(len(wanted), len(found)),
+            )
         found = discover_subgoals(*scenes, len(wanted))
         source = "model-labelled"
     names = wanted or [subgoal.name for subgoal in found]
