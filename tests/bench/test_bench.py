@@ -2,8 +2,12 @@
 
 import json
 from dataclasses import replace
+from itertools import count
 
 import pytest
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.publisher import Publisher
+from sensor_msgs.msg import Image
 
 from headway.bench.config import BENCH
 from headway.bench.frames import bundle_frames
@@ -19,7 +23,15 @@ def brief(monkeypatch):
         monkeypatch.setitem(vars(BENCH), name, value)
 
 
-def test_the_bench_times_each_stage_the_node_and_the_floor(headway):
+def test_the_bench_times_each_stage_the_node_and_the_floor(headway, monkeypatch):
+    publish, frames = Publisher.publish, count()
+
+    def congested(publisher, message):
+        if isinstance(message, Image) and next(frames) in (3, 60):
+            raise rclpy_implementation.RCLError("Failed to publish: cannot publish data")
+        publish(publisher, message)
+
+    monkeypatch.setattr(Publisher, "publish", congested)
     done = headway("bench", "--no-peers", "--steps", "20", "--seconds", "0.5", "--json")
     assert done.code == 0, done.err
     report = json.loads(done.out)

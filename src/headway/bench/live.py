@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from subprocess import Popen
@@ -133,7 +133,9 @@ class RosBench:
     def _send(self) -> float:
         now, messages = time.monotonic(), self._messages[next(self._indices)]
         for camera, message in reversed(list(zip(self._cameras, messages, strict=True))):
-            camera.publish(with_stamp(message, now))
+            # DDS refuses a frame while the node is far behind. That frame counts as lost.
+            with suppress(RuntimeError):
+                camera.publish(with_stamp(message, now))
         return now
 
     def _settle(self) -> int:
