@@ -8,6 +8,7 @@ from hashlib import sha256
 import pytest
 
 from headway.runtime.backends import onnx_runtime
+from headway.runtime.camera_check import trained_view
 
 
 def once(path, make):
@@ -41,9 +42,21 @@ def _session(model, open_session=onnx_runtime.open_session):
     return RememberingSession(open_session(model))
 
 
+_fits = {}
+
+
+def _remembered_fit(aligner, picture, pose, fit=trained_view._fit):
+    arrays = aligner._reference, aligner._mask, picture, pose
+    key = tuple(sha256(each.tobytes()).digest() for each in arrays)
+    if key not in _fits:
+        _fits[key] = fit(aligner, picture, pose)
+    return deepcopy(_fits[key])
+
+
 def share_networks(patch: pytest.MonkeyPatch):
-    """Load each graph once, and run it once on each frame."""
+    """Load each graph once, run it once on each frame, and search each frame for its pose once."""
     patch.setattr(onnx_runtime, "open_session", _session)
+    patch.setattr(trained_view, "_fit", _remembered_fit)
 
 
 def share_exports(patch: pytest.MonkeyPatch, folder):
