@@ -37,25 +37,28 @@ def read(episode: Episode) -> Marked:
 
 
 def errors(method: Method, episodes: Sequence[Marked], marked: int) -> Iterator[list[float]]:
-    """The seconds by which each proposal is off, for each episode and set of marked others."""
+    """How far each proposal is off, for each episode and set of marked others, in seconds."""
     for number, episode in enumerate(episodes):
         others = [*episodes[number + 1 :], *episodes[:number]]
         for references in islice(combinations(others, marked), DRAWS):
             proposed = method(episode._replace(marks={}), references)
-            yield [abs(proposed[name] - t) for name, t in episode.marks.items()]
+            yield [abs(proposed.get(name, np.inf) - t) for name, t in episode.marks.items()]
 
 
 def report(title: str, found: Sequence[Episode]) -> None:
     episodes = [read(each) for each in found if each.subgoals and each.outcome != "failure"]
     methods: dict[str, Method] = {"Proposed": propose, "Same share": same_share}
     print(f"\n{title}: {len(episodes)} episodes of {len(episodes[0].marks)} subgoals\n")
-    print("| Marked | Method | Marks | Median | Worst | Within 0.5 s | Within 1 s | All in 1 s |")
-    print("| --- " * 8 + "|")
+    print(
+        "| Marked | Method | Marks | Withheld | Median | Worst | In 0.5 s | In 1 s | All in 1 s |"
+    )
+    print("| --- " * 9 + "|")
     for marked in sorted({1, min(4, len(episodes) - 1)}):
         for name, method in methods.items():
             off = np.array(list(errors(method, episodes, marked)))
             print(
-                f"| {marked} | {name} | {off.size} | {np.median(off):.2f} s | {off.max():.1f} s "
+                f"| {marked} | {name} | {off.size} | {np.isinf(off).sum()} "
+                f"| {np.median(off):.2f} s | {off[np.isfinite(off)].max():.1f} s "
                 f"| {np.mean(off <= 0.5):.0%} | {np.mean(off <= 1):.0%} "
                 f"| {np.mean(off.max(axis=1) <= 1):.0%} |"
             )
