@@ -85,6 +85,16 @@ def shared_networks(request):
         yield
 
 
+@pytest.fixture(autouse=True)
+def own_dds_profile():
+    """A command that runs in this process sets one, which later tests' children would inherit."""
+    before = set(os.environ)
+    yield
+    for name in set(os.environ) - before:
+        if name.startswith(("FASTDDS_", "FASTRTPS_")):
+            del os.environ[name]
+
+
 @pytest.fixture(scope="session")
 def shared_folder(tmp_path_factory):
     """A temporary folder that all the processes of this run have in common."""
