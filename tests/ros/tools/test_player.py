@@ -46,6 +46,7 @@ def test_the_example_controller_resumes_in_its_own_episode_while_only_frames_are
         clips = [DEMO_CLIPS / "dropped_object.mp4"]
         played = outcomes_through_ros(peer, clips, "--frames-only", "--compressed")
         said = controller.communicate(timeout=60)[0]
+    peer.until(lambda: peer.received["outcome"])
     assert (played, len(peer.received["outcome"])) == ({"dropped_object.mp4": None}, 1)
     before, _, after = said.partition("alarm at")
     assert re.findall("working on '(.*)'", before)[:2] == ["grasp", "carry"]
