@@ -9,14 +9,11 @@ import numpy as np
 from benchmarks.lab.ground_truth import LabTruth, lab_truth
 from benchmarks.lab.script import LabScript
 from benchmarks.lab.take import INSTRUCTION, LabTake
-from benchmarks.lab.world import LabState, LabWorld
-from headway.core.arrays import Image
+from benchmarks.lab.world import LabWorld
 from headway.errors import HeadwayError
 from headway.files.outputs import staged
-from headway.recordings.formats.video import write_video
-from headway.sim.camera import NoisyCamera
 from headway.sim.expert import execute
-from headway.sim.recording import RATE, each_frame, write_sheet
+from headway.sim.recording import each_frame, write_rendering, write_sheet
 
 AFTER_ONSET = 3.0
 """The least seconds for which a failure's clip goes on."""
@@ -67,17 +64,7 @@ def record_lab(folder: Path, takes: Mapping[str, LabTake]) -> None:
 
 
 def _render_video(path: Path, take: LabTake) -> LabTruth:
-    states: list[LabState] = []
-
-    def frames() -> Iterator[Image]:
-        camera = None
-        for world in simulate(take):
-            camera = camera or NoisyCamera(world, np.random.default_rng([take.seed, 1]))
-            states.append(world.state)
-            yield camera.capture()
-
-    write_video(path, frames(), RATE, quality=21, preset="veryfast")
-    return lab_truth(states)
+    return lab_truth(write_rendering(path, simulate(take), take.seed, lambda world: world.state))
 
 
 def _row(episode: str, take: LabTake, truth: LabTruth) -> dict[str, str]:

@@ -1,15 +1,16 @@
 """Records simulated episodes as videos, with their ground truth."""
 
 import csv
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from headway.core.arrays import Image
 from headway.files.staging import staging_folder
 from headway.recordings.formats.video import write_video
-from headway.sim.arm import TICK
+from headway.sim.arm import TICK, Arm
 from headway.sim.camera import NoisyCamera
 from headway.sim.expert import perform
 from headway.sim.ground_truth import Truth, ground_truth
@@ -20,6 +21,8 @@ from headway.sim.world import World
 
 RATE = 10
 """Frames a second."""
+_World = TypeVar("_World", bound=Arm)
+_State = TypeVar("_State")
 
 
 def simulate(take: Take) -> Iterator[World]:
@@ -38,18 +41,26 @@ def each_frame(ticks: Iterator[None]) -> Iterator[None]:
     return (None for tick, _ in enumerate(ticks, start=1) if tick % round(1 / RATE / TICK) == 0)
 
 
-def render_video(path: Path, take: Take) -> tuple[list[State], Truth]:
-    """Write the take's video, and return each frame's state and the ground truth."""
-    states: list[State] = []
+def write_rendering(
+    path: Path, worlds: Iterable[_World], seed: int, state_of: Callable[[_World], _State]
+) -> list[_State]:
+    """Write a video with a frame of each world, and return each frame's state."""
+    states: list[_State] = []
 
     def frames() -> Iterator[Image]:
         camera = None
-        for world in simulate(take):
-            camera = camera or NoisyCamera(world, np.random.default_rng([take.seed, 1]))
-            states.append(world.state)
+        for world in worlds:
+            camera = camera or NoisyCamera(world, np.random.default_rng([seed, 1]))
+            states.append(state_of(world))
             yield camera.capture()
 
     write_video(path, frames(), RATE, quality=21, preset="veryfast")
+    return states
+
+
+def render_video(path: Path, take: Take) -> tuple[list[State], Truth]:
+    """Write the take's video, and return each frame's state and the ground truth."""
+    states = write_rendering(path, simulate(take), take.seed, lambda world: world.state)
     return states, ground_truth(TASKS[take.task], states, take.fault)
 
 
