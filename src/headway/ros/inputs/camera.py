@@ -18,7 +18,7 @@ from headway.core import arrays
 from headway.recordings.encodings import colour_warning, decode
 from headway.recordings.timeline import stamp_of
 from headway.ros.config import CAMERA
-from headway.ros.inputs.matched_subscription import MatchedSubscription
+from headway.ros.inputs.matched_subscription import MatchedSubscription, SubscriptionSpec
 from headway.ros.middleware import discovery_remedy, loss_remedy
 
 _TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
@@ -115,11 +115,13 @@ class CameraSubscriber:
 
     def connect(self) -> None:
         """Match the subscription to the present publishers. Call it periodically."""
-        publishers = [each for each in self.subscription.publishers() if each.topic_type in _TYPES]
-        if publishers or self.subscription.spec is None:
-            guess = CompressedImage if self.topic.endswith("/compressed") else Image
-            message_type = _TYPES[publishers[0].topic_type] if publishers else guess
-            self.subscription.connect(message_type, publishers, latched=False)  # It would be old.
+        if publishers := [p for p in self.subscription.publishers() if p.topic_type in _TYPES]:
+            spec = SubscriptionSpec.matching(_TYPES[publishers[0].topic_type], publishers)
+            # A latched frame would be an old one.
+            self.subscription.connect(spec._replace(latched=False))
+        elif self.subscription.spec is None:
+            compressed = self.topic.endswith("/compressed")
+            self.subscription.connect(SubscriptionSpec(CompressedImage if compressed else Image))
 
     def problem(self, now: float) -> str | None:
         """Describe the camera's most serious problem and its remedy, if it has one."""
@@ -145,11 +147,7 @@ class CameraSubscriber:
             return f"Nothing publishes {self.topic}. {remedy}".strip()
         if not types & set(_TYPES):
             return f"{self.topic} is {min(types)}. Give an Image or a CompressedImage topic."
-        if self.subscription.spec != (
-            Image,
-            False,
-            False,
-        ):  # Only raw, best-effort frames get lost.
+        if self.subscription.spec != SubscriptionSpec(Image, reliable=False):
             return f"No frames arrive on {self.topic}. Check that it streams, at 1 Hz or more."
         return (
             f"No frames arrive on {self.topic}. If the camera is sending, they are lost in "

@@ -6,7 +6,7 @@ from rclpy.node import Node
 
 from headway.errors import HeadwayError
 from headway.ros.config import WORKER
-from headway.ros.inputs.matched_subscription import MatchedSubscription
+from headway.ros.inputs.matched_subscription import MatchedSubscription, SubscriptionSpec
 from headway.ros.interface import import_type
 
 
@@ -58,7 +58,7 @@ class PauseTopic:
         if self._last_message is None:
             unsure = f"The last publisher of {topic} ended during a pause. Publish on it again."
             self.problem = unsure if self._left_paused else None
-        self._subscription.connect(message_type, publishers, latched=True)
+        self._subscription.connect(SubscriptionSpec.matching(message_type, publishers))
 
     def take_waiting(self) -> None:
         for message, _ in self._subscription.take_waiting():

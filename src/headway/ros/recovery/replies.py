@@ -1,7 +1,6 @@
 """Judges a service's reply or a goal's result: by its own verdict, and by the step's `expect`."""
 
 from collections.abc import Iterator, Mapping
-from itertools import chain
 from math import isclose
 from typing import Any
 
@@ -16,13 +15,16 @@ def objection(reply: Any, expected: Any, variables: Mapping[str, str]) -> str | 
     expected = expected or {}
     # Setting parameters gives its verdicts under `result` or `results`.
     inner = [getattr(reply, name, None) for name in ("result", "results") if name not in expected]
-    lists = (field if isinstance(field, list) else [field] for field in inner)
-    for part in chain([reply], *lists):
+    for part in (reply, *(each for field in inner for each in _parts(field))):
         if any(getattr(part, name, True) is False for name in _VERDICTS if name not in expected):
             reason = getattr(part, "message", "") or getattr(part, "reason", "")
             return f"it was refused. {reason}".strip(" .")
     wanted = build_message(type(reply), expected, variables)
     return "; ".join(_differences(reply, wanted, expected, "")) or None
+
+
+def _parts(field: Any) -> list[Any]:
+    return field if isinstance(field, list) else [field]
 
 
 def _differences(actual: Any, wanted: Any, written: Any, path: str) -> Iterator[str]:
@@ -37,6 +39,10 @@ def _differences(actual: Any, wanted: Any, written: Any, path: str) -> Iterator[
         for item, text in zip(wanted, listed(written), strict=True):
             if all(any(_differences(each, item, text, path)) for each in actual):
                 yield f"{path} has no {text}"
-    # A float32 comes back with fewer digits.
-    elif not (isclose(actual, wanted, rel_tol=1e-6) if type(wanted) is float else actual == wanted):
+    elif not _equal(actual, wanted):
         yield f"{path} is {actual!r}, not {wanted!r}"
+
+
+def _equal(actual: Any, wanted: Any) -> bool:
+    rounded = isinstance(wanted, float)  # A float32 comes back with fewer digits.
+    return isclose(actual, wanted, rel_tol=1e-6) if rounded else bool(actual == wanted)
