@@ -85,16 +85,6 @@ def shared_networks(request):
         yield
 
 
-@pytest.fixture(autouse=True)
-def own_dds_profile():
-    """A command that runs in this process sets one, which later tests' children would inherit."""
-    before = set(os.environ)
-    yield
-    for name in set(os.environ) - before:
-        if name.startswith(("FASTDDS_", "FASTRTPS_")):
-            del os.environ[name]
-
-
 @pytest.fixture(scope="session")
 def shared_folder(tmp_path_factory):
     """A temporary folder that all the processes of this run have in common."""
@@ -131,10 +121,14 @@ def headway(capfd):
 def commands():
     """Keeps a command's progress lines from depending on speed, and undoes its effects here."""
     handlers = {stop: signal.getsignal(stop) for stop in (signal.SIGINT, signal.SIGTERM)}
+    variables = set(os.environ)
     with pytest.MonkeyPatch.context() as patch:
         for name in ("LINE_INTERVAL", "SILENCE"):
             patch.setattr(f"headway.cli.terminal.{name}", 24 * 3600)
         yield
+    for name in set(os.environ) - variables:  # Later tests' children would inherit its DDS profile.
+        if name.startswith(("FASTDDS_", "FASTRTPS_")):
+            del os.environ[name]
     for stop, handler in handlers.items():
         signal.signal(stop, handler)
     for package in ("headway", "headway_export"):
