@@ -16,10 +16,11 @@ import numpy as np
 from headway import __version__
 from headway.bench.timing import timed
 from headway.core.arrays import Array
+from headway.doctor.config import DOCTOR
 from headway.errors import BackendError, BackendMismatchError, HeadwayError, MissingBackendError
 from headway.runtime.backends.arm_check import require_onnx_runtime_starts
 from headway.runtime.backends.graphs import TEST_VECTORS, Graphs
-from headway.runtime.backends.reference_outputs import ReferenceOutputs
+from headway.runtime.backends.reference_outputs import ReferenceOutputs, output_summary
 from headway.runtime.backends.registry import AUTO, BACKENDS, open_network
 from headway.runtime.backends.trt_library import OLDEST, UPGRADE
 from headway.runtime.bundle import read_bundle, setup_folder
@@ -110,12 +111,20 @@ def _try_backend(name: str, graphs: Graphs, frames: Array) -> Finding:
     """Run and time one back end. Opening a GPU's also checks it against the test vectors."""
     try:
         with closing(open_network(name, graphs)) as network:
+            outputs = [network(views) for views in frames]
             timing = timed(partial(network, views) for views in frames)
+            again = [network(views) for views in frames[::-1]][::-1]
     except BackendError as error:
         # Eight bits are too few for some networks, on a GPU that is sound.
         unfit = isinstance(error, BackendMismatchError) and name == "tensorrt-int8"
         absent = unfit or isinstance(error, MissingBackendError)
         return Finding(name, "absent" if absent else "FAILED", str(error))
+    if not np.allclose(
+        [output_summary(a) for a in outputs],
+        [output_summary(a) for a in again],
+        atol=DOCTOR.repeat_tolerance,
+    ):
+        return Finding(name, "FAILED", "Its outputs do not repeat. Use another back end.")
     checked = "" if name == "cpu" else f", and it passes the {len(frames)} test vectors"
     return Finding(name, "ok", f"The network takes {timing['p50_ms']:.2f} ms{checked}.")
 
