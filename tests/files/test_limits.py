@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from headway import HeadwayError
 from headway.files.arrays import unpack_arrays
-from headway.files.bounded import check_safetensors
+from headway.files.bounded import TooLargeError, check_safetensors, read_bytes
 from headway.files.config import LIMITS, MB
 from headway.files.json_text import parse_json
 from headway.files.table import find_table, read_seconds
@@ -151,3 +151,13 @@ def test_the_docs_state_every_limit():
     page = (Path(__file__).parents[2] / "docs/limits.md").read_text()
     for limit in astuple(LIMITS):
         assert re.search(rf"(?<![\d,])({limit:,}(?![\d]|,\d)|{limit / MB:g} MB)", page), limit
+
+
+def test_a_file_that_grows_as_it_is_opened_is_read_whole_or_refused(tmp_path, monkeypatch):
+    (path := tmp_path / "growing").write_bytes(b"a")
+    earlier = path.stat()
+    path.write_bytes(b"abcdef")
+    monkeypatch.setattr(Path, "stat", lambda *_, **__: earlier)
+    assert read_bytes(path, 6) == b"abcdef"
+    with pytest.raises(TooLargeError):
+        read_bytes(path, 5)

@@ -18,8 +18,10 @@ class TooLargeError(OSError):
 def read_bytes(path: Path, most: int) -> bytes:
     """The file's bytes. A pipe or a device has no size, so the read itself is bounded too."""
     with path.open("rb") as file:
-        size = path.stat().st_size
-        if size > most or len(data := file.read((size or most) + 1)) > most:
+        if (size := path.stat().st_size) > most:
+            raise TooLargeError(path, most)
+        data = file.read(size + 1)  # Asking for `most` at once would allocate that much.
+        if len(data) > size and len(data := data + file.read(most - size)) > most:
             raise TooLargeError(path, most)
     return data
 
