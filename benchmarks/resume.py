@@ -2,19 +2,27 @@
 
 import argparse
 import sys
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import mean
 
-from benchmarks.closed_loop import HEADER, row, time_limit, with_time_out, without_recovery
+from benchmarks.suite import episode_sets
 from benchmarks.suite.renders import Render
 from benchmarks.suite.simulated import Suite
 from benchmarks.suite.workers import worker_pool
+from headway.core.calibration import conformal_threshold
 from headway.demo.arm import run_closed_loop
-from headway.demo.trials import FIRST_SEED, LINGER, Trial, alternating_takes
+from headway.demo.trials import FIRST_SEED, LINGER, Robot, Trial, alternating_takes
 from headway.shipped import LAUNCH
 from headway.sim.take import Take
+from headway_export.config import TrainingConfig
 
+TASK, TRIES = "long", 3
+HEADER = """\
+| | Successes | With a fault | Clean ones interrupted | Seconds, clean | With a fault |
+| --- | --- | --- | --- | --- | --- |"""
 RULES = {"Headway, starting again": "demo.yaml", "Headway, resuming": "demo_resume.yaml"}
 VERDICT_SECONDS = 5.0
 """How long the arm waits at the end of its script, so that a last step that failed can stall."""
@@ -23,18 +31,21 @@ VERDICT_SECONDS = 5.0
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.resume", description=__doc__)
     parser.add_argument("--episodes", type=int, default=54)
-    parser.add_argument("--seeds", choices=("reporting", "tuning"), default="reporting")
+    parser.add_argument("--takes", choices=("reporting", "tuning"), default="reporting")
+    parser.add_argument("--seed", type=int, default=TrainingConfig.seed)
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     arguments = parser.parse_args()
-    first = FIRST_SEED + 10**6 * (arguments.seeds == "reporting")
-    takes = alternating_takes(arguments.episodes, first, "long")
-    suite = Suite(arguments.cache, "reporting", quick=False)
+    first = FIRST_SEED + 10**6 * (arguments.takes == "reporting")
+    takes = alternating_takes(arguments.episodes, first, TASK)
+    suite = Suite(
+        arguments.cache, "reporting", quick=False, config=TrainingConfig(seed=arguments.seed)
+    )
     with worker_pool() as pool:
-        list(pool.map(Render.ensure, [r for group, r in suite.renders("long") if group == "demo"]))
-        trained = suite.cached_bundle("long")
+        list(pool.map(Render.ensure, [r for group, r in suite.renders(TASK) if group == "demo"]))
+        trained = suite.cached_bundle(TASK)
         trained.train()
         monitored = list(pool.map(partial(run, takes, trained.folder), RULES.values()))
-    limit = time_limit("long")
+    limit = time_limit()
     print(HEADER)
     print(row("No recovery", [without_recovery(take) for take in takes]))
     print(row(f"Time-out at {limit:.1f} s", [with_time_out(take, limit) for take in takes]))
@@ -49,6 +60,58 @@ def run(takes: list[Take], bundle: Path, rules: str) -> list[Trial]:
         print(rules, repr(trial), file=sys.stderr, flush=True)
         trials.append(replace(trial, seconds=trial.seconds - VERDICT_SECONDS + LINGER))
     return trials
+
+
+def without_recovery(take: Take) -> Trial:
+    robot = Robot(take)
+    while not robot.finished:
+        robot.advance()
+    return robot.trial()
+
+
+def with_time_out(take: Take, limit: float) -> Trial:
+    """Retry after each time-out. It knows if the task is truly done, as no real time-out does."""
+    robot, home = Robot(take), list[None]()
+    for attempt in range(TRIES + 1):
+        deadline = robot.seconds + limit
+        while not (robot.finished and robot.succeeded):
+            if robot.seconds >= deadline and not robot.succeeded:
+                break
+            robot.advance()
+        if robot.succeeded or attempt == TRIES:
+            break
+        robot.halt()
+        robot.go_home(lambda: home.append(None))
+        while len(home) <= attempt:
+            robot.advance()
+        robot.go()
+    return robot.trial()
+
+
+def time_limit() -> float:
+    """Return the seconds within which 95% of the demonstrations finish."""
+    suite = episode_sets.trials(
+        TASK, "reporting", episode_sets.counts_for(TASK, "reporting", quick=False)
+    )
+    seconds = [
+        without_recovery(each.take).seconds - LINGER for each in suite if each.group == "demo"
+    ]
+    return conformal_threshold(seconds, 0.05)
+
+
+def row(name: str, trials: Sequence[Trial]) -> str:
+    def share(some: Sequence[Trial], test: Callable[[Trial], object]) -> str:
+        return f"{sum(bool(test(trial)) for trial in some)}/{len(some)}"
+
+    clean, faulty = [t for t in trials if not t.fault], [t for t in trials if t.fault]
+    cells = (
+        name,
+        share(trials, lambda trial: trial.succeeded),
+        share(faulty, lambda trial: trial.succeeded),
+        share(clean, lambda trial: trial.halts),
+        *(f"{mean(trial.seconds for trial in some):.1f}" for some in (clean, faulty)),
+    )
+    return f"| {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":

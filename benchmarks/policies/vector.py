@@ -65,7 +65,7 @@ def main() -> None:
         return HeadwayReward(Clip(images, ahead), monitor)
 
     print(f"{cores()} cores, on {monitor.backend}")
-    for count in (1, 8, 64):
+    for count in (1, 16):
         starts, each, batched = range(0, 7 * count, 7), [], []
         for _ in range(arguments.repeats):
             each.append(timed(SyncVectorEnv([partial(wrapped, n) for n in starts])))

@@ -44,18 +44,20 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.real.memory", description=__doc__)
     parser.add_argument("data", type=Path, nargs="+", help="the folders that hold the sets")
     parser.add_argument("--tuning", action="store_true", help="judge the even runs alone")
+    parser.add_argument("--seed", type=int, default=TrainingConfig.seed)
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     arguments = parser.parse_args()
     sets = [RealSet(name, tuple(arguments.data)) for name in SETS]
+    work = partial(measure, cache=arguments.cache, seed=arguments.seed, tuning=arguments.tuning)
     with worker_pool() as pool:
-        found = pool.map(partial(measure, cache=arguments.cache, tuning=arguments.tuning), sets)
+        found = pool.map(work, sets)
         print(table("Memory", HEADER, (row for rows in found for row in rows)))
 
 
-def measure(real: RealSet, *, cache: Path, tuning: bool) -> list[list[str]]:
+def measure(real: RealSet, *, cache: Path, seed: int, tuning: bool) -> list[list[str]]:
     demos, runs = real.split()
     demos = [marked(real.name, demo) for demo in demos]
-    trained = CachedBundle.of(cache, f"{real.name}-marked", demos, TrainingConfig())
+    trained = CachedBundle.of(cache, f"{real.name}-marked", demos, TrainingConfig(seed=seed))
     trained.train()
     profile = trained.bundle.profile
     traces = {run: trained.observe(run).trace for run in runs if is_even(run.name) or not tuning}

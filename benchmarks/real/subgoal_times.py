@@ -33,12 +33,14 @@ Fold = dict[str, list[list[Reading]]]
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.real.subgoal_times", description=__doc__)
     parser.add_argument("data", type=Path, nargs="+", help="the folders that hold the set")
+    parser.add_argument("--seed", type=int, default=TrainingConfig.seed)
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     arguments = parser.parse_args()
     demos, runs = RealSet("dishwasher", tuple(arguments.data)).split()
     successes = [each for each in demos + runs if each.outcome == "success"]
+    work = partial(leave_out, demos + runs, arguments.cache, TrainingConfig(seed=arguments.seed))
     with worker_pool() as pool:
-        folds = list(pool.map(partial(leave_out, demos + runs, arguments.cache), successes))
+        folds = list(pool.map(work, successes))
     names = [name for name, _ in successes[0].subgoals]
     late = []
     for each, fold in zip(successes, folds, strict=True):
@@ -48,9 +50,11 @@ def main() -> None:
     print(table("Subgoal times", HEADER, (row(name, successes, folds) for name in MEMORIES)))
 
 
-def leave_out(episodes: Sequence[Episode], cache: Path, left_out: Episode) -> Fold:
+def leave_out(
+    episodes: Sequence[Episode], cache: Path, config: TrainingConfig, left_out: Episode
+) -> Fold:
     demos = [each for each in episodes if each.outcome == "success" and each != left_out]
-    trained = CachedBundle.of(cache, f"dishwasher-without-{left_out.name}", demos, TrainingConfig())
+    trained = CachedBundle.of(cache, f"dishwasher-without-{left_out.name}", demos, config)
     trained.train()
     judged = [left_out, *(each for each in episodes if each.outcome == "failure")]
     traces, profile = [trained.observe(each).trace for each in judged], trained.bundle.profile

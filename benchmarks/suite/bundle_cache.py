@@ -71,24 +71,13 @@ class CachedBundle:
     """A digest of the code that trains it."""
     demos: tuple[Episode, ...]
     config: TrainingConfig
-    pseudo_labels: PseudoLabels
 
     @classmethod
     def of(
-        cls,
-        root: Path,
-        name: str,
-        demos: Sequence[Episode],
-        config: TrainingConfig,
-        pseudo_labels: PseudoLabels | None = None,
+        cls, root: Path, name: str, demos: Sequence[Episode], config: TrainingConfig
     ) -> "CachedBundle":
-        pseudo_labels = pseudo_labels or PseudoLabels()
-        code = of_sources(*SOURCES["bundles"])
-        data = [
-            (d.source.path, d.name, d.outcome, d.onset, pseudo_labels.curves.get(d)) for d in demos
-        ]
-        inputs = digest(config, data, pseudo_labels.progress_weight)
-        return cls(root, name, inputs, code, tuple(demos), config, pseudo_labels)
+        inputs = digest(config, [(d.source.path, d.name, d.outcome, d.onset) for d in demos])
+        return cls(root, name, inputs, of_sources(*SOURCES["bundles"]), tuple(demos), config)
 
     @property
     def folder(self) -> Path:
@@ -100,9 +89,8 @@ class CachedBundle:
 
     def train(self) -> None:
         if not self.folder.exists():
-            pseudo_labels = replace(self.pseudo_labels, episodes=self.demos)
             with staged(self.folder) as folder:
-                train(pseudo_labels, self.name, folder, self.config, stage=self._stages)
+                train(PseudoLabels(self.demos), self.name, folder, self.config, stage=self._stages)
 
     def held_out(self) -> dict[int, Versions]:
         """The traces that training fitted the alarms to, by their demonstrations' numbers."""

@@ -1,1 +1,1 @@
-"""Benchmarks of each teacher, and of the bundle that is trained on its labels."""
+"""Benchmarks of each teacher."""

@@ -1,13 +1,16 @@
 """Have each teacher label a small pile with no known outcome, and judge it on the odd runs."""
 
 import argparse
+import logging
+import os
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from rich.progress import Progress
 
-from benchmarks.teachers.sets import TASKS, TeacherSet, accuracy, by_outcome, print_table
+from benchmarks.teachers.sets import TASKS, TeacherSet, accuracy, by_outcome
 from headway.evaluation.metrics import order
 from headway.recordings.episode import Episode
 from headway_export.labelling.audit import audit
@@ -64,5 +67,20 @@ def _pile(real: TeacherSet) -> tuple[list[Episode], list[Episode]]:
     return good[:SUCCESSES], bad[:FAILURES]
 
 
+def main() -> None:
+    """Print each row at once, as the next may take minutes. A run resumes from its cache."""
+    parser = argparse.ArgumentParser("python -m benchmarks.teachers", description=__doc__)
+    parser.add_argument("data", type=Path, nargs="+", help="the folders that hold the real sets")
+    parser.add_argument("--sets", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
+    arguments = parser.parse_args()
+    os.environ["HEADWAY_CACHE"] = str(arguments.cache)
+    logging.getLogger().setLevel(logging.ERROR)
+    print(f"| Set | {' | '.join(HEADER)} |\n| --- |{' --- |' * len(HEADER)}")
+    for name in arguments.sets:
+        for row in rows(TeacherSet(name, tuple(arguments.data), arguments.cache)):
+            print(f"| {name} | {' | '.join(row)} |", flush=True)
+
+
 if __name__ == "__main__":
-    print_table(argparse.ArgumentParser(description=__doc__), HEADER, rows)
+    main()

@@ -1,10 +1,7 @@
-"""What the teachers' benchmarks share: real sets, known outcomes, a tuned teacher and the table."""
+"""A real set as teachers get it: with some outcomes known, and SuccessVQA tuned on those."""
 
-import argparse
-import logging
-import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from itertools import product
@@ -78,21 +75,3 @@ def accuracy(episodes: Sequence[Episode], calls: Sequence[str]) -> str:
         for kind in ("success", "failure")
     )
     return f"{(np.mean(good) + np.mean(bad)) / 2:.3f} ({sum(good)}, {sum(bad)})"
-
-
-def print_table(
-    parser: argparse.ArgumentParser,
-    header: Sequence[str],
-    rows: Callable[[TeacherSet], Iterable[Sequence[str]]],
-) -> None:
-    """Print each row at once, as the next may take minutes. A run resumes from its cache."""
-    parser.add_argument("data", type=Path, nargs="+", help="the folders that hold the real sets")
-    parser.add_argument("--sets", nargs="+", choices=TASKS, default=list(TASKS))
-    parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
-    arguments = parser.parse_args()
-    os.environ["HEADWAY_CACHE"] = str(arguments.cache)
-    logging.getLogger().setLevel(logging.ERROR)
-    print(f"| Set | {' | '.join(header)} |\n| --- |{' --- |' * len(header)}")
-    for name in arguments.sets:
-        for row in rows(TeacherSet(name, tuple(arguments.data), arguments.cache)):
-            print(f"| {name} | {' | '.join(row)} |", flush=True)
