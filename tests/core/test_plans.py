@@ -109,3 +109,11 @@ def test_blindness_undoes_nothing():
     readings = run([step("a", 0), step("b", 1, 0)], WORK + ["dark"] * 60, AT_START + ["dark"] * 60)
     assert (readings[-1].outcome, readings[-1].completed) == ("unknown", ("a",))
     assert alarms(readings) == ["dark"]
+
+
+def test_the_first_frame_after_a_pause_at_the_start_earns_nothing():
+    tracker = PlanTracker([step("a", 0)])
+    tracker.step([seeing(0.5)], 0.0, paused=True)
+    readings = [tracker.step([seen], 1 + n / 10) for n, seen in enumerate(WORK[30:])]
+    assert readings[0].progress > 0
+    assert readings[0].reward == 0

@@ -295,3 +295,25 @@ def test_a_retry_resumes_in_the_step_that_is_due_whatever_the_arm_had_reached():
     alike = seeing(0.1, 0.85, sightings=dict.fromkeys(range(3), SIGHTINGS["-"]))
     readings = [episode.tracker.step(alike, t) for t in np.arange(6, 7, 0.1)]
     assert readings[-1].progress < 0.2
+
+
+@pytest.mark.parametrize(("seconds", "done"), [(1, ()), (4, ("place",))])
+def test_what_was_seen_missing_is_inferred_only_after_it_has_long_been_hidden(seconds, done):
+    episode = Episode((STEPS[0], STEPS[-1]))
+    episode.work(0.5, "-", 3)
+    assert episode.work(0.6, "?", seconds) == done
+
+
+def test_a_carried_subgoal_stays_once_the_next_one_is_done():
+    episode = Episode((Subgoal("lifted", 0.2, "carried"), STEPS[2], STEPS[-1]))
+    for to, states in ((0.2, "--"), (0.5, "+-"), (0.7, "++")):
+        episode.work(to, states, 1.5)
+    assert episode.work(0.9, "?+", 5) == ("lifted", "open")
+
+
+def test_what_is_made_while_an_earlier_result_is_undone_counts_only_in_its_turn():
+    episode = Episode((STEPS[0], STEPS[1], STEPS[-1]))
+    for to, states in ((0.2, "--"), (0.3, "+-"), (0.35, "--")):
+        episode.work(to, states)
+    assert episode.work(0.4, "-+") == ()
+    assert episode.work(0.45, "++") == ("place",)
