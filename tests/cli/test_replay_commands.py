@@ -79,6 +79,7 @@ def test_eval_reports_figures_controls_and_the_clock(headway):
         assert (report[control]["count"], report["clock"][control]["count"]) == (1, 0)
 
 
+@pytest.mark.slow
 def test_evals_json_keeps_its_released_keys_and_says_what_the_failures_completed(headway):
     report = json.loads(headway("eval", DEMO_BUNDLE, DEMO_CLIPS, "--json").out)
     figures = """order successes_called failures_called balanced_accuracy false_successes

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from subprocess import Popen
@@ -24,7 +24,7 @@ from headway.core.reading import Reading
 from headway.core.status import Status, StepInputs
 from headway.errors import HeadwayError
 from headway.ros.context import ros_context
-from headway.ros.image_messages import raw_message, with_stamp
+from headway.ros.image_messages import publish_frame, raw_message, with_stamp
 from headway.ros.interface import VALUE_QOS
 from headway.ros.middleware import use_large_shared_memory
 from headway.ros.publishers.topics import PlainTopics
@@ -133,9 +133,7 @@ class RosBench:
     def _send(self) -> float:
         now, messages = time.monotonic(), self._messages[next(self._indices)]
         for camera, message in reversed(list(zip(self._cameras, messages, strict=True))):
-            # DDS refuses a frame while the node is far behind. That frame counts as lost.
-            with suppress(RuntimeError):
-                camera.publish(with_stamp(message, now))
+            publish_frame(camera, with_stamp(message, now))
         return now
 
     def _settle(self) -> int:

@@ -19,7 +19,7 @@ from std_srvs.srv import Trigger
 from headway.demo.trials import LINGER, Robot, Trial, alternating_takes
 from headway.errors import HeadwayError
 from headway.ros.context import ros_context
-from headway.ros.image_messages import raw_message, with_stamp
+from headway.ros.image_messages import publish_frame, raw_message, with_stamp
 from headway.ros.interface import import_type
 from headway.ros.tools.client import spin_until
 from headway.ros.tools.process import child_log, node_process, stay_on_this_machine
@@ -74,7 +74,7 @@ class Arm:
     def _publish_frame(self, robot: Robot) -> None:
         """Publish a frame. Its stamp is the simulation's time, which a busy machine only slows."""
         self._stamp += 1 / RATE
-        self._camera.publish(with_stamp(raw_message(robot.camera.capture()), self._stamp))
+        publish_frame(self._camera, with_stamp(raw_message(robot.camera.capture()), self._stamp))
         self._due = max(self._due + 1 / RATE, time.monotonic() + 0.01)
         spin_until(self._executor.spin_once, self._due)
 

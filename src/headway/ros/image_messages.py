@@ -1,6 +1,7 @@
 """RGB arrays as ROS messages."""
 
 import array
+from contextlib import suppress
 from typing import Any
 
 import cv2
@@ -23,6 +24,12 @@ def with_stamp(message: Any, seconds: float) -> Any:
     stamp = message.header.stamp
     stamp.sec, stamp.nanosec = divmod(round(seconds * 1e9), 10**9)
     return message
+
+
+def publish_frame(publisher: Any, message: Any) -> None:
+    """DDS refuses a frame while a reliable subscriber is far behind. That frame is then lost."""
+    with suppress(RuntimeError):
+        publisher.publish(message)
 
 
 def _bytes(data: arrays.Array) -> "array.array[int]":

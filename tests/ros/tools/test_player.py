@@ -6,8 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import rclpy
 
+from headway.recordings.episode import Frame
+from headway.ros.tools.player import Player
 from headway.shipped import DEMO_CLIPS
 from tests.ros.peer import HEADWAY, outcomes_through_ros
 
@@ -51,3 +55,15 @@ def test_the_example_controller_resumes_in_its_own_episode_while_only_frames_are
     before, _, after = said.partition("alarm at")
     assert re.findall("working on '(.*)'", before)[:2] == ["grasp", "carry"]
     assert re.findall("working on '(.*)'", after)[0] == "grasp"
+
+
+def test_frames_that_dds_refuses_are_lost_and_the_playing_goes_on(ros, monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("Failed to publish: cannot publish data")
+
+    monkeypatch.setattr("rclpy.publisher.Publisher.publish", refuse)
+    node = rclpy.create_node("refused")
+    player = Player(node, ["refused_camera"], frames_only=True)
+    player.play(Frame(n / 30, (np.zeros((8, 8, 3), np.uint8),)) for n in range(3))
+    node.destroy_node()
+    assert player.published == 3

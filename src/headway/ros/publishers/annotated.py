@@ -10,7 +10,7 @@ from rclpy.node import Node
 
 from headway.core.status import SessionEvent, SessionListener, Status, StepInputs
 from headway.ros.config import ANNOTATION, NODE
-from headway.ros.image_messages import jpeg_message, raw_message
+from headway.ros.image_messages import jpeg_message, publish_frame, raw_message
 from headway.ros.interface import create_publisher
 from headway.ros.publishers.picture import Sample, annotate
 from headway.session.session import AnyMonitor
@@ -53,7 +53,7 @@ class AnnotatedTopics(SessionListener):
             for publisher, encode in wanted:
                 message = encode(picture)
                 message.header.stamp = self._stamp()
-                publisher.publish(message)
+                publish_frame(publisher, message)
 
     def _sample(self, status: Status) -> None:
         t, reading = status.elapsed, status.reading

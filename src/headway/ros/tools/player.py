@@ -17,7 +17,7 @@ from headway.core import arrays
 from headway.errors import HeadwayError
 from headway.recordings.episode import Frame
 from headway.ros.config import TOOLS
-from headway.ros.image_messages import jpeg_message, raw_message
+from headway.ros.image_messages import jpeg_message, publish_frame, raw_message
 from headway.ros.tools.client import spin_until
 
 
@@ -96,7 +96,7 @@ class Player:
                     self._joints.publish(JointState(name=names, position=positions))
                 # The first camera goes last: its frame is the node's cue to read the others.
                 for camera, message in reversed(messages):
-                    camera.publish(message)
+                    publish_frame(camera, message)
                 self.published += 1
             self._spin_until(time.monotonic() + TOOLS.last_frame_delay)
         finally:
