@@ -65,6 +65,7 @@ def test_everything_lies_anywhere_but_the_lookalike_lies_beside_the_mug():
     assert max(np.linalg.norm(each["mug"] - each["lookalike"]) for each in layouts) < 0.12
 
 
+@pytest.mark.slow
 def test_a_recording_is_a_plain_video_with_its_outcome_and_onset(tmp_path):
     record_lab(tmp_path / "runs", {"run": LabTake("pale", SEED, "miss")})
     [episode] = find_episodes([tmp_path / "runs"])

@@ -40,6 +40,7 @@ def quota(size):
 
 
 @pytest.mark.parametrize(("lost", "other"), [("stdout", "stderr"), ("stderr", "stdout")])
+@pytest.mark.slow
 def test_python_adds_no_complaint_as_it_exits(full, lost, other):
     command = [sys.executable, "-m", "headway", "inspect", CLIP]
     done = subprocess.run(command, text=True, **{lost: full, other: subprocess.PIPE})

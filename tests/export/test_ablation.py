@@ -40,6 +40,7 @@ def test_known_outcomes_decide_and_else_the_teachers_labels(known, labelled, kep
     assert reason in why
 
 
+@pytest.mark.slow
 def test_calling_everything_a_failure_gains_nothing_where_most_are(unlabelled):
     episodes = [replace(e, outcome=TRUTH[e.name]) for e in find_episodes([unlabelled])[6:]]
     score = Score.of(episodes, dict.fromkeys(TRUTH, False))

@@ -47,6 +47,7 @@ def test_the_long_task_ends_as_it_began():
     assert last.places["red"] == pytest.approx(first.places["red"], abs=0.03)
 
 
+@pytest.mark.slow
 def test_the_simulator_remakes_the_shipped_clip(monitor, tmp_path):
     record(tmp_path, {"success": Take("place", 0)})
     [episode] = find_episodes([tmp_path])

@@ -74,6 +74,7 @@ def test_an_endless_program_is_stopped(monkeypatch):
         run_program("while True: pass", [{}])
 
 
+@pytest.mark.slow
 def test_a_draft_is_revised_from_its_score_and_the_best_is_kept(draft, server):
     result = draft(["def reward(s): return s['cube']\n", GOOD, BACKWARDS], "--run-drafted-code")
     first, second, third = (body.decode() for _, _, body in server.requests)
@@ -86,6 +87,7 @@ def test_a_draft_is_revised_from_its_score_and_the_best_is_kept(draft, server):
 
 
 @pytest.mark.parametrize(("terminal", "typed"), [(False, "y\n"), (True, "\n"), (True, "yes\n")])
+@pytest.mark.slow
 def test_drafted_code_runs_only_with_consent(draft, headway, bags, monkeypatch, terminal, typed):
     keyboard = io.StringIO(typed)
     keyboard.isatty = lambda: terminal

@@ -61,8 +61,8 @@ def test_frames_that_dds_refuses_are_lost_and_the_playing_goes_on(ros, monkeypat
     def refuse(*_):
         raise RuntimeError("Failed to publish: cannot publish data")
 
-    monkeypatch.setattr("rclpy.publisher.Publisher.publish", refuse)
     node = rclpy.create_node("refused")
+    monkeypatch.setattr("rclpy.publisher.Publisher.publish", refuse)
     player = Player(node, ["refused_camera"], frames_only=True)
     player.play(Frame(n / 30, (np.zeros((8, 8, 3), np.uint8),)) for n in range(3))
     node.destroy_node()

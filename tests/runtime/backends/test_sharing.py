@@ -132,6 +132,7 @@ def showing_the_scene(folder):
     }
 
 
+@pytest.mark.slow
 def test_no_file_of_the_copy_shows_the_scene(original, copy):
     assert showing_the_scene(original) == {
         *("bank_frames.npz", "probes.npz", "start.png", "subgoals.png", "objects.png", VARIATION),
@@ -210,6 +211,7 @@ def test_a_graph_that_fails_on_real_frames_is_not_passed_on(headway, bundle, tmp
         Monitor.load(tmp_path / "new", "tensorrt-int8")
 
 
+@pytest.mark.slow
 def test_what_needs_the_pictures_says_so_or_does_without(headway, copy, tmp_path):
     with closing(Monitor.load(copy, "cpu")) as monitor:
         monitor.step(clip("success")[0][1], 0.0)
