@@ -44,8 +44,6 @@ class Judgement(NamedTuple):
     """Whether a success ended as one, or a failure was ever called one."""
     alarmed: bool
     """Whether a success had any alarm, or a failure was found."""
-    alarm_at: float | None = None
-    """The seconds until its first alarm. They are not stored."""
 
     @classmethod
     def of(cls, verdict: Verdict) -> "Judgement":
@@ -70,7 +68,7 @@ class StoredEpisode:
 
     @property
     def mistakes(self) -> set[str]:
-        failed, (called, alarmed, _) = self.demo.failed, self.judgement
+        failed, (called, alarmed) = self.demo.failed, self.judgement
         wrong = {"called": called == failed, "alarmed": alarmed != failed}
         return {MISTAKES[failed, part] for part in wrong if wrong[part]}
 

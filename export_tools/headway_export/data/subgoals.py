@@ -82,7 +82,7 @@ def choose_subgoals(
         *earlier, last = wanted
         shown = pictured_subgoals({n: wanted[n] for n in earlier}, bundle, network)
         return (*shown, Subgoal(last, 1.0)), "placed by the network from example images"
-    source = "model-labelled: the teacher saw them happen to the objects"
+    source = "model-labelled: the segmenter saw them happen to the objects"
     if config.base or bundle.profile.checkpoints or len(found) == 1:
         source = "those of the adapted bundle" if config.base else "marked in the data"
     if not found or len(wanted) not in (0, len(found)):

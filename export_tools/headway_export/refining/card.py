@@ -28,7 +28,7 @@ A Headway bundle, refined from another. {labels_in_words(labels)}
 {card_section(bundle)}
 ## Cross-validated figures
 
-{comparison.timing}{NOTE}{worse}
+{NOTE}{worse}
 
 {markdown_table(HEADER, comparison.rows)}
 ## Runs

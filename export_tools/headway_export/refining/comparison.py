@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from headway_export.config import REFINING
 from headway_export.training_set import MISTAKES, StoredEpisode
 
 HEADER = ["Cross-validated", "Before", "After", "Mended", "New"]
 NOTE = (
-    "Each episode is judged by a head and a memory bank that never saw it, against its label, "
-    "which may be the teacher's. Episodes that you chose because the old bundle got them wrong "
-    "flatter the new one, and the alarms were fitted to these successes. Check on other episodes "
-    "with `headway eval`."
+    "Each episode is judged against its label by a part of the bundle that never saw it. A label "
+    "that you did not give may be wrong. Episodes that you chose because the old bundle got them "
+    "wrong flatter the new one, and the alarms were fitted to these successes. Check on other "
+    "episodes with `headway eval`, which also says how soon the alarms come."
 )
 Pair = tuple[StoredEpisode, StoredEpisode]
 """An episode with the old bundle's judgement, and with the new one's."""
@@ -43,22 +42,6 @@ class Comparison:
             counts = [f"{count} of {len(pairs)}" for count in silent]
             rows.append(["Likely failures with no alarm", *counts, "-", str(len(self._silenced))])
         return rows
-
-    @property
-    def timing(self) -> str:
-        """In words, how the alarms have moved in the new failures that both bundles find."""
-        pairs = (
-            (b.judgement.alarm_at, a.judgement.alarm_at) for b, a in self.labelled if b.demo.failed
-        )
-        shifts = [after - before for before, after in pairs if before and after]
-        if not shifts:
-            return ""
-        shift = median(shifts)
-        moved = f"{abs(shift):.1f} s {'later' if shift > 0 else 'earlier'}"
-        when = "as soon as before" if abs(shift) < 0.05 else moved
-        return (
-            f"In the {len(shifts)} new failure(s) that both find, the median alarm comes {when}. "
-        )
 
     @property
     def losses(self) -> list[str]:

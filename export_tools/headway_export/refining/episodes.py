@@ -166,5 +166,4 @@ def judge(
     lead, lag = RECORDING.same_alarm, DATA.idle_frames * np.diff(demo.times).max(initial=0)
     marks = [next((t for t in alarms if -lead <= t - mark <= lag), mark) for mark in false_alarms]
     truth = "failure" if demo.failed else "success"
-    verdict = basic_verdict(name, truth, readings, onset, marks)
-    return Judgement.of(verdict)._replace(alarm_at=min(alarms, default=None))
+    return Judgement.of(basic_verdict(name, truth, readings, onset, marks))

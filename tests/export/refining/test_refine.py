@@ -284,11 +284,6 @@ def test_more_mistakes_or_more_false_successes_make_a_bundle_worse(labelled, unl
     assert Comparison(labelled, unlabelled).worse == worse
 
 
-def test_alarms_that_come_later_are_reported():
-    before, after = (replace(FOUND, judgement=Judgement(False, True, t)) for t in (2.0, 3.5))
-    assert "1.5 s later" in Comparison([(before, after), (FOUND, after)], []).timing
-
-
 @pytest.mark.slow
 def test_a_worse_bundle_is_not_written_and_its_losses_are_named(
     headway, trained, tmp_path, monkeypatch

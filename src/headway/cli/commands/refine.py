@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="another teacher to ask, as `train` takes it; repeat for several",
+        help="a teacher to ask too, as `train` takes it; repeat for several",
     )
     parser.add_argument(
         "--allow-worse", action="store_true", help="write the bundle even if it is worse"
@@ -125,7 +125,7 @@ def _report(
     where = f"In setup {number + 1}: " if number else ""
     print(f"\n{where}{labels_in_words(labels)}\n")
     print_table(HEADER, comparison.rows)
-    print(f"\n{comparison.timing}{NOTE}\n")
+    print(f"\n{NOTE}\n")
     print(f"Before: {limits_in_words(old)}\nNow:    {limits_in_words(new)}")
     if comparison.worse and not arguments.allow_worse:
         lost = [name for name in comparison.losses if name in names]
