@@ -101,3 +101,9 @@ def test_what_cannot_be_compared_is_refused_before_any_replay(headway, logs, tmp
     rows = "".join(f"stall,{n},{n + 1},p{n}\n" for n in range(101))
     (tmp_path / "episodes.csv").write_text(f"episode,start,end,policy\n{rows}")
     assert "at most 100" in headway("compare", DEMO_BUNDLE, tmp_path, "--by", "policy").refusal()
+
+
+@pytest.mark.parametrize("words", [("compare", "--by", "task"), ("review",)])
+def test_a_mistyped_bundle_is_not_only_taken_for_a_recording(headway, words):
+    command, *options = words
+    assert "Name a bundle there" in headway(command, "nowhere", DEMO_CLIPS, *options).refusal()

@@ -1,5 +1,7 @@
 """Finding episodes, and labelling them from episodes.csv."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from headway.recordings.discovery import find_episodes
 from headway.recordings.formats import registry
 from headway.recordings.formats.reader import Reader
 from headway.recordings.formats.video import write_video
+from headway.shipped import DEMO_CLIPS
 from tests.scenes import number_of, numbered
 
 
@@ -128,3 +131,11 @@ def test_a_new_format_needs_only_a_reader_and_a_place_in_the_list(tmp_path, monk
     [episode] = find_episodes([tmp_path])
     assert episode.outcome == "failure"
     assert [number_of(f.images[0]) for f in episode.frames(["camera"], joints=True)] == [3, 4]
+
+
+@pytest.mark.parametrize("name", ["episodes (1).csv", "episodes.csv.csv", "Episodes.csv.txt"])
+def test_a_sheet_that_was_saved_under_a_near_name_is_warned_of(tmp_path, caplog, name):
+    shutil.copy(DEMO_CLIPS / "success.mp4", tmp_path)
+    (tmp_path / name).write_text("episode,outcome\nsuccess,failure\n")
+    assert [each.outcome for each in find_episodes([tmp_path])] == [None]
+    assert f"{name}. Rename it episodes.csv" in caplog.text

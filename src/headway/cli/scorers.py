@@ -27,6 +27,8 @@ def scorer_of(bundle: Path, arguments: argparse.Namespace) -> "Scorer":
 def scorer_and_data(arguments: argparse.Namespace) -> "tuple[Scorer | None, list[Path]]":
     """Split `[BUNDLE] DATA...`. Without a bundle, there is no scorer."""
     first, *rest = arguments.data
+    if rest and not first.exists():
+        raise HeadwayError(f"{first} does not exist. Name a bundle there, or a recording.")
     if late := next(filter(_is_bundle, rest), None):
         raise HeadwayError(f"{late} is a bundle or a plan. Name one, before the recordings.")
     if (first / "page/main.js").is_file():

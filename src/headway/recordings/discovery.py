@@ -149,7 +149,7 @@ def _is_long(folder: Path, recordings: int = 0) -> bool:
 def _sheet_in(folder: Path) -> Path | None:
     children = visible(folder) if folder.is_dir() else []
     for child in children:
-        if re.fullmatch(r"episodes ?\(\d+\)\.csv", child.name.lower()):
+        if re.fullmatch(r"episodes( ?\(\d+\)\.csv|\.csv\.(csv|txt|xlsx))", child.name.lower()):
             log.warning("Ignoring %s. Rename it episodes.csv.", child)
     return next((child for child in children if child.name.lower() == "episodes.csv"), None)
 
