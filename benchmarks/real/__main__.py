@@ -26,7 +26,7 @@ def main() -> None:
     parser.add_argument("--alone", action="store_true", help="no baselines, and no controls")
     parser.add_argument("--demos", type=int, help="train on only so many demonstrations")
     parser.add_argument("--failures", type=int, default=0, help="train on so many even failures")
-    parser.add_argument("--no-teacher", action="store_true", help="outline no object")
+    parser.add_argument("--no-segmenter", action="store_true", help="outline no object")
     parser.add_argument("--unmarked", action="store_true", help="pass those off as demonstrations")
     parser.add_argument("--clicks", action="store_true", help="point at each set's object")
     parser.add_argument("--seed", type=int, default=TrainingConfig.seed)
@@ -47,7 +47,7 @@ def main() -> None:
     evaluate = partial(
         evaluate_set,
         cache=arguments.cache,
-        config=replace(config, segmenter="") if arguments.no_teacher else config,
+        config=replace(config, segmenter="") if arguments.no_segmenter else config,
         tuning=arguments.tuning,
         alone=arguments.alone,
     )
@@ -67,7 +67,7 @@ def main() -> None:
         [name, *(f"{share.hits}/{share.of}" for share in (each.outlined, each.agreed))]
         for name, each in results.items()
     )
-    print(table("The teacher", ["", "Outlined", "The student agrees"], outlines), end="")
+    print(table("The segmenter", ["", "Outlined", "The student agrees"], outlines), end="")
     splits = [
         [name, f"{each.promised:.1%}", f"{each.alarmed.hits / each.alarmed.of:.1%}"]
         for name, each in results.items()

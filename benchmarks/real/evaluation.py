@@ -40,7 +40,7 @@ class SetResult:
     """The successes that were alarmed, over all splits."""
     bundle: Path
     outlined: Share
-    """The demonstrations in which the teacher has outlined an object."""
+    """The demonstrations in which the segmenter has outlined an object."""
     agreed: Share
     """The outlines on which the student finds it."""
 

@@ -1,4 +1,4 @@
-"""The teacher's outlines on the real sets: clicks that overrule it, and the student's agreement."""
+"""The segmenter's outlines on the real sets: clicks that overrule it, and the student's agreement."""
 
 from collections.abc import Sequence
 

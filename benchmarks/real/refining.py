@@ -165,7 +165,7 @@ def main(words: Sequence[str]) -> None:
         for name, (_, answers) in zip(given.sets, found, strict=True)
         for side, each in answers.items()
     )
-    print(table("The teacher", TEACHER, lines))
+    print(table("The labels from hindsight", TEACHER, lines))
     if len(found) > 1:
         pooled = ([n, *cells([v for r, _ in found for v in r[n].verdicts])] for n in found[0][0])
         print(table("Together", HEADER, pooled))

@@ -1,4 +1,4 @@
-"""Judge the real sets' runs with the teacher alone: does the object end at its goal?"""
+"""Judge the real sets' runs with the segmenter alone: does the object end at its goal?"""
 
 import argparse
 import sys
@@ -45,13 +45,15 @@ def _row(real: RealSet, cache: Path) -> list[str]:
 
 
 def main(words: Sequence[str]) -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.real.teacher", description=__doc__)
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks.real.segmenter", description=__doc__
+    )
     parser.add_argument("data", type=Path, nargs="+", help="the folders that hold the sets")
     parser.add_argument("--sets", nargs="+", choices=SPLITS, default=["peg", "book", "cube"])
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     given = parser.parse_args(words)
     rows = [_row(RealSet(name, tuple(given.data)), given.cache) for name in given.sets]
-    print(table("The teacher, at a run's end", ["", "False successes", "Successes called"], rows))
+    print(table("The segmenter, at a run's end", ["", "False successes", "Successes called"], rows))
 
 
 if __name__ == "__main__":

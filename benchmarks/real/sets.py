@@ -43,7 +43,7 @@ class RealSet:
     unmarked: bool = False
     """Whether those failures pass for demonstrations."""
     clicked: bool = False
-    """Whether to point the teacher at the object."""
+    """Whether to point the segmenter at the object."""
 
     def split(self) -> tuple[list[Episode], list[Episode]]:
         """The episodes to train on, and those to judge on."""
