@@ -44,35 +44,31 @@ models: setup
 	$(BIN)/headway demo --out docs/demo.png
 
 benchmark: setup msgs
+	$(BIN)/python -m benchmarks.seeds real $(DATA) $(ROLLOUTS) --alone --sets peg mint book cube
+	$(BIN)/python -m benchmarks.seeds real.refining $(DATA) $(ROLLOUTS)
+	$(BIN)/python -m benchmarks.seeds real.memory $(ROLLOUTS)
+	$(BIN)/python -m benchmarks.seeds real.subgoal_times $(DATA)
+	$(BIN)/python -m benchmarks.seeds resume
 	$(BIN)/python -m benchmarks.real $(DATA) $(ROLLOUTS)
-	for more in '--seed 1' '--seed 2' --no-teacher; do \
-		$(BIN)/python -m benchmarks.real $(DATA) $(ROLLOUTS) --alone --sets peg mint book cube $$more; done
+	$(BIN)/python -m benchmarks.real $(DATA) $(ROLLOUTS) --alone --sets peg mint book cube --no-segmenter
 	$(BIN)/python -m benchmarks.real $(DATA) --alone --sets cube --clicks
-	$(BIN)/python -m benchmarks.real $(DATA) $(ROLLOUTS) --alone --failures 10 --sets peg mint book cube
-	for n in 3 5 10; do $(BIN)/python -m benchmarks.real $(ROLLOUTS) --alone --sets peg --demos $$n; done
+	$(BIN)/python -m benchmarks.real $(ROLLOUTS) --alone --sets peg --failures 10
+	for n in 5 10; do $(BIN)/python -m benchmarks.real $(ROLLOUTS) --alone --sets peg --demos $$n; done
 	$(BIN)/python -m benchmarks.real.ablation $(DATA) $(ROLLOUTS)
-	$(BIN)/python -m benchmarks.real.teacher $(DATA) $(ROLLOUTS)
+	$(BIN)/python -m benchmarks.real.segmenter $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.cameras $(DATA) $(ROLLOUTS) --most 5
 	$(BIN)/python -m benchmarks.real.refining $(DATA) $(ROLLOUTS) --labelled --piles
 	$(BIN)/python -m benchmarks.real.refining_cost $(DATA)
 	$(BIN)/python -m benchmarks.real.new_setup $(ROLLOUTS)
-	$(BIN)/python -m benchmarks.real.memory $(ROLLOUTS)
-	$(BIN)/python -m benchmarks.real.subgoal_times $(DATA)
-	$(BIN)/python -m benchmarks.suite $(DATA)
 	$(BIN)/python -m benchmarks.lab --ablate
-	$(BIN)/python -m benchmarks.teachers $(DATA) $(ROLLOUTS)
-	$(BIN)/python -m benchmarks.teachers.successvqa $(DATA) $(ROLLOUTS)
-	$(BIN)/python -m benchmarks.teachers.pile $(ROLLOUTS)
+	$(BIN)/python -m benchmarks.teachers $(ROLLOUTS) --sets peg
 	test -d bundles/cube || $(BIN)/headway train $(DATA)/cube/demos --out bundles/cube
 	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs
-	$(BIN)/headway bench bundles/cube $(DATA)/cube/runs --steps 100000 --no-ros --no-peers
+	test -d bundles/three || $(BIN)/python -m benchmarks.cameras bundles/three
+	$(BIN)/headway bench bundles/three --no-peers
 	$(BIN)/python benchmarks/live.py bundles/cube $(DATA)/cube/runs
-	$(BIN)/python -m benchmarks.closed_loop
-	$(BIN)/python -m benchmarks.resume
-	$(BIN)/python -m benchmarks.rounds
 	$(BIN)/python -m benchmarks.soak
 	$(BIN)/python -m benchmarks.instructions test
-	$(BIN)/python -m benchmarks.policies
 	$(BIN)/python -m benchmarks.policies.vector
 	$(BIN)/python -m benchmarks.policies.coverage
 	$(BIN)/python -m benchmarks.policies.real bundles/cube $(DATA)/cube/runs

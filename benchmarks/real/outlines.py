@@ -1,4 +1,4 @@
-"""The segmenter's outlines on the real sets: clicks that overrule it, and the student's agreement."""
+"""The real sets' outlines: clicks that overrule the segmenter, and the student's agreement."""
 
 from collections.abc import Sequence
 

@@ -68,7 +68,7 @@ def group_names(episodes: Sequence[Episode], column: str) -> list[str]:
         )
     if unnamed := [each.name for each, name in zip(episodes, names, strict=True) if not name]:
         log.warning(
-            "%d episode(s) have nothing under '%s', such as %s. Any that count are in the group %s.",
+            "%d episode(s) have nothing under '%s', such as %s. If read, they are the group %s.",
             *(len(unnamed), column, unnamed[0], UNNAMED),
         )
     if len({task_key(each.task) for each in episodes if each.task}) > 1 and _key(column) != "task":
