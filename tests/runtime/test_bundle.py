@@ -8,6 +8,7 @@ import pytest
 
 from headway import HeadwayError, Monitor
 from headway.core.alarms.setback import Setback
+from headway.core.estimation.joints import STEPS
 from headway.runtime.backends.graphs import MODEL, checksum
 from headway.runtime.bundle import open_bundle
 from headway.runtime.legacy.signals import OLD_SIGNALS
@@ -143,3 +144,30 @@ def test_a_bundle_may_hold_more_than_this_release_reads(bundle):
     (bundle / "bundle.json").write_text(json.dumps({**manifest, "batch": 8}))
     image = clip("success")[0][1]
     assert Monitor.load(bundle).step(image, 0) == Monitor.load(DEMO_BUNDLE).step(image, 0)
+
+
+def elbow(low, high):
+    return [{"name": "elbow", "low": low, "high": high}]
+
+
+@pytest.mark.parametrize("bounds", [([0], [1]), ([0] * STEPS, []), ([1] * STEPS, [0] * STEPS)])
+def test_a_joints_bounds_must_cover_the_task_and_leave_room(bundle, bounds):
+    rewrite(bundle, ["joints"], elbow(*bounds))
+    with pytest.raises(HeadwayError, match="bounds of the joint elbow"):
+        Monitor.load(bundle)
+
+
+@pytest.mark.parametrize(
+    ("state", "warned"),
+    [({"elbow": 0.5}, False), ({"Elbow": 0.5}, True), ({}, False), (None, False)],
+)
+def test_a_state_that_lacks_a_watched_joint_is_warned_of(bundle, caplog, state, warned):
+    rewrite(bundle, ["joints"], elbow([0] * STEPS, [1] * STEPS))
+    Monitor.load(bundle).step(clip("success")[0][1], 0.0, state)
+    assert ("no position for elbow" in caplog.text) == warned
+
+
+@pytest.mark.parametrize("rate", [-0.1, 1, 5, True, "0.05"])
+def test_a_false_alarm_rate_must_be_a_share(rate):
+    with pytest.raises(HeadwayError, match="between 0 and 1"):
+        Monitor.load(DEMO_BUNDLE, false_alarm_rate=rate)

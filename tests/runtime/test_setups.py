@@ -1,5 +1,6 @@
 """A bundle with two setups. In the second, the demo's scene fills half of a wider image."""
 
+import json
 import shutil
 from dataclasses import replace
 
@@ -75,3 +76,12 @@ def test_a_copy_without_a_setup_is_refused(two_setups, tmp_path):
     copy = shutil.copytree(two_setups, tmp_path / "copy", ignore=shutil.ignore_patterns("setups"))
     with pytest.raises(BundleError, match="setups/2 is missing"):
         Monitor.load(copy)
+
+
+def test_a_setup_with_another_number_of_cameras_is_refused(two_setups, tmp_path):
+    place = setup_folder(shutil.copytree(two_setups, tmp_path / "bundle"), 1)
+    manifest = json.loads((place / "bundle.json").read_text())
+    manifest["cameras"].append(manifest["cameras"][0] | {"name": "wrist"})
+    (place / "bundle.json").write_text(json.dumps(manifest))
+    with pytest.raises(BundleError, match=r"setups/2"):
+        read_bundle(tmp_path / "bundle")
