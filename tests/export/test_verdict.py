@@ -11,9 +11,9 @@ GOOD = Verdict("take", "success", "success", 1.0, 1.0, True, False, None, False,
 CALIBRATION = Calibration(0.05, 0.05, 13, cross_validated=True)
 
 
-def verdict(calibration=CALIBRATION, spoilt=0, lacks_objects=False, **change):
+def verdict(calibration=CALIBRATION, spoilt=0, lacks_objects=False, fooled=0, **change):
     verdicts = [replace(GOOD, **change)] * spoilt + [GOOD] * (13 - spoilt)
-    report = ValidationReport(verdicts, verdicts, [], Share(0, 13), {}, lacks_objects)
+    report = ValidationReport(verdicts, verdicts, [], Share(fooled, 13), {}, lacks_objects)
     return verdict_on(calibration, report)
 
 
@@ -48,3 +48,10 @@ def test_a_bundle_that_follows_too_few_of_its_demonstrations_may_not(change, wor
 def test_nor_may_one_whose_false_alarm_rate_is_high_or_unknown(calibration, advice):
     said = verdict(calibration)
     assert (said.may_stop, advice in said.advice) == (False, True)
+
+
+@pytest.mark.parametrize("fooled", [0, 13])
+def test_successes_are_not_to_be_trusted_if_they_need_no_result(fooled):
+    said = verdict(spoilt=3, truth="failure", outcome="failure", fooled=fooled)
+    assert ("Do not trust its successes" in said.reason) == bool(fooled)
+    assert ("headway calibrate" in said.advice) != bool(fooled)
