@@ -52,8 +52,8 @@ benchmark: setup msgs
 	$(BIN)/python -m benchmarks.real $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real $(DATA) $(ROLLOUTS) --alone --sets peg mint book cube --no-segmenter
 	$(BIN)/python -m benchmarks.real $(DATA) --alone --sets cube --clicks
-	$(BIN)/python -m benchmarks.real $(ROLLOUTS) --alone --sets peg --failures 10
-	for n in 5 10; do $(BIN)/python -m benchmarks.real $(ROLLOUTS) --alone --sets peg --demos $$n; done
+	$(BIN)/python -m benchmarks.real $(ROLLOUTS) --alone --sets peg --failures 7 --unmarked
+	$(BIN)/python -m benchmarks.real $(ROLLOUTS) --alone --sets mint --failures 10 --unmarked
 	$(BIN)/python -m benchmarks.real.ablation $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.segmenter $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.cameras $(DATA) $(ROLLOUTS) --most 5
