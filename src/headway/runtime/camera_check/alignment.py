@@ -88,7 +88,8 @@ class Aligner:
         one, other = (
             cv2.blur(each, (7, 7))[inside] - each[inside].mean() for each in (self._reference, live)
         )
-        return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-6))
+        # A dot product this long would wake BLAS's threads, which then spin on every core.
+        return float(np.sum(one * other) / (np.sqrt(np.sum(one**2) * np.sum(other**2)) + 1e-6))
 
     def likeliest_shift(self, picture: Image, reach: float = EDGES.reach) -> Array:
         """The shift at which the edges match best, of up to `reach` times the crop."""
