@@ -57,7 +57,6 @@ benchmark: setup msgs
 	$(BIN)/python -m benchmarks.real.ablation $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.segmenter $(DATA) $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.real.cameras $(DATA) $(ROLLOUTS) --most 5
-	$(BIN)/python -m benchmarks.real.refining $(DATA) $(ROLLOUTS) --labelled --piles
 	$(BIN)/python -m benchmarks.real.refining_cost $(DATA)
 	$(BIN)/python -m benchmarks.real.new_setup $(ROLLOUTS)
 	$(BIN)/python -m benchmarks.lab --ablate

@@ -10,7 +10,6 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-import numpy as np
 from rich.progress import Progress
 
 from benchmarks.real.figures import HEADER, cells
@@ -29,8 +28,7 @@ from headway_export.hindsight.teacher import CUT_SHORT, RunLabel, label_runs
 from headway_export.refining.pipeline import known_endings, refine
 from headway_export.training_set import read_training_set
 
-BEFORE, UNLABELLED, LABELLED = "Demonstrations alone", "No labels", "True labels"
-PILES = {f"{share:.0%} fail": share for share in (0, 0.1, 0.5, 0.9)}
+BEFORE, REFINED = "Demonstrations alone", "No labels"
 TEACHER = ["Runs", "Answered", "Cut short", "Right", "Onsets given", "Median error, s"]
 QUIET = Progress(disable=True)
 
@@ -65,35 +63,28 @@ class Answer:
 
 
 def measure(
-    real: RealSet, cache: Path, seed: int, rows: Sequence[str]
+    real: RealSet, cache: Path, seed: int
 ) -> tuple[dict[str, Result], dict[str, list[Answer]]]:
     trained = real.cached_bundle(cache, TrainingConfig(seed=seed))
     trained.train()
     old, truth = read_bundle(trained.folder), {each.name: each for each in real.split()[1]}
     even, odd = ([e for e in truth.values() if is_even(e.name) == side] for side in (True, False))
     began, runs = time.process_time(), _read(even, old)
-    reading = (time.process_time() - began) / len(runs)
+    reading = time.process_time() - began
     answers = {
         side: [Answer.of(each, truth[each.run.episode.name]) for each in _labels(pile, old)]
         for side, pile in (("Even", runs), ("Odd", _read(odd, old)))
     }
-    piles = {
-        UNLABELLED: runs,
-        LABELLED: [replace(r, stats=replace(r.stats, episode=truth[r.episode.name])) for r in runs],
-        **{name: _pile(runs, truth, share) for name, share in PILES.items()},
-    }
-    results = {BEFORE: Result(_judged(trained.folder, odd))}
-    for name in rows:
-        with TemporaryDirectory() as work:
-            began, new = time.process_time(), Path(work) / "new"
-            labels, rate = _labels(piles[name], old), old.calibration.requested_rate
-            refused = all(each.abstention for each in labels) or bool(
-                refine(old, read_training_set(old), labels, new, rate, QUIET)[1].worse
-            )
-            seconds = time.process_time() - began + reading * len(labels)
-            verdicts = results[BEFORE].verdicts if refused else _judged(new, odd)
-            results[name] = Result(verdicts, len(labels), seconds, refused)
-    return results, answers
+    before = _judged(trained.folder, odd)
+    with TemporaryDirectory() as work:
+        began, new = time.process_time(), Path(work) / "new"
+        labels, rate = _labels(runs, old), old.calibration.requested_rate
+        refused = all(each.abstention for each in labels) or bool(
+            refine(old, read_training_set(old), labels, new, rate, QUIET)[1].worse
+        )
+        seconds = time.process_time() - began + reading
+        after = Result(before if refused else _judged(new, odd), len(labels), seconds, refused)
+    return {BEFORE: Result(before), REFINED: after}, answers
 
 
 def _read(episodes: Sequence[Episode], bundle: Bundle) -> list[Run]:
@@ -105,15 +96,6 @@ def _read(episodes: Sequence[Episode], bundle: Bundle) -> list[Run]:
 
 def _labels(runs: Sequence[Run], bundle: Bundle) -> list[RunLabel]:
     return label_runs(runs, known_endings(bundle, read_training_set(bundle), runs), bundle.profile)
-
-
-def _pile(runs: Sequence[Run], truth: dict[str, Episode], share: float) -> list[Run]:
-    """As many of the runs as can be had with about that share of failures."""
-    shuffled = [runs[number] for number in np.random.default_rng(0).permutation(len(runs))]
-    bad = [run for run in shuffled if truth[run.episode.name].outcome == "failure"]
-    good = [run for run in shuffled if truth[run.episode.name].outcome != "failure"]
-    count = min(len(good) / (1 - share), len(bad) / share if share else np.inf)
-    return bad[: max(round(share * count), bool(share))] + good[: round((1 - share) * count)]
 
 
 def _judged(folder: Path, runs: Sequence[Episode]) -> list[Verdict]:
@@ -146,17 +128,12 @@ def main(words: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.real.refining", description=__doc__)
     parser.add_argument("data", type=Path, nargs="+", help="the folders that hold the sets")
     parser.add_argument("--sets", nargs="+", choices=SPLITS, default=list(WITH_FAILURES))
-    parser.add_argument("--labelled", action="store_true", help="refine on the true labels too")
-    parser.add_argument("--piles", action="store_true", help="vary the share of failures too")
     parser.add_argument("--seed", type=int, default=TrainingConfig.seed)
     parser.add_argument("--cache", type=Path, default=Path(".suite_cache"))
     given = parser.parse_args(words)
-    rows = [UNLABELLED, *[LABELLED] * given.labelled, *(PILES if given.piles else ())]
     sets = [RealSet(name, tuple(given.data)) for name in given.sets]
     with worker_pool() as pool:
-        found = list(
-            pool.map(partial(measure, cache=given.cache, seed=given.seed, rows=rows), sets)
-        )
+        found = list(pool.map(partial(measure, cache=given.cache, seed=given.seed), sets))
     header = [*HEADER[:-1], "Runs", "Processor seconds"]
     for name, (results, _) in zip(given.sets, found, strict=True):
         print(table(name, header, (_row(*each) for each in results.items())))
