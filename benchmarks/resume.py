@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.suite import episode_sets
 from benchmarks.suite.renders import Render
 from benchmarks.suite.simulated import Suite
 from benchmarks.suite.workers import worker_pool
@@ -40,12 +39,13 @@ def main() -> None:
     suite = Suite(
         arguments.cache, "reporting", quick=False, config=TrainingConfig(seed=arguments.seed)
     )
+    demos = [render for group, render in suite.renders(TASK) if group == "demo"]
     with worker_pool() as pool:
-        list(pool.map(Render.ensure, [r for group, r in suite.renders(TASK) if group == "demo"]))
+        list(pool.map(Render.ensure, demos))
         trained = suite.cached_bundle(TASK)
         trained.train()
         monitored = list(pool.map(partial(run, takes, trained.folder), RULES.values()))
-    limit = time_limit()
+    limit = time_limit([demo.take for demo in demos])
     print(HEADER)
     print(row("No recovery", [without_recovery(take) for take in takes]))
     print(row(f"Time-out at {limit:.1f} s", [with_time_out(take, limit) for take in takes]))
@@ -88,14 +88,9 @@ def with_time_out(take: Take, limit: float) -> Trial:
     return robot.trial()
 
 
-def time_limit() -> float:
+def time_limit(demos: Sequence[Take]) -> float:
     """Return the seconds within which 95% of the demonstrations finish."""
-    suite = episode_sets.trials(
-        TASK, "reporting", episode_sets.counts_for(TASK, "reporting", quick=False)
-    )
-    seconds = [
-        without_recovery(each.take).seconds - LINGER for each in suite if each.group == "demo"
-    ]
+    seconds = [without_recovery(take).seconds - LINGER for take in demos]
     return conformal_threshold(seconds, 0.05)
 
 

@@ -69,20 +69,21 @@ def measure(
     trained.train()
     old, truth = read_bundle(trained.folder), {each.name: each for each in real.split()[1]}
     even, odd = ([e for e in truth.values() if is_even(e.name) == side] for side in (True, False))
-    began, runs = time.process_time(), _read(even, old)
-    reading = time.process_time() - began
+    began = time.process_time()
+    labels = _labels(_read(even, old), old)
+    labelling = time.process_time() - began
     answers = {
-        side: [Answer.of(each, truth[each.run.episode.name]) for each in _labels(pile, old)]
-        for side, pile in (("Even", runs), ("Odd", _read(odd, old)))
+        side: [Answer.of(each, truth[each.run.episode.name]) for each in own]
+        for side, own in (("Even", labels), ("Odd", _labels(_read(odd, old), old)))
     }
     before = _judged(trained.folder, odd)
     with TemporaryDirectory() as work:
         began, new = time.process_time(), Path(work) / "new"
-        labels, rate = _labels(runs, old), old.calibration.requested_rate
+        rate = old.calibration.requested_rate
         refused = all(each.abstention for each in labels) or bool(
             refine(old, read_training_set(old), labels, new, rate, QUIET)[1].worse
         )
-        seconds = time.process_time() - began + reading
+        seconds = time.process_time() - began + labelling
         after = Result(before if refused else _judged(new, odd), len(labels), seconds, refused)
     return {BEFORE: Result(before), REFINED: after}, answers
 
