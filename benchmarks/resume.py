@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from statistics import mean
 
 from benchmarks.suite.renders import Render
 from benchmarks.suite.simulated import Suite
+from benchmarks.suite.tables import count, table
 from benchmarks.suite.workers import worker_pool
 from headway.core.calibration import conformal_threshold
 from headway.demo.arm import run_closed_loop
@@ -19,9 +20,8 @@ from headway.sim.take import Take
 from headway_export.config import TrainingConfig
 
 TASK, TRIES = "long", 3
-HEADER = """\
-| | Successes | With a fault | Clean ones interrupted | Seconds, clean | With a fault |
-| --- | --- | --- | --- | --- | --- |"""
+HEADER = ["", "Successes", "With a fault", "Clean ones interrupted"]
+HEADER += ["Mean seconds, clean", "With a fault"]
 RULES = {"Headway, starting again": "demo.yaml", "Headway, resuming": "demo_resume.yaml"}
 VERDICT_SECONDS = 5.0
 """How long the arm waits at the end of its script, so that a last step that failed can stall."""
@@ -46,11 +46,12 @@ def main() -> None:
         trained.train()
         monitored = list(pool.map(partial(run, takes, trained.folder), RULES.values()))
     limit = time_limit([demo.take for demo in demos])
-    print(HEADER)
-    print(row("No recovery", [without_recovery(take) for take in takes]))
-    print(row(f"Time-out at {limit:.1f} s", [with_time_out(take, limit) for take in takes]))
-    for name, trials in zip(RULES, monitored, strict=True):
-        print(row(name, trials))
+    trials = {
+        "No recovery": [without_recovery(take) for take in takes],
+        f"Time-out at {limit:.1f} s": [with_time_out(take, limit) for take in takes],
+        **dict(zip(RULES, monitored, strict=True)),
+    }
+    print(table("Recovery", HEADER, map(row, trials, trials.values())))
 
 
 def run(takes: list[Take], bundle: Path, rules: str) -> list[Trial]:
@@ -94,19 +95,14 @@ def time_limit(demos: Sequence[Take]) -> float:
     return conformal_threshold(seconds, 0.05)
 
 
-def row(name: str, trials: Sequence[Trial]) -> str:
-    def share(some: Sequence[Trial], test: Callable[[Trial], object]) -> str:
-        return f"{sum(bool(test(trial)) for trial in some)}/{len(some)}"
-
+def row(name: str, trials: Sequence[Trial]) -> list[str]:
     clean, faulty = [t for t in trials if not t.fault], [t for t in trials if t.fault]
-    cells = (
+    return [
         name,
-        share(trials, lambda trial: trial.succeeded),
-        share(faulty, lambda trial: trial.succeeded),
-        share(clean, lambda trial: trial.halts),
+        *(count([trial.succeeded for trial in some]) for some in (trials, faulty)),
+        count([trial.halts > 0 for trial in clean]),
         *(f"{mean(trial.seconds for trial in some):.1f}" for some in (clean, faulty)),
-    )
-    return f"| {' | '.join(cells)} |"
+    ]
 
 
 if __name__ == "__main__":

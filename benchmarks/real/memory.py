@@ -14,7 +14,7 @@ from benchmarks.real.sets import RealSet, is_even
 from benchmarks.real.stages import PEGS_LIFTED, marked
 from benchmarks.suite.baselines import by_progress, memoryless
 from benchmarks.suite.bundle_cache import CachedBundle
-from benchmarks.suite.tables import table
+from benchmarks.suite.tables import count, table
 from benchmarks.suite.workers import worker_pool
 from headway.core.calibration import Trace
 from headway.core.profile import Profile
@@ -77,10 +77,6 @@ def measure(real: RealSet, *, cache: Path, seed: int, tuning: bool) -> list[list
         calls = _peg_calls(good, bad) if real.name == "peg" else [""] * 3
         rows.append([real.name, name, *map(count, columns), *calls])
     return rows
-
-
-def count(flags: Sequence[bool]) -> str:
-    return f"{sum(flags)}/{len(flags)}"
 
 
 def calls_of(readings: Iterable[Reading]) -> list[Event]:

@@ -14,7 +14,7 @@ from rich.progress import Progress
 
 from benchmarks.real.figures import HEADER, cells
 from benchmarks.real.sets import SPLITS, WITH_FAILURES, RealSet, is_even
-from benchmarks.suite.tables import table
+from benchmarks.suite.tables import count, table
 from benchmarks.suite.workers import worker_pool
 from headway.errors import HeadwayError
 from headway.evaluation.metrics import Verdict, basic_verdict
@@ -114,7 +114,7 @@ def _teachers_row(answers: Sequence[Answer]) -> list[str]:
     return [
         f"{len(given)}/{len(answers)}",
         str(sum(each.abstention == CUT_SHORT for each in answers)),
-        f"{sum(each.right for each in given)}/{len(given)}",
+        count([each.right for each in given]),
         f"{len(errors)}/{sum(each.has_onset for each in given)}" if errors else "",
         f"{median(errors):.2f}" if errors else "",
     ]

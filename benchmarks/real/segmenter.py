@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.real.sets import SPLITS, RealSet
-from benchmarks.suite.tables import table
+from benchmarks.suite.tables import count, table
 from headway.core.arrays import Image
 from headway.errors import HeadwayError
 from headway.runtime.images import prepare
@@ -41,7 +41,7 @@ def _row(real: RealSet, cache: Path) -> list[str]:
         [last] = deque(run.frames(run.find_cameras([])), maxlen=1)
         image = prepare(last.images, trained.bundle.cameras, OBJECTS.size)[outline.camera]
         called[run.outcome or "success"].append(is_delivered(image, outline, segmenter))
-    return [real.name, *(f"{sum(each)}/{len(each)}" for each in called.values())]
+    return [real.name, *map(count, called.values())]
 
 
 def main(words: Sequence[str]) -> None:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.real.memory import calibration, calls_of, count
+from benchmarks.real.memory import calibration, calls_of
 from benchmarks.real.sets import RealSet
 from benchmarks.suite.baselines import by_progress
 from benchmarks.suite.bundle_cache import CachedBundle
-from benchmarks.suite.tables import table
+from benchmarks.suite.tables import count, table
 from benchmarks.suite.workers import worker_pool
 from headway.core.reading import Event, Reading
 from headway.evaluation.config import EVALUATION

@@ -17,15 +17,19 @@ ALARMING = ("Headway", "With joints", "Time-out", "Nav2")
 CALLING = ("Headway", "With joints", "Clock", "One frame")
 
 
+def count(flags: Sequence[bool]) -> str:
+    return f"{sum(flags)}/{len(flags)}"
+
+
 def share(flags: Iterable[bool]) -> str:
     """A count with its total and Wilson's interval."""
     found = list(flags)
-    hits, count = sum(found), len(found)
-    if not count:
+    hits, total = sum(found), len(found)
+    if not total:
         return ""
-    middle, reach = hits + 1.92, 1.96 * np.sqrt(hits * (count - hits) / count + 0.96)
-    low, high = (abs(100 * (middle + sign * reach) / (count + 3.84)) for sign in (-1, 1))
-    return f"{hits}/{count} [{low:.0f}-{high:.0f}%]"
+    middle, reach = hits + 1.92, 1.96 * np.sqrt(hits * (total - hits) / total + 0.96)
+    low, high = (abs(100 * (middle + sign * reach) / (total + 3.84)) for sign in (-1, 1))
+    return f"{hits}/{total} [{low:.0f}-{high:.0f}%]"
 
 
 def estimate(values: Sequence[float], statistic: Callable[..., float], digits: int = 2) -> str:
@@ -54,7 +58,7 @@ def tasks(results: Sequence[EpisodeResult]) -> str:
             f"{np.mean([r.order for r in good]):.3f}",
             f"{np.mean(right):.3f}",
             *(
-                f"{sum(flags)}/{len(flags)}"
+                count(flags)
                 for flags in (
                     [r.delay is not None for r in bad],
                     [r.ever_succeeded for r in bad],
