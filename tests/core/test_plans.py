@@ -75,6 +75,13 @@ def test_an_undone_step_can_be_done_again():
             1,
         ),
         (WORK + AT_END, AT_START + AT_START, "no_headway", 1),
+        (moving(0, 0.7, 7, rate=10) + [seeing(0.7)] * 50, WORK + AT_END, "no_headway", 0),
+        (
+            WORK + AT_END,
+            AT_START + WORK[:40] + [seeing(0.65, anomaly=0.99)] * 20,
+            "unexpected_scene",
+            1,
+        ),
     ],
 )
 def test_an_alarm_is_about_the_step_that_failed_and_earns_nothing(first, second, cause, skill):
@@ -94,6 +101,13 @@ def test_a_retry_or_a_dismissal_forgets_a_step_that_was_undone():
         assert reading.cause == "undone"
         clear(tracker)
         assert not tracker.step([seeing(0), seeing(0)], 7.0).failing
+
+
+def test_a_dismissal_keeps_the_progress_of_the_step_in_hand():
+    tracker = PlanTracker([step("a", 0), step("b", 1, 0)])
+    before = [tracker.step([seen, seeing(0)], n / 10) for n, seen in enumerate(WORK[:40])][-1]
+    tracker.dismiss()
+    assert tracker.step([WORK[40], seeing(0)], 4.0).progress > before.progress > 0.25
 
 
 def test_an_arm_that_is_still_leaving_the_last_step_raises_no_alarm():

@@ -79,6 +79,14 @@ def test_a_slight_anomaly_waits_until_a_retry_has_had_its_time_to_fetch_the_obje
     assert episode.play(anomalous(40, 0.4))[-1].cause == "unexpected_scene"
 
 
+def test_a_slight_anomaly_that_is_there_at_a_second_retry_is_silent_however_long_it_lasts():
+    episode = Episode(ANOMALY, SENSITIVE)
+    episode.tracker.retry()
+    episode.play(anomalous(20) + anomalous(30, 0))
+    episode.tracker.retry()
+    assert not any(reading.failing for reading in episode.play(anomalous(300, 0.4)))
+
+
 def test_a_retry_keeps_the_subgoals_that_hold_and_drops_the_others():
     episode = Episode(moving(0, 0.8, 4.8))
     assert episode.last.completed == ("grasp", "carry")
