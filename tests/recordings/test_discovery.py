@@ -133,9 +133,26 @@ def test_a_new_format_needs_only_a_reader_and_a_place_in_the_list(tmp_path, monk
     assert [number_of(f.images[0]) for f in episode.frames(["camera"], joints=True)] == [3, 4]
 
 
-@pytest.mark.parametrize("name", ["episodes (1).csv", "episodes.csv.csv", "Episodes.csv.txt"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "episodes (1).csv",
+        "episodes.csv.csv",
+        "Episodes.csv.txt",
+        "episodes.csv.xlsx",
+        "episodes.ods",
+    ],
+)
 def test_a_sheet_that_was_saved_under_a_near_name_is_warned_of(tmp_path, caplog, name):
     shutil.copy(DEMO_CLIPS / "success.mp4", tmp_path)
     (tmp_path / name).write_text("episode,outcome\nsuccess,failure\n")
     assert [each.outcome for each in find_episodes([tmp_path])] == [None]
-    assert f"{name}. Rename it episodes.csv" in caplog.text
+    assert f"{name}. Save it as CSV, named episodes.csv" in caplog.text
+
+
+def test_a_workbook_beside_its_csv_is_not_warned_of(tmp_path, caplog):
+    shutil.copy(DEMO_CLIPS / "success.mp4", tmp_path)
+    (tmp_path / "episodes.xlsx").write_bytes(b"PK")
+    (tmp_path / "episodes.csv").write_text("episode,outcome\nsuccess,failure\n")
+    assert [each.outcome for each in find_episodes([tmp_path])] == ["failure"]
+    assert not caplog.text

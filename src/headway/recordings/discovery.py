@@ -148,10 +148,13 @@ def _is_long(folder: Path, recordings: int = 0) -> bool:
 
 def _sheet_in(folder: Path) -> Path | None:
     children = visible(folder) if folder.is_dir() else []
+    sheet = next((child for child in children if child.name.lower() == "episodes.csv"), None)
     for child in children:
-        if re.fullmatch(r"episodes( ?\(\d+\)\.csv|\.csv\.(csv|txt|xlsx))", child.name.lower()):
-            log.warning("Ignoring %s. Rename it episodes.csv.", child)
-    return next((child for child in children if child.name.lower() == "episodes.csv"), None)
+        name = child.name.lower()
+        misnamed = re.fullmatch(r"episodes( ?\(\d+\)\.csv|\.csv\.(csv|txt))", name)
+        if misnamed or (not sheet and re.fullmatch(r"episodes(\.csv)?\.(xlsx?|ods)", name)):
+            log.warning("Ignoring %s. Save it as CSV, named episodes.csv.", child)
+    return sheet
 
 
 def _labelled(recordings: list[Episode], sheet: Path | None) -> list[Episode]:
