@@ -32,10 +32,11 @@ def test_each_line_has_every_key_with_null_where_the_data_says_nothing(headway, 
             "joints": {"elbow": [0, 19]},
             "task": "[b]stack",
             "outcome": "success",
+            "onset": None,
             "subgoals": {"lift": 1.5},
         },
         {"episode": "b", "frames": 3, "seconds": 0.2, "cameras": ["/front"]}
-        | dict.fromkeys(("joints", "task", "outcome", "subgoals")),
+        | dict.fromkeys(("joints", "task", "outcome", "onset", "subgoals")),
     ]
     assert "warning: 1 episode(s) have other joints" in result.err
 
@@ -44,6 +45,12 @@ def test_the_table_follows_the_options(headway, data):
     out = headway("inspect", data, "--episodes", "a", "--camera", "side", "--fps", "2").out
     row = "a 20 9.5 /side (64x48) elbow [b]stack success lift at 1.5 s"
     assert " ".join(out.splitlines()[-1].split()) == row
+
+
+def test_a_failure_shows_its_onset(headway, data):
+    (data / "episodes.csv").write_text("episode,outcome,onset\na,failure,0\n")
+    assert "failure from 0.0 s" in headway("inspect", data, "--episodes", "a").out
+    assert json.loads(headway("inspect", data, "--episodes", "a", "--json").out)["onset"] == 0
 
 
 def test_the_sheet_has_a_row_for_each_camera_from_its_first_frame_to_its_last(headway, data):

@@ -57,6 +57,7 @@ class Summary:
             "joints": self.joints or None,
             "task": self.episode.task,
             "outcome": self.episode.outcome,
+            "onset": self.episode.onset,
             "subgoals": {name: round(t, 3) for name, t in self.episode.subgoals} or None,
         }
 

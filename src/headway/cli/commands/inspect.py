@@ -79,7 +79,7 @@ def _row(summary: "Summary") -> list[str]:
         "\n".join(cameras),
         ", ".join(joints[:3]) + (f" and {len(joints) - 3} more" if len(joints) > 3 else ""),
         episode.task,
-        episode.outcome,
+        episode.outcome if episode.onset is None else f"failure from {episode.onset:.1f} s",
         ", ".join(f"{name} at {t:.1f} s" for name, t in episode.subgoals),
     ]
     return [cell or "-" for cell in cells]
