@@ -91,7 +91,7 @@ def test_a_label_that_the_monitor_disputes_is_never_kept_in_silence(headway, tmp
     assert "Keeping 1 episode(s) by your label against the monitor" in warnings
     assert "2 episode(s) whose label and the monitor disagree" in warnings
     assert "could not judge, such as dark.mp4" in warnings
-    assert "(1).csv. Rename it" in warnings
+    assert "(1).csv. Save it as CSV" in warnings
 
 
 @pytest.mark.parametrize("at", [0, 30])
